@@ -1,0 +1,67 @@
+import { type RouteInput, type RouteName, type RouteReply, routes } from "../schemas/api/index.js";
+import { ACTOR_HEADER, type Route } from "../schemas/api/route.js";
+
+export interface ClientOptions {
+  url: string;
+  token?: string | undefined;
+  /** The name to record in a signal's history. */
+  actor?: string | undefined;
+}
+
+/** One method for each route of the API. */
+export type Client = {
+  [Name in RouteName]: (
+    ...input: object extends RouteInput<Name> ? [RouteInput<Name>?] : [RouteInput<Name>]
+  ) => Promise<RouteReply<Name>>;
+};
+
+export class ApiError extends Error {
+  override readonly name: string = "ApiError";
+
+  /** `status` is 0 when the server was not reached. */
+  constructor(
+    message: string,
+    readonly status: number,
+  ) {
+    super(message);
+  }
+}
+
+function requestOf(route: Route, input: Record<string, unknown>): { path: string; body?: string } {
+  const rest = { ...input };
+  const path = route.path.replace(/:(\w+)/g, (_, name: string) => {
+    delete rest[name];
+    return encodeURIComponent(String(input[name]));
+  });
+  if (route.method !== "GET") return { path, body: JSON.stringify(rest) };
+  const query = new URLSearchParams();
+  for (const [name, value] of Object.entries(rest)) if (value !== undefined) query.set(name, String(value));
+  return { path: query.size ? `${path}?${query}` : path };
+}
+
+async function call(options: ClientOptions, route: Route, input: Record<string, unknown>): Promise<unknown> {
+  const { path, body } = requestOf(route, input);
+  const headers: Record<string, string> = {};
+  if (body) headers["content-type"] = "application/json";
+  if (options.token) headers.authorization = `Bearer ${options.token}`;
+  if (options.actor) headers[ACTOR_HEADER] = encodeURIComponent(options.actor);
+  const response = await fetch(options.url.replace(/\/+$/, "") + path, { method: route.method, headers, body }).catch(
+    () => {
+      const help = "Start one with `signals serve`, or name another with --url or SIGNALS_URL.";
+      throw new ApiError(`No Signals server answers at ${options.url}. ${help}`, 0);
+    },
+  );
+  const reply: unknown = await response.json().catch(() => undefined);
+  if (response.ok && reply !== undefined) return route.reply.parse(reply);
+  const explained = typeof reply === "object" && reply !== null && "error" in reply;
+  const fallback = `${options.url} answered ${response.status}, and not as a Signals API does. Check the address.`;
+  throw new ApiError(explained ? String(reply.error) : fallback, response.status);
+}
+
+export function createClient(options: ClientOptions): Client {
+  const methods = Object.entries<Route>(routes).map(([name, route]) => [
+    name,
+    (input: Record<string, unknown> = {}) => call(options, route, input),
+  ]);
+  return Object.fromEntries(methods) as Client;
+}

@@ -1,0 +1,54 @@
+import { z } from "zod";
+import { Moment, Timestamp } from "../time.js";
+
+/** A share with its 95% interval. */
+export const Rate = z.object({ value: z.number(), low: z.number(), high: z.number() });
+export type Rate = z.infer<typeof Rate>;
+
+export const windowInput = { since: Moment.default("30d"), until: Moment.optional() };
+export const WindowReply = z.object({ from: Timestamp, to: Timestamp });
+
+export const Funnel = z.object({
+  seen: z.number(),
+  /** In scope. */
+  eligible: z.number(),
+  notSampled: z.number(),
+  pending: z.number(),
+  errors: z.number(),
+  /** Match plus no match: the denominator of the rate. */
+  evaluated: z.number(),
+  matched: z.number(),
+});
+export type Funnel = z.infer<typeof Funnel>;
+
+export const Tally = z.object({ evaluated: z.number(), matched: z.number(), rate: Rate.nullable() });
+export type Tally = z.infer<typeof Tally>;
+
+/** The key is null for the traffic that lacks the label. */
+export const Slice = Tally.extend({ key: z.string().nullable() });
+export type Slice = z.infer<typeof Slice>;
+
+/** The slice whose rate stands significantly above that of all other traffic. */
+export const Concentration = Slice.extend({ by: z.string(), rest: Tally });
+export type Concentration = z.infer<typeof Concentration>;
+
+export const SeriesPoint = Tally.extend({ at: Timestamp, detectorVersion: z.number() });
+export type SeriesPoint = z.infer<typeof SeriesPoint>;
+
+/** A step that the current version has not covered holds the newest version that has. Versions are never merged. */
+export const Series = z.object({ stepMs: z.number(), points: z.array(SeriesPoint) });
+export type Series = z.infer<typeof Series>;
+
+export const Comparison = z.object({
+  id: z.string(),
+  detectorVersion: z.number(),
+  sampling: z.number(),
+  before: Tally.extend({ label: z.string() }),
+  after: Tally.extend({ label: z.string() }),
+  /** After minus before. */
+  difference: Rate.nullable(),
+  verdict: z.enum(["better", "worse", "too early to tell"]),
+});
+export type Comparison = z.infer<typeof Comparison>;
+
+export const DIMENSIONS = ["release", "promptVersion", "model", "provider", "environment", "service", "tool"] as const;

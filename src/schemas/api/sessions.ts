@@ -1,0 +1,76 @@
+import { z } from "zod";
+import { Session } from "../session.js";
+import { Timestamp } from "../time.js";
+import { VerdictStatus } from "../verdict.js";
+import { route } from "./route.js";
+import { OccurrenceReply } from "./signals.js";
+
+const id = z.string().describe("The session's id, or its key if the id is used in several environments");
+
+export const TimelineSpan = z.object({
+  traceId: z.string(),
+  spanId: z.string(),
+  parentSpanId: z.string(),
+  name: z.string(),
+  kind: z.string(),
+  startedAt: Timestamp,
+  durationMs: z.number(),
+  failed: z.boolean(),
+});
+export type TimelineSpan = z.infer<typeof TimelineSpan>;
+
+export const SessionVerdict = z.object({
+  signalId: z.string(),
+  detectorVersion: z.number(),
+  status: VerdictStatus,
+  reason: z.string(),
+  score: z.number().nullable(),
+  occurrences: z.array(OccurrenceReply),
+});
+export type SessionVerdict = z.infer<typeof SessionVerdict>;
+
+export const sessionRoutes = {
+  getSession: route({
+    method: "GET",
+    path: "/api/sessions/:id",
+    summary: "One conversation, as a detector sees it",
+    scope: "read",
+    input: z.object({ id }),
+    reply: Session,
+  }),
+  getSessionSpans: route({
+    method: "GET",
+    path: "/api/sessions/:id/spans",
+    summary: "A session's spans in order of time",
+    scope: "read",
+    input: z.object({ id }),
+    reply: z.object({ spans: z.array(TimelineSpan) }),
+  }),
+  getSessionVerdicts: route({
+    method: "GET",
+    path: "/api/sessions/:id/verdicts",
+    summary: "What each signal's current detector made of a session",
+    scope: "read",
+    input: z.object({ id }),
+    reply: z.object({ verdicts: z.array(SessionVerdict) }),
+  }),
+  scoreSession: route({
+    method: "POST",
+    path: "/api/sessions/:id/scores",
+    summary: "Add user feedback or scores to a session, and evaluate it again",
+    scope: "ingest",
+    input: z.strictObject({
+      id,
+      scores: z.record(z.string().min(1).max(200), z.union([z.number(), z.boolean().transform(Number)])),
+    }),
+    reply: z.object({ id: z.string(), scores: z.record(z.string(), z.number()) }),
+  }),
+  flush: route({
+    method: "POST",
+    path: "/api/flush",
+    summary: "Evaluate every accepted session now, and run one alert pass",
+    scope: "write",
+    input: z.object({}),
+    reply: z.object({ evaluated: z.number() }),
+  }),
+};

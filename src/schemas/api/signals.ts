@@ -1,0 +1,170 @@
+import { z } from "zod";
+import { DetectorKind, PRIORITIES, SEVERITIES, SignalDefinition, SignalState } from "../signal.js";
+import { Duration, Moment, Timestamp } from "../time.js";
+import { Alignment } from "./calibration.js";
+import { Comparison, Concentration, Funnel, Rate, Series, Slice, WindowReply, windowInput } from "./measures.js";
+import { route } from "./route.js";
+
+export const HistoryEntry = z.object({
+  at: Timestamp,
+  actor: z.string(),
+  action: z.string(),
+  /** What happened, in a sentence. */
+  note: z.string(),
+});
+export type HistoryEntry = z.infer<typeof HistoryEntry>;
+
+export const SignalSummary = z.object({
+  id: z.string(),
+  name: z.string(),
+  definition: z.string(),
+  state: SignalState,
+  /** Whether an incident is open. A regressed signal can be firing too. */
+  firing: z.boolean(),
+  owner: z.string(),
+  priority: z.enum(PRIORITIES),
+  severity: z.enum(SEVERITIES),
+  detectorKind: DetectorKind,
+  detectorVersion: z.number(),
+  sampling: z.number(),
+  mutedUntil: Timestamp.nullable(),
+  window: WindowReply,
+  firstSeenAt: Timestamp.nullable(),
+  lastSeenAt: Timestamp.nullable(),
+  sessions: Funnel,
+  /** The rate applied to all eligible sessions. Null unless the detector is sampled. */
+  estimatedMatched: Rate.nullable(),
+  occurrences: z.number(),
+  traces: z.object({ affected: z.number(), eligible: z.number() }),
+  users: z.object({ affected: z.number(), eligible: z.number() }),
+  /** The model cost of the matched sessions, and of all eligible ones. */
+  costUsd: z.number(),
+  eligibleCostUsd: z.number(),
+  rate: Rate.nullable(),
+  series: Series,
+});
+export type SignalSummary = z.infer<typeof SignalSummary>;
+
+export const SignalDetail = SignalSummary.extend({
+  createdAt: Timestamp,
+  /** The signal as applied, without its example sessions. */
+  file: SignalDefinition.omit({ examples: true }),
+  by: z.string(),
+  /** All that `by` may be. */
+  dimensions: z.array(z.string()),
+  slices: z.array(Slice),
+  /** The share of evaluated sessions that lack the label. */
+  unlabelledShare: z.number().nullable(),
+  concentration: Concentration.nullable(),
+  releases: z.array(z.object({ release: z.string(), firstSeenAt: Timestamp })),
+  versions: z.array(z.object({ version: z.number(), createdAt: Timestamp })),
+  incidents: z.array(z.object({ id: z.string(), openedAt: Timestamp, closedAt: Timestamp.nullable() })),
+  resolution: z.object({ at: Timestamp, release: z.string().nullable(), below: z.number().nullable() }).nullable(),
+  alignment: Alignment.nullable(),
+  warnings: z.array(z.string()),
+  representativeSessions: z.array(z.string()),
+  links: z.array(z.object({ kind: z.string(), url: z.string() })),
+  history: z.array(HistoryEntry),
+});
+export type SignalDetail = z.infer<typeof SignalDetail>;
+
+export const OccurrenceReply = z.object({
+  sessionId: z.string(),
+  /** Names the session even when its id is used in several environments. */
+  sessionKey: z.string(),
+  userId: z.string(),
+  at: Timestamp,
+  release: z.string(),
+  traceId: z.string(),
+  spanId: z.string(),
+  seq: z.number().nullable(),
+  summary: z.string(),
+  reason: z.string(),
+});
+export type OccurrenceReply = z.infer<typeof OccurrenceReply>;
+
+export const Applied = z.object({
+  id: z.string(),
+  change: z.enum(["created", "new version", "updated", "unchanged"]),
+  detectorVersion: z.number(),
+  warnings: z.array(z.string()),
+});
+export type Applied = z.infer<typeof Applied>;
+
+const id = z.string();
+const note = z.string().max(2000).optional();
+
+function action<Shape extends z.ZodRawShape>(name: string, summary: string, shape: Shape) {
+  const input = z.strictObject({ id, note, ...shape });
+  return route({
+    method: "POST",
+    path: `/api/signals/:id/${name}`,
+    summary,
+    scope: "write",
+    input,
+    reply: SignalDetail,
+  });
+}
+
+export const signalRoutes = {
+  listSignals: route({
+    method: "GET",
+    path: "/api/signals",
+    summary: "List signals with their rates, escalating and regressed ones first",
+    scope: "read",
+    input: z.object({ ...windowInput, state: SignalState.optional(), owner: z.string().optional() }),
+    reply: z.object({ signals: z.array(SignalSummary) }),
+  }),
+  getSignal: route({
+    method: "GET",
+    path: "/api/signals/:id",
+    summary: "One signal with its measures, slices and history",
+    scope: "read",
+    input: z.object({ id, ...windowInput, by: z.string().default("release") }),
+    reply: SignalDetail,
+  }),
+  applySignal: route({
+    method: "PUT",
+    path: "/api/signals/:id",
+    summary: "Create or update a signal",
+    scope: "write",
+    input: SignalDefinition.extend({ dryRun: z.union([z.boolean(), z.stringbool()]).default(false) }),
+    reply: Applied,
+  }),
+  listOccurrences: route({
+    method: "GET",
+    path: "/api/signals/:id/occurrences",
+    summary: "A signal's occurrences, newest first",
+    scope: "read",
+    input: z.object({
+      id,
+      ...windowInput,
+      limit: z.coerce.number().int().min(1).max(1000).default(50),
+      cursor: z.string().optional(),
+    }),
+    reply: z.object({ occurrences: z.array(OccurrenceReply), nextCursor: z.string().nullable() }),
+  }),
+  compareSignal: route({
+    method: "GET",
+    path: "/api/signals/:id/compare",
+    summary: "Compare two releases, or the time before and after a fix",
+    scope: "read",
+    input: z.object({
+      id,
+      ...windowInput,
+      before: z.string().optional(),
+      after: z.string().optional(),
+      at: Moment.optional(),
+    }),
+    reply: Comparison,
+  }),
+  resolveSignal: action("resolve", "Mark a signal as fixed, and watch for its return", {
+    release: z.string().min(1).max(200).optional(),
+    fix: z.url({ protocol: /^https?$/, error: "expected an http or https address" }).optional(),
+    below: z.number().gt(0).lt(1, "below is a share between 0 and 1: write 0.05 for 5%").optional(),
+  }),
+  ignoreSignal: action("ignore", "Archive a signal as noise, and stop evaluating it", {}),
+  reopenSignal: action("reopen", "Open a resolved or ignored signal again", {}),
+  assignSignal: action("assign", "Give a signal to an owner", { owner: z.string().trim().max(200) }),
+  muteSignal: action("mute", "Hold back a signal's pages for a time; 0s unmutes", { for: Duration.default("24h") }),
+};

@@ -1,0 +1,23 @@
+import { z } from "zod";
+import { Duration } from "../time.js";
+import { channelSettings } from "./channels.js";
+import { clusterSettings } from "./cluster.js";
+import { collectorSettings } from "./collector.js";
+import { judgeSettings } from "./judge.js";
+import { privacySettings } from "./privacy.js";
+
+/** `signals.yaml`. Every key is optional. */
+export const Config = z.strictObject({
+  /** How long a session must be silent before it is evaluated. */
+  quietPeriod: Duration.default("2m"),
+  /** Whether one session id in two services is two sessions. */
+  sessionsPerService: z.boolean().default(false),
+  /** The address that links in pages start with. The default is the address that the server listens on. */
+  publicUrl: z.url({ protocol: /^https?$/ }).optional(),
+  ...collectorSettings,
+  ...privacySettings,
+  ...judgeSettings,
+  ...channelSettings,
+  ...clusterSettings,
+});
+export type Config = z.infer<typeof Config>;

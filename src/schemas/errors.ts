@@ -1,0 +1,20 @@
+/** The user can mend this, and the message says how. Exit code 2, HTTP 400. */
+export class InputError extends Error {
+  override readonly name: string = "InputError";
+}
+
+/** The named signal, session or case does not exist. HTTP 404. */
+export class NotFoundError extends InputError {
+  override readonly name: string = "NotFoundError";
+}
+
+/** Nothing is wrong with the request, and it may be sent again. HTTP 503. */
+export class UnavailableError extends Error {
+  override readonly name: string = "UnavailableError";
+}
+
+export function messageOf(error: unknown): string {
+  // A refused connection to a name with two addresses has an empty message of its own.
+  if (error instanceof AggregateError && !error.message) return messageOf(error.errors[0]);
+  return error instanceof Error ? error.message : String(error);
+}

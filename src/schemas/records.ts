@@ -1,0 +1,98 @@
+/**
+ * What the collector makes of OTLP: the shape that Kafka and the warehouse hold. These are plain types, not zod
+ * schemas, because they are on the hot path and only the collector writes them. An absent field was not reported.
+ */
+
+/** Raise this, and keep reading the older form, when a field changes meaning. */
+export const RECORD_FORMAT = 1;
+
+export type Json = null | boolean | number | string | Json[] | { [key: string]: Json };
+
+export type Part =
+  | { type: "text" | "reasoning"; text: string }
+  | { type: "tool_call"; id: string; name: string; arguments: Json }
+  | { type: "tool_result"; id: string; name: string; result: Json; isError: boolean }
+  | { type: "media"; description: string };
+
+export interface Message {
+  role: string;
+  parts: Part[];
+}
+
+/** Sixteen base64url characters of a hash of the stored JSON. */
+export type MessageId = string;
+
+export interface Identity {
+  sessionId?: string;
+  userId?: string;
+  service?: string;
+  environment?: string;
+  release?: string;
+}
+
+interface RecordBase extends Identity {
+  traceId: string;
+  dialect: string;
+  /** Epoch milliseconds, with a fraction, as the sender's clock gave them. */
+  startMs: number;
+  endMs: number;
+  /** Every message that this record needs is named in one of these three lists. */
+  input?: MessageId[];
+  output?: MessageId[];
+  /** Other large values that are resent with each call, such as tool definitions. */
+  shared?: MessageId[];
+  scores?: Record<string, number>;
+  /** Content was cut at a limit, or the SDK dropped attributes. */
+  cut?: true;
+}
+
+export interface SpanRecord extends RecordBase {
+  spanId: string;
+  /** Absent on a root span. */
+  parentSpanId?: string;
+  name: string;
+  kind: "model" | "tool" | "retrieval" | "agent" | "other";
+  failed?: true;
+  error?: string;
+  errorType?: string;
+  attributes?: Record<string, Json>;
+}
+
+export interface LogRecord extends RecordBase {
+  /** A hash of the content and its place, so that a redelivered record has the same id. */
+  id: string;
+  spanId: string;
+}
+
+/** One accepted request, or a self-contained piece of one. */
+export interface Batch {
+  /** The collector's clock. It travels with the batch, so that reading Kafka again stores the same rows. */
+  receivedAtMs: number;
+  spans: SpanRecord[];
+  logs: LogRecord[];
+  /** The JSON text of every message that the records name. */
+  messages: Map<MessageId, string>;
+  /** How many records were refused, by reason. */
+  rejected: Record<string, number>;
+}
+
+/** Resolves once the batch is durable. Rejects with `UnavailableError` when the sender should try again. */
+export type Sink = (batch: Batch) => Promise<void>;
+
+/** All that is stored for one session, without duplicates and in no particular order. */
+export interface SessionRecords {
+  id: string;
+  spans: SpanRecord[];
+  logs: LogRecord[];
+  messages: ReadonlyMap<MessageId, string>;
+  /** Feedback sent afterwards. It wins over a score of the same name in the records. */
+  scores: Record<string, number>;
+  /** When the newest record arrived. Later times come from a wrong clock, and are clamped to this. */
+  receivedAtMs: number;
+  /** The session is over the size limit, and some of its records were not read. */
+  cut: boolean;
+}
+
+export function messageIdsOf(record: SpanRecord | LogRecord): MessageId[] {
+  return [...(record.input ?? []), ...(record.output ?? []), ...(record.shared ?? [])];
+}

@@ -1,0 +1,91 @@
+import { z } from "zod";
+import { Session } from "./session.js";
+import { Duration } from "./time.js";
+
+export const SignalId = z
+  .string()
+  .regex(/^[a-z0-9][a-z0-9_-]{0,99}$/, "use up to 100 lower-case letters, digits, hyphens and underscores");
+
+/** An enum that people type, in any letter case. */
+export function typedEnum<const T extends readonly [string, ...string[]]>(values: T) {
+  return z.preprocess((value) => (typeof value === "string" ? value.trim().toLowerCase() : value), z.enum(values));
+}
+
+export const PRIORITIES = ["low", "medium", "high", "urgent"] as const;
+export const SEVERITIES = ["info", "warning", "error", "critical"] as const;
+export const SignalState = z.enum(["new", "ongoing", "escalating", "resolved", "regressed", "ignored"]);
+export type SignalState = z.infer<typeof SignalState>;
+
+const Expression = z.union([z.string().trim().min(1).max(20_000), z.boolean().transform(String)], {
+  error: "expected a CEL expression as text; put it in quotes if it holds a colon or starts with a bracket",
+});
+
+export const JudgeDetector = z.strictObject({
+  rubric: z.string().trim().min(1).max(20_000),
+  model: z.string().min(1).default("gpt-4o-mini"),
+  sample: z.number().gt(0).max(1).default(1),
+  dailyBudgetUsd: z.number().min(0).optional(),
+});
+export type JudgeDetector = z.infer<typeof JudgeDetector>;
+
+export const Detector = z
+  .strictObject({
+    rule: Expression.optional(),
+    /** The script's file name. `apply` reads the file into `source`. */
+    script: z.string().min(1).optional(),
+    source: z.string().max(1_000_000).optional(),
+    judge: JudgeDetector.optional(),
+  })
+  .refine(
+    ({ rule, script, judge }) => [rule, script, judge].filter(Boolean).length === 1,
+    "give exactly one of rule, script and judge",
+  );
+export type Detector = z.infer<typeof Detector>;
+
+export const AlertPolicy = z.strictObject({
+  shift: z.number().gt(1, "shift is a multiple of the baseline, so it must be above 1").default(2),
+  falseAlarmEvery: Duration.default("90d"),
+  above: z.number().gt(0).lt(1, "above is a share between 0 and 1: write 0.25 for 25%").optional(),
+  minSessions: z.int().min(1).default(20),
+  for: Duration.default("10m"),
+  keepFiringFor: Duration.default("30m"),
+  cooldown: Duration.default("1h"),
+  notify: z.array(z.string()).optional(),
+  promote: z.int().min(0).max(100).default(5),
+});
+export type AlertPolicy = z.infer<typeof AlertPolicy>;
+
+export const Example = z.strictObject({
+  session: Session,
+  match: z.boolean(),
+  note: z.string().default(""),
+  /** The file that `session` was read from. */
+  file: z.string().optional(),
+});
+export type Example = z.infer<typeof Example>;
+
+/** A signal file, with the script and the example sessions that it names read in. */
+export const SignalDefinition = z.strictObject({
+  id: SignalId,
+  name: z.string().trim().min(1).max(300),
+  definition: z.string().trim().min(1).max(10_000),
+  owner: z.string().trim().max(200).default(""),
+  priority: typedEnum(PRIORITIES).default("medium"),
+  severity: typedEnum(SEVERITIES).default("warning"),
+  scope: Expression.optional(),
+  detector: Detector.optional(),
+  examples: z.array(Example).max(200).default([]),
+  alert: AlertPolicy.prefault({}),
+  replay: z.strictObject({ expect: Expression.optional() }).default({}),
+});
+export type SignalDefinition = z.infer<typeof SignalDefinition>;
+
+export const DetectorKind = z.enum(["rule", "script", "judge", "none"]);
+export type DetectorKind = z.infer<typeof DetectorKind>;
+
+export function detectorKindOf({ detector }: SignalDefinition): DetectorKind {
+  if (!detector) return "none";
+  return detector.judge ? "judge" : detector.script ? "script" : "rule";
+}
+
+export const samplingOf = (definition: SignalDefinition): number => definition.detector?.judge?.sample ?? 1;
