@@ -1,0 +1,7 @@
+export interface Release {
+  name: string;
+  prompt: string;
+  promptVersion: string;
+}
+
+export function releaseNamed(name?: string): Release;
