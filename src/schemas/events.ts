@@ -20,6 +20,10 @@ export const SignalEvent = z.object({
       baselineRate: z.number().nullable(),
     })
     .optional(),
+  /** Set when an incident fires again within its cooldown: when that cooldown ends. */
+  cooldownUntilMs: z.number().optional(),
+  /** Why a signal went blind. */
+  blindness: z.enum(["no traffic", "no verdicts", "errors"]).optional(),
   /** The key of the session that reopened a resolved signal. */
   sessionKey: z.string().optional(),
 });

@@ -1,14 +1,31 @@
 import { z } from "zod";
 
-export const Channel = z.strictObject({
-  slack: z.strictObject({ url: z.url() }).optional(),
-  pagerduty: z.strictObject({ routingKey: z.string(), url: z.url().optional() }).optional(),
-  webhook: z.strictObject({ url: z.url(), secret: z.string() }).optional(),
-});
+const Address = z
+  .string()
+  .trim()
+  .pipe(z.url({ protocol: /^https?$/, error: "expected an http or https address", abort: true }))
+  .refine((url) => !URL.canParse(url) || !new URL(url).username, "an address cannot hold a user name and password");
+
+const Secret = z.string("expected text; put it in quotes").trim().min(1, "this cannot be empty");
+
+/** Each kind has a file of the same name in `alerts/channels/`. */
+const kinds = {
+  slack: z.strictObject({ url: Address }),
+  pagerduty: z.strictObject({ routingKey: Secret, url: Address.default("https://events.pagerduty.com/v2/enqueue") }),
+  webhook: z.strictObject({ url: Address, secret: Secret }),
+};
+
+export const Channel = z
+  .strictObject(kinds)
+  .partial()
+  .refine(
+    (channel) => Object.values(channel).filter(Boolean).length === 1,
+    `give exactly one of ${Object.keys(kinds).join(", ")}`,
+  );
 export type Channel = z.infer<typeof Channel>;
 
 export const channelSettings = {
   channels: z.record(z.string(), Channel).default({}),
   /** The channels of each owner. */
-  owners: z.record(z.string(), z.array(z.string())).default({}),
+  owners: z.record(z.string(), z.array(z.string(), "expected a list of channel names, such as [team]")).default({}),
 };
