@@ -45,6 +45,7 @@ const ORDER_SCRIPTS = [
   [/address/i, move],
   [/where|track|arrive/i, track],
 ];
+const scriptFor = (request) => ORDER_SCRIPTS.find(([pattern]) => pattern.test(request))?.[1];
 
 function nextStep(messages, release) {
   const said = messages.filter(({ role }) => role === "user").map(textOf);
@@ -59,8 +60,8 @@ function nextStep(messages, release) {
   const topic = Object.keys(HELP_TOPICS).find((name) => HELP_TOPICS[name].test(last));
   const orderId = /\b[A-Z]-\d+/i.exec(last)?.[0].toUpperCase();
   // An order number on its own answers the question that the previous request raised.
-  const request = orderId ? said.slice(-2).join("\n") : last;
-  const [, script] = ORDER_SCRIPTS.find(([pattern]) => pattern.test(request)) ?? [];
+  const request = orderId && !scriptFor(last) ? (said.at(-2) ?? "") : last;
+  const script = scriptFor(request);
   if (script && orderId) return script({ orderId, request, results, release });
   if (script) return "I can help with that. What is your order number?";
   if (topic) return results[0] ? (results[0].article ?? "I couldn't find that.") : call("search_help", { topic });

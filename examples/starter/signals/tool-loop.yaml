@@ -1,0 +1,13 @@
+id: tool-loop
+name: The agent loops on a tool
+definition: In one turn, the agent calls a tool three times or more with the same arguments and gets the same answer.
+owner: agent-team
+priority: high
+scope: size(toolCalls) > 0
+detector:
+  # The third call is the occurrence. Polling that makes progress is not a loop, and nor are calls
+  # whose arguments were not recorded.
+  rule: >-
+    toolCalls.filter(t, t.arguments != ""
+      && size(toolCalls.filter(u, u.seq < t.seq && u.turn == t.turn && u.name == t.name
+        && u.arguments == t.arguments && u.result == t.result)) == 2)
