@@ -1,0 +1,69 @@
+import { InputError } from "../schemas/errors.js";
+import type { Warehouse } from "./warehouse.js";
+
+const DURABLE = "fsync_after_insert = 1, fsync_part_directory = 1, ttl_only_drop_parts = 1";
+
+const SESSION_COLUMNS = `
+  session UUID, rev UInt64 CODEC(ZSTD(1)),
+  written DateTime('UTC') MATERIALIZED toDateTime(intDiv(rev, 1000000), 'UTC'),
+  startedMs Int64 CODEC(T64, LZ4), endedMs Int64 CODEC(T64, LZ4),
+  sessionId String CODEC(ZSTD(1)), userId String CODEC(ZSTD(1)),
+  userHash UInt64 MATERIALIZED if(userId = '', 0, cityHash64(userId)),
+  release LowCardinality(String), promptVersion LowCardinality(String),
+  environment LowCardinality(String), service LowCardinality(String),
+  models Array(LowCardinality(String)), providers Array(LowCardinality(String)), tools Array(LowCardinality(String)),
+  cohorts Map(LowCardinality(String), String), traces UInt32, costUsd Float64`;
+
+/**
+ * Append only. Each statement must be safe to run twice: ClickHouse has no transactions, and several processes may
+ * migrate at once.
+ */
+const MIGRATIONS: string[][] = [
+  [
+    // `position` is where the trace first arrived, in epoch microseconds. Sessions fall due in about that order, so
+    // a worker reads neighbouring rows. Of two versions of one span the longer wins, whichever came first.
+    `CREATE TABLE IF NOT EXISTS records (
+       position UInt64 CODEC(Delta, ZSTD(1)), traceId String CODEC(ZSTD(1)),
+       kind Enum8('span' = 1, 'log' = 2, 'message' = 3), id String CODEC(ZSTD(1)), body String CODEC(ZSTD(1)),
+       weight UInt64 MATERIALIZED if(kind = 'message', 0, bitShiftLeft(length(body), 16) + CRC32(body) % 65536)
+         CODEC(T64, ZSTD(1)),
+       received DateTime('UTC') MATERIALIZED toDateTime(intDiv(position, 1000000), 'UTC') CODEC(Delta, ZSTD(1))
+     ) ENGINE = ReplacingMergeTree(weight) PARTITION BY toDate(received) ORDER BY (position, traceId, kind, id)
+     SETTINGS ${DURABLE}, index_granularity = 1024, min_compress_block_size = 1048576`,
+    // A message that many traces share, such as a system prompt, is sent once and copied to each by the engine.
+    `CREATE TABLE IF NOT EXISTS records_intake (places String, kind String, id String, body String) ENGINE = Null`,
+    `CREATE MATERIALIZED VIEW IF NOT EXISTS records_fan_out TO records AS
+       SELECT toUInt64(splitByChar(':', place)[1]) AS position, splitByChar(':', place)[2] AS traceId, kind, id, body
+       FROM records_intake ARRAY JOIN splitByChar(',', places) AS place`,
+    `CREATE TABLE IF NOT EXISTS verdicts (
+       signal LowCardinality(String), version UInt32, ${SESSION_COLUMNS},
+       status Enum8('withdrawn' = 0, 'out_of_scope' = 1, 'not_sampled' = 2, 'pending' = 3, 'error' = 4,
+                    'no_match' = 5, 'match' = 6),
+       live Bool, reason String CODEC(ZSTD(1)), score Nullable(Float64),
+       occurrences Array(Tuple(atMs Int64, release String, traceId String, spanId String, seq Nullable(Int32),
+                               summary String)) CODEC(ZSTD(1)),
+       occurrenceCount UInt32, affectedTraces UInt32, firstMs Int64, lastMs Int64
+     ) ENGINE = ReplacingMergeTree(rev) PARTITION BY toDate(written) ORDER BY (signal, version, session)
+     SETTINGS ${DURABLE}`,
+    `CREATE TABLE IF NOT EXISTS sessions (
+       ${SESSION_COLUMNS}, withdrawn Bool, named Bool, hasContent Bool, partial Bool, failures UInt32,
+       scores Map(LowCardinality(String), Float64)
+     ) ENGINE = ReplacingMergeTree(rev) PARTITION BY toDate(written) ORDER BY session SETTINGS ${DURABLE}`,
+  ],
+];
+
+export async function migrateWarehouse(warehouse: Warehouse): Promise<void> {
+  await warehouse.command(
+    `CREATE TABLE IF NOT EXISTS migrations (version UInt32) ENGINE = ReplacingMergeTree ORDER BY version SETTINGS ${DURABLE}`,
+  );
+  const [row] = await warehouse.select<{ done: number }>("SELECT max(version) AS done FROM migrations");
+  const done = row?.done ?? 0;
+  if (done > MIGRATIONS.length) {
+    throw new InputError(`The warehouse was written by a newer release (format ${done}). Upgrade llm-signals.`);
+  }
+  for (const [index, statements] of MIGRATIONS.entries()) {
+    if (index < done) continue;
+    for (const statement of statements) await warehouse.command(statement);
+    await warehouse.insert("migrations", [{ version: index + 1 }]);
+  }
+}

@@ -1,0 +1,70 @@
+import type { ClickHouseClient } from "@clickhouse/client";
+
+type Params = Record<string, unknown>;
+
+/** The engine, in process or on a server. Users' text goes in `params` or in rows, never in `sql`. */
+export interface Warehouse {
+  select<Row>(sql: string, params?: Params): Promise<Row[]>;
+  /** Rows as unescaped tab-separated bytes, for values that hold no tab and no line break. */
+  selectRaw(sql: string): Promise<Buffer>;
+  insert(table: string, rows: object[]): Promise<void>;
+  /** The inverse of `selectRaw`. */
+  insertRaw(table: string, lines: string[]): Promise<void>;
+  command(sql: string, params?: Params): Promise<void>;
+  close(): Promise<void>;
+}
+
+// Every number that we store is below 2^53. Pruning before FINAL is safe because `written` never decreases.
+const READ_SETTINGS = "output_format_json_quote_64bit_integers = 0, defer_partition_pruning_after_final = 0";
+
+/** One lone surrogate would fail the whole insert. JSON.stringify escapes no other surrogate. */
+function wellFormedJson(row: object): string {
+  const json = JSON.stringify(row);
+  if (!json.includes("\\ud")) return json;
+  return json.replace(/\\(?:ud[89a-f]..|.)/g, (escaped) => (escaped.length > 2 ? "\ufffd" : escaped));
+}
+
+/** An in-process connection runs one query at a time, so embedded mode passes several. */
+export function createWarehouse(clients: [ClickHouseClient, ...ClickHouseClient[]]): Warehouse {
+  const lanes = clients.map((client) => ({ client, running: 0 }));
+
+  async function run<T>(task: (client: ClickHouseClient) => Promise<T>): Promise<T> {
+    const lane = lanes.reduce((best, next) => (next.running < best.running ? next : best));
+    lane.running++;
+    try {
+      return await task(lane.client);
+    } finally {
+      lane.running--;
+    }
+  }
+
+  async function command(query: string, params?: Params): Promise<void> {
+    await run((client) => client.command({ query, query_params: params }));
+  }
+
+  async function insert(table: string, format: string, lines: string[]): Promise<void> {
+    if (lines.length)
+      await command(`INSERT INTO ${table} SETTINGS async_insert = 0 FORMAT ${format}\n${lines.join("\n")}`);
+  }
+
+  return {
+    command,
+    select: <Row>(sql: string, params?: Params) =>
+      run(async (client) => {
+        const query = `${sql} SETTINGS ${READ_SETTINGS}`;
+        return (await client.query({ query, query_params: params, format: "JSONEachRow" })).json<Row>();
+      }),
+    selectRaw: (sql) =>
+      run(async (client) => {
+        // Without the wait, a server can answer 200 and then break off with an error in the middle of the rows.
+        const settings = { wait_end_of_query: 1 } as const;
+        const { stream } = await client.exec({ query: `${sql} FORMAT TabSeparatedRaw`, clickhouse_settings: settings });
+        return Buffer.concat(await stream.toArray());
+      }),
+    insert: (table, rows) => insert(table, "JSONEachRow", rows.map(wellFormedJson)),
+    insertRaw: (table, lines) => insert(table, "TabSeparatedRaw", lines),
+    async close() {
+      await Promise.all(clients.map((client) => client.close()));
+    },
+  };
+}
