@@ -1,0 +1,75 @@
+import canonicalize from "canonicalize";
+import type { Applied } from "../schemas/api/signals.js";
+import type { SignalDefinition } from "../schemas/signal.js";
+import { type Act, recordHistory } from "./history.js";
+import { closeIncident } from "./incidents.js";
+import { findSignal, type StoredSignal, updateSignal } from "./signals.js";
+import { type Db, nextRevision } from "./store.js";
+
+const canonical = (value: unknown): string => canonicalize(JSON.parse(JSON.stringify(value))) ?? "";
+
+/** What decides a verdict. A script's file name and a judge's budget do not, and neither do line endings. */
+function detectorText({ scope, detector }: SignalDefinition): string {
+  const judge = detector?.judge && { ...detector.judge, dailyBudgetUsd: undefined };
+  return canonical({ scope, rule: detector?.rule, source: detector?.source?.replaceAll("\r\n", "\n"), judge });
+}
+
+type Plan = Pick<Applied, "change" | "detectorVersion">;
+
+export function planApply(stored: StoredSignal | undefined, definition: SignalDefinition): Plan {
+  if (!stored) return { change: "created", detectorVersion: 1 };
+  const { detectorVersion } = stored;
+  if (detectorText(stored.definition) !== detectorText(definition)) {
+    return { change: "new version", detectorVersion: detectorVersion + 1 };
+  }
+  return { change: canonical(stored.definition) === canonical(definition) ? "unchanged" : "updated", detectorVersion };
+}
+
+function changedKeys(before: SignalDefinition, after: SignalDefinition): string {
+  const old = new Map(Object.entries(before));
+  const now = new Map(Object.entries(after));
+  const keys = [...new Set([...old.keys(), ...now.keys()])];
+  return keys.filter((key) => canonical([old.get(key)]) !== canonical([now.get(key)])).join(", ");
+}
+
+export async function applySignal(tx: Db, definition: SignalDefinition, act: Act): Promise<Plan> {
+  const { id } = definition;
+  const stored = await findSignal(tx, id);
+  const plan = planApply(stored, definition);
+  if (plan.change === "unchanged") return plan;
+  const { detectorVersion } = plan;
+  const json = JSON.stringify(definition);
+  const watchRevision = await nextRevision(tx, act.nowMs);
+  if (!stored) {
+    const row = { id, definition: json, detectorVersion, owner: definition.owner, createdMs: act.nowMs, watchRevision };
+    await tx
+      .insertInto("signals")
+      .values({ ...row, status: "open", alertFromMs: 0 })
+      .execute();
+    await recordHistory(tx, id, { ...act, action: "created", note: "Created with detector version 1." });
+  } else {
+    // An `assign` lasts until the file itself names another owner.
+    const owner = definition.owner === stored.definition.owner ? stored.owner : definition.owner;
+    await updateSignal(tx, id, { definition: json, owner });
+    const note = `Changed ${changedKeys(stored.definition, definition)}.`;
+    if (plan.change === "updated") {
+      await recordHistory(tx, id, { ...act, action: "updated", note });
+      return plan;
+    }
+    await closeIncident(tx, stored, {
+      ...act,
+      reason: `Detector version ${detectorVersion} replaced the one that fired.`,
+    });
+    await updateSignal(tx, id, { detectorVersion, watchRevision, firstSeenMs: null, lastSeenMs: null });
+    await recordHistory(tx, id, {
+      ...act,
+      action: "new version",
+      note: `Detector version ${detectorVersion}. ${note}`,
+    });
+  }
+  await tx
+    .insertInto("versions")
+    .values({ signalId: id, version: detectorVersion, detector: detectorText(definition), createdMs: act.nowMs })
+    .execute();
+  return plan;
+}

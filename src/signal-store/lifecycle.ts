@@ -1,0 +1,86 @@
+/** What a person can do to a signal. Each function runs inside a transaction in which `signal` was read. */
+import { InputError } from "../schemas/errors.js";
+import { iso } from "../schemas/time.js";
+import { type Act, recordHistory } from "./history.js";
+import { announce, endIncident } from "./incidents.js";
+import { type StoredSignal, updateSignal } from "./signals.js";
+import { type Db, nextRevision } from "./store.js";
+
+export interface Request extends Act {
+  note?: string | undefined;
+}
+
+const sentences = (...parts: (string | false | undefined)[]): string => parts.filter(Boolean).join(" ");
+
+const NO_RESOLUTION = { resolvedMs: null, resolvedRelease: null, resolvedBelow: null };
+
+async function close(
+  tx: Db,
+  signal: StoredSignal,
+  status: "resolved" | "ignored",
+  act: Act,
+  reason: string,
+): Promise<void> {
+  if (signal.incidentId) await endIncident(tx, signal.incidentId, act.nowMs);
+  await updateSignal(tx, signal.id, { status, alertFromMs: act.nowMs });
+  const incidentId = signal.incidentId ?? undefined;
+  await announce(tx, signal, { type: status, reason, actor: act.actor, nowMs: act.nowMs, incidentId });
+}
+
+export interface Resolution extends Request {
+  release?: string | undefined;
+  fix?: string | undefined;
+  below?: number | undefined;
+}
+
+export async function resolveSignal(tx: Db, signal: StoredSignal, resolution: Resolution): Promise<void> {
+  const { release, fix, below, note, nowMs } = resolution;
+  if (signal.status === "ignored") await updateSignal(tx, signal.id, { watchRevision: await nextRevision(tx, nowMs) });
+  await updateSignal(tx, signal.id, {
+    resolvedMs: nowMs,
+    resolvedRelease: release ?? null,
+    resolvedBelow: below ?? null,
+    fixUrl: fix ?? signal.fixUrl,
+  });
+  const reason = sentences(
+    release ? `Resolved in release ${release}.` : "Resolved.",
+    below !== undefined && `The rate is to stay below ${Number((below * 100).toPrecision(4))}%.`,
+    note,
+    fix && `Fix: ${fix}`,
+  );
+  await close(tx, signal, "resolved", resolution, reason);
+}
+
+export async function ignoreSignal(tx: Db, signal: StoredSignal, request: Request): Promise<void> {
+  if (signal.status === "ignored") return;
+  await updateSignal(tx, signal.id, NO_RESOLUTION);
+  await close(tx, signal, "ignored", request, sentences("Ignored as noise.", request.note));
+}
+
+export async function reopenSignal(tx: Db, signal: StoredSignal, request: Request): Promise<void> {
+  if (signal.status === "open") return;
+  if (signal.status === "regressed") {
+    throw new InputError(`"${signal.id}" has regressed, so it is open already. Resolve or ignore it to clear that.`);
+  }
+  const watchRevision = signal.status === "ignored" ? await nextRevision(tx, request.nowMs) : signal.watchRevision;
+  await updateSignal(tx, signal.id, { status: "open", watchRevision, ...NO_RESOLUTION });
+  await recordHistory(tx, signal.id, { ...request, action: "reopened", note: sentences("Reopened.", request.note) });
+}
+
+export async function assignSignal(tx: Db, signal: StoredSignal, request: Request & { owner: string }): Promise<void> {
+  const { owner } = request;
+  if (owner === signal.owner) return;
+  await updateSignal(tx, signal.id, { owner });
+  const note = sentences(owner ? `Assigned to ${owner}.` : "Unassigned.", request.note);
+  await recordHistory(tx, signal.id, { ...request, action: "assigned", note });
+}
+
+export async function muteSignal(tx: Db, signal: StoredSignal, request: Request & { forMs: number }): Promise<void> {
+  const mutedUntilMs = request.forMs > 0 ? request.nowMs + request.forMs : null;
+  if (mutedUntilMs !== null && Number.isNaN(new Date(mutedUntilMs).getTime())) {
+    throw new InputError("That is too long to mute a signal. To silence it for good, ignore it.");
+  }
+  await updateSignal(tx, signal.id, { mutedUntilMs });
+  const note = sentences(mutedUntilMs ? `Muted until ${iso(mutedUntilMs)}.` : "Unmuted.", request.note);
+  await recordHistory(tx, signal.id, { ...request, action: mutedUntilMs ? "muted" : "unmuted", note });
+}

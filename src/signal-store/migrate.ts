@@ -1,0 +1,30 @@
+import { sql } from "kysely";
+import { InputError } from "../schemas/errors.js";
+import { core } from "./migrations/1-core.js";
+import { alerts } from "./migrations/2-alerts.js";
+import { judges } from "./migrations/3-judges.js";
+import { cases } from "./migrations/4-cases.js";
+import { erasure } from "./migrations/5-erasure.js";
+import type { Store } from "./store.js";
+
+/** Append only. Each is SQL that both SQLite and PostgreSQL accept. */
+const MIGRATIONS: Record<string, string[]> = { core, alerts, judges, cases, erasure };
+
+/** One transaction, unlike Kysely's migrator on SQLite, so that a kill cannot leave half a migration behind. */
+export async function migrateStore(store: Store): Promise<void> {
+  await store.transaction(async (tx) => {
+    await sql`CREATE TABLE IF NOT EXISTS migrations (name text PRIMARY KEY)`.execute(tx);
+    const done = (await tx.selectFrom("migrations").select("name").execute()).map((row) => row.name);
+    const unknown = done.find((name) => !(name in MIGRATIONS));
+    if (unknown) {
+      throw new InputError(
+        `The signal store was written by a newer release (migration ${unknown}). Upgrade llm-signals.`,
+      );
+    }
+    for (const [name, statements] of Object.entries(MIGRATIONS)) {
+      if (done.includes(name)) continue;
+      for (const statement of statements) await sql.raw(statement).execute(tx);
+      await tx.insertInto("migrations").values({ name }).execute();
+    }
+  });
+}
