@@ -63,7 +63,11 @@ export const sessionRoutes = {
       id,
       scores: z.record(z.string().min(1).max(200), z.union([z.number(), z.boolean().transform(Number)])),
     }),
-    reply: z.object({ id: z.string(), scores: z.record(z.string(), z.number()) }),
+    reply: z.object({
+      id: z.string(),
+      scores: z.record(z.string(), z.number()),
+      waiting: z.boolean().describe("The session has not arrived yet; the scores are kept for it"),
+    }),
   }),
   flush: route({
     method: "POST",

@@ -1,0 +1,127 @@
+/** Turns stored sessions into stored verdicts. Live work, backfills, judges and labels all come through here. */
+import type { SessionRecords } from "../schemas/records.js";
+import { recordChange } from "../signal-store/changes.js";
+import { readSessionRows } from "../signal-store/sessions.js";
+import { detectorOf, type StoredSignal, updateSignal } from "../signal-store/signals.js";
+import { type Db, nextRevision } from "../signal-store/store.js";
+import type { SessionRow } from "../signal-store/tables.js";
+import { type Evaluation, type Verdict, writeVerdicts } from "../warehouse/verdicts.js";
+import { assembleSession } from "./assembly/assemble.js";
+import { evaluatorOf } from "./compiled-signals.js";
+import { createPacer } from "./pacing.js";
+import type { Pipeline } from "./pipeline.js";
+import { readStoredSessions } from "./stored-sessions.js";
+
+export interface SettledEvaluation extends Evaluation {
+  row: SessionRow;
+  fingerprint: string;
+  settledRevision: number;
+}
+
+export interface Evaluated {
+  evaluations: SettledEvaluation[];
+  /** Sessions with no trace left, and sessions whose traces the warehouse did not return. */
+  emptied: SessionRow[];
+  unread: SessionRow[];
+}
+
+/** A redelivery leaves this as it was, so an old session does not become news for a newer detector. */
+const fingerprintOf = ({ spans, logs, scores }: SessionRecords): string =>
+  `${spans.length} ${logs.length} ${JSON.stringify(scores)}`;
+
+export interface EvaluateOptions {
+  rows: SessionRow[];
+  signals: StoredSignal[];
+  revision: number;
+}
+
+/** Evaluates the sessions and writes their verdicts. `rows` must have been read no earlier than `revision` was taken. */
+export async function evaluateRows(
+  pipeline: Pipeline,
+  { rows, signals, revision }: EvaluateOptions,
+): Promise<Evaluated> {
+  const detectors = await Promise.all(
+    signals.map(async (signal) => ({ signal, evaluator: await evaluatorOf(pipeline, signal) })),
+  );
+  const result: Evaluated = { evaluations: [], emptied: [], unread: [] };
+  const pace = createPacer();
+  for await (const { row, traceCount, records } of readStoredSessions(pipeline, rows)) {
+    if (!records) {
+      (traceCount ? result.unread : result.emptied).push(row);
+      continue;
+    }
+    const session = assembleSession(records);
+    const fingerprint = fingerprintOf(records);
+    const settledRevision = fingerprint === row.fingerprint ? row.settledRevision : revision;
+    const verdicts: Verdict[] = [];
+    for (const { signal, evaluator } of detectors) {
+      const live = settledRevision > signal.watchRevision;
+      verdicts.push({ ...detectorOf(signal), live, outcome: evaluator.evaluate(session) });
+    }
+    result.evaluations.push({
+      sessionKey: row.key,
+      named: row.named === 1,
+      session,
+      verdicts,
+      row,
+      fingerprint,
+      settledRevision,
+    });
+    await pace();
+  }
+  await writeVerdicts(pipeline.warehouse, result.evaluations, {
+    revision,
+    cohorts: pipeline.config.attributes.cohorts,
+  });
+  return result;
+}
+
+/** The earliest session end that these evaluations add a verdict at, or take one away from. */
+export function earliestChangeMs({ evaluations, emptied }: Evaluated): number {
+  const before = [...evaluations.map(({ row }) => row), ...emptied].map((row) => row.evaluatedActiveMs ?? row.activeMs);
+  return Math.min(...before, ...evaluations.map(({ session }) => session.endedAt.getTime()));
+}
+
+/** Keeps first and last seen in the store, where they outlive the verdicts and any window. */
+export async function recordSeen(tx: Db, evaluations: Evaluation[]): Promise<void> {
+  const seen = new Map<string, { version: number; firstSeenMs: number; lastSeenMs: number }>();
+  for (const { signalId, version, outcome } of evaluations.flatMap((evaluation) => evaluation.verdicts)) {
+    for (const { atMs } of outcome.occurrences) {
+      const { firstSeenMs = atMs, lastSeenMs = atMs } = seen.get(signalId) ?? {};
+      seen.set(signalId, { version, firstSeenMs: Math.min(firstSeenMs, atMs), lastSeenMs: Math.max(lastSeenMs, atMs) });
+    }
+  }
+  for (const stored of await tx
+    .selectFrom("signals")
+    .select(["id", "detectorVersion", "firstSeenMs", "lastSeenMs"])
+    .execute()) {
+    const times = seen.get(stored.id);
+    if (times?.version !== stored.detectorVersion) continue;
+    await updateSignal(tx, stored.id, {
+      firstSeenMs: Math.floor(Math.min(times.firstSeenMs, stored.firstSeenMs ?? Infinity)),
+      lastSeenMs: Math.floor(Math.max(times.lastSeenMs, stored.lastSeenMs ?? 0)),
+    });
+  }
+}
+
+/**
+ * Evaluates some signals outside the work queue, and never regresses one. Pass at most a few hundred keys. A session
+ * that no worker has taken yet is left to the worker.
+ */
+export async function evaluateSessions(
+  pipeline: Pipeline,
+  keys: string[],
+  signals: StoredSignal[],
+): Promise<Evaluation[]> {
+  const { store } = pipeline;
+  const revision = await store.transaction((tx) => nextRevision(tx, pipeline.now()));
+  const rows = (await readSessionRows(store.db, keys)).filter((row) => row.leaseRevision !== null);
+  const evaluated = await evaluateRows(pipeline, { rows, signals, revision });
+  if (!evaluated.evaluations.length) return [];
+  await store.transaction(async (tx) => {
+    const signalIds = signals.map((signal) => signal.id);
+    await recordChange(tx, { fromMs: earliestChangeMs(evaluated), nowMs: pipeline.now(), signalIds });
+    await recordSeen(tx, evaluated.evaluations);
+  });
+  return evaluated.evaluations;
+}

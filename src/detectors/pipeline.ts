@@ -1,0 +1,13 @@
+import type { Logger } from "pino";
+import type { Config } from "../schemas/config/index.js";
+import type { Store } from "../signal-store/store.js";
+import type { Warehouse } from "../warehouse/warehouse.js";
+
+/** What every worker needs. */
+export interface Pipeline {
+  config: Config;
+  store: Store;
+  warehouse: Warehouse;
+  log: Logger;
+  now(): number;
+}

@@ -1,0 +1,94 @@
+/** Reads sessions back from the warehouse, a bounded amount at a time. */
+import { NotFoundError } from "../schemas/errors.js";
+import type { SessionRecords } from "../schemas/records.js";
+import type { Session } from "../schemas/session.js";
+import { getSessionRow, readSessionRows, scoresOf } from "../signal-store/sessions.js";
+import type { SessionRow, TraceRow } from "../signal-store/tables.js";
+import { positionsOf, tracesOfSessions } from "../signal-store/traces.js";
+import { readRecords, rowsWithin } from "../warehouse/records.js";
+import { assembleSession } from "./assembly/assemble.js";
+import type { Pipeline } from "./pipeline.js";
+
+/** Past either limit a session is cut and marked partial. They bound one read of several sessions too. */
+const MAX_TRACES = 5000;
+const MAX_BYTES = 128 * 2 ** 20;
+
+export interface StoredSession {
+  row: SessionRow;
+  /** Zero once its traces have all moved to another session. */
+  traceCount: number;
+  /** Undefined when the warehouse holds no span of it. */
+  records: SessionRecords | undefined;
+}
+
+interface Member {
+  row: SessionRow;
+  traces: TraceRow[];
+}
+
+const bytesOf = (traces: TraceRow[]): number => traces.reduce((sum, trace) => sum + trace.bytes, 0);
+
+function* readGroups(members: Member[]): Generator<Member[]> {
+  let group: Member[] = [];
+  let traces = 0;
+  let bytes = 0;
+  for (const member of members) {
+    traces += member.traces.length;
+    bytes += bytesOf(member.traces);
+    if (group.length && (traces > MAX_TRACES || bytes > MAX_BYTES)) {
+      yield group;
+      group = [];
+      traces = member.traces.length;
+      bytes = bytesOf(member.traces);
+    }
+    group.push(member);
+  }
+  if (group.length) yield group;
+}
+
+async function readGroup({ warehouse }: Pipeline, group: Member[]): Promise<StoredSession[]> {
+  const all = group.flatMap((member) => member.traces);
+  // Only a group of one session can be over a limit.
+  const kept = all.length > MAX_TRACES ? all.toSorted((a, b) => a.receivedMs - b.receivedMs).slice(0, MAX_TRACES) : all;
+  const positions = kept.flatMap(positionsOf);
+  const maxRows = bytesOf(kept) > MAX_BYTES ? await rowsWithin(warehouse, positions, MAX_BYTES) : undefined;
+  const stored = await readRecords(warehouse, positions, maxRows);
+  const cut = kept.length < all.length || maxRows !== undefined;
+  return group.map(({ row, traces }) => {
+    const found = traces.flatMap((trace) => stored.traces.get(trace.id) ?? []);
+    const spans = found.flatMap((trace) => trace.spans);
+    const logs = found.flatMap((trace) => trace.logs);
+    const { messages } = stored;
+    const records = { id: row.id, spans, logs, messages, scores: scoresOf(row), receivedAtMs: row.receivedMs, cut };
+    return { row, traceCount: traces.length, records: spans.length ? records : undefined };
+  });
+}
+
+export async function* readStoredSessions(pipeline: Pipeline, rows: SessionRow[]): AsyncGenerator<StoredSession> {
+  const members = new Map<string | null, Member>(rows.map((row) => [row.key, { row, traces: [] }]));
+  for (const trace of await tracesOfSessions(
+    pipeline.store.db,
+    rows.map((row) => row.key),
+  )) {
+    members.get(trace.sessionKey)?.traces.push(trace);
+  }
+  for (const group of readGroups([...members.values()])) yield* await readGroup(pipeline, group);
+}
+
+/** By key. A session whose content has expired or was erased is left out. */
+export async function loadSessions(pipeline: Pipeline, keys: string[]): Promise<Map<string, Session>> {
+  const sessions = new Map<string, Session>();
+  for await (const { row, records } of readStoredSessions(pipeline, await readSessionRows(pipeline.store.db, keys))) {
+    if (records) sessions.set(row.key, assembleSession(records));
+  }
+  return sessions;
+}
+
+export async function getSessionRecords(
+  pipeline: Pipeline,
+  idOrKey: string,
+): Promise<{ key: string; records: SessionRecords }> {
+  const row = await getSessionRow(pipeline.store.db, idOrKey);
+  for await (const { records } of readStoredSessions(pipeline, [row])) if (records) return { key: row.key, records };
+  throw new NotFoundError(`The content of session "${idOrKey}" has expired.`);
+}
