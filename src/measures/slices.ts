@@ -1,0 +1,99 @@
+import { type Concentration, DIMENSIONS, type Slice } from "../schemas/api/measures.js";
+import type { Config } from "../schemas/config/index.js";
+import type { Window } from "../schemas/time.js";
+import { readSlices, type SliceCounts } from "../warehouse/counts.js";
+import type { DetectorVersion } from "../warehouse/verdicts.js";
+import type { Warehouse } from "../warehouse/warehouse.js";
+import { tally } from "./intervals.js";
+
+export const dimensionsOf = (config: Config): string[] => [...new Set([...DIMENSIONS, ...config.attributes.cohorts])];
+
+/** The largest first, and the unlabelled one last. */
+export function slicesBy(counts: SliceCounts[], by: string): Slice[] {
+  return counts
+    .filter((slice) => slice.by === by)
+    .toSorted((a, b) => Number(a.key === "") - Number(b.key === ""))
+    .map((slice) => ({ key: slice.key || null, ...tally(slice) }));
+}
+
+interface Share {
+  evaluated: number;
+  matched: number;
+}
+
+const minus = (a: Share, b: Share): Share => ({ evaluated: a.evaluated - b.evaluated, matched: a.matched - b.matched });
+const plus = (a: Share, b: Share): Share => ({ evaluated: a.evaluated + b.evaluated, matched: a.matched + b.matched });
+const NOTHING: Share = { evaluated: 0, matched: 0 };
+
+export const sumOf = (shares: Share[]): Share => shares.reduce(plus, NOTHING);
+
+/** Every session is in exactly one environment slice. */
+const totalOf = (counts: SliceCounts[]): Share => sumOf(counts.filter((slice) => slice.by === "environment"));
+
+/** The log-likelihood ratio for the slice holding more of the matches than its weight; 0 if it holds fewer. */
+function excess(slice: Share, rest: Share, usualRatio: number): number {
+  const matches = slice.matched + rest.matched;
+  const expected = (matches * slice.evaluated * usualRatio) / (slice.evaluated * usualRatio + rest.evaluated);
+  if (!rest.evaluated || slice.matched <= expected) return 0;
+  const term = (seen: number, wanted: number): number => (seen && wanted > 0 ? seen * Math.log(seen / wanted) : 0);
+  const inMatches = term(slice.matched, expected) + term(rest.matched, matches - expected);
+  const inMisses =
+    term(slice.evaluated - slice.matched, slice.evaluated - expected) +
+    term(rest.evaluated - rest.matched, rest.evaluated - (matches - expected));
+  return inMatches + inMisses;
+}
+
+/** A slice that is new, and now nearly all of the traffic, can be told apart only from what came before it. */
+const TAKEOVER_SHARE = 0.9;
+const MIN_MATCHES = 3;
+const FALSE_LEAD_CHANCE = 0.01;
+
+/**
+ * The slice that stands out most, if any does after allowing for the number tried. With `baseline`, a slice must have
+ * risen more than the rest: one that always fails more often is no news.
+ */
+export function concentrationOf(current: SliceCounts[], baseline: SliceCounts[] = []): Concentration | null {
+  const total = totalOf(current);
+  const totalBefore = totalOf(baseline);
+  const before = new Map(baseline.map((slice) => [`${slice.by}=${slice.key}`, slice]));
+  const overall = (totalBefore.matched + 0.5) / (totalBefore.evaluated + 1);
+  // Shrunk towards the overall rate, so that a slice with little history is taken as ordinary.
+  const usual = (share: Share): number => (share.matched + 2) / (share.evaluated + 2 / overall);
+  let best: Concentration | null = null;
+  let bestScore = Math.log(current.length / FALSE_LEAD_CHANCE);
+  for (const slice of current) {
+    if (slice.matched < MIN_MATCHES) continue;
+    const past = before.get(`${slice.by}=${slice.key}`) ?? NOTHING;
+    const restBefore = minus(totalBefore, past);
+    const tookOver =
+      slice.evaluated > TAKEOVER_SHARE * total.evaluated &&
+      restBefore.evaluated > TAKEOVER_SHARE * totalBefore.evaluated;
+    const rest = tookOver ? plus(minus(total, slice), restBefore) : minus(total, slice);
+    const score = excess(slice, rest, tookOver ? 1 : usual(past) / usual(restBefore));
+    if (score <= bestScore) continue;
+    bestScore = score;
+    best = { by: slice.by, key: slice.key || null, ...tally(slice), rest: tally(rest) };
+  }
+  return best;
+}
+
+/** Ties go to the earlier dimension, so a release is named before the prompt version that came with it. */
+export async function readAllSlices(
+  { warehouse, config }: { warehouse: Warehouse; config: Config },
+  detector: DetectorVersion,
+  window: Window,
+): Promise<SliceCounts[]> {
+  const dimensions = dimensionsOf(config);
+  const counts = await readSlices(warehouse, detector, { window, dimensions });
+  return counts.sort((a, b) => dimensions.indexOf(a.by) - dimensions.indexOf(b.by));
+}
+
+/** Where the excess of `window` over the earlier `baseline` window lies. */
+export async function findConcentration(
+  pipeline: { warehouse: Warehouse; config: Config },
+  detector: DetectorVersion,
+  { window, baseline }: { window: Window; baseline?: Window | undefined },
+): Promise<Concentration | null> {
+  const before = baseline && (await readAllSlices(pipeline, detector, baseline));
+  return concentrationOf(await readAllSlices(pipeline, detector, window), before);
+}
