@@ -1,0 +1,96 @@
+import { createHash } from "node:crypto";
+import { describe, expect, it } from "vitest";
+import { caseId } from "./case-id.js";
+import { failureSignature, normaliseMessage } from "./signature.js";
+
+const sha256 = (text: string) => createHash("sha256").update(text).digest("hex");
+
+/** Each row is one cause: what it normalises to, then ways in which it shows. */
+const CAUSES = [
+  [
+    "Error: the sum is off, due N, got N",
+    "Error: the sum is off, due 305, got 255",
+    "Error: the sum is off, due 1,203.50, got -3",
+  ],
+  ["train ID is full", "train ICE229 is full", "train TGV088 is full"],
+  ["train ID does not run on N-N-N", "train ICE030 does not run on 2024-05-13"],
+  ["/items/N/price must be number", "/items/0/price must be number", "/items/12/price must be number"],
+  [
+    "request ID took Nms",
+    "request 3f2b8c1e-0a4d-4c7e-9b1a-123456789012 took 30ms",
+    "request 12345678 took 15000ms",
+    "request deadbeef01 took 0.123456789ms",
+  ],
+  ["call_ID failed", "call_AbCdEfGhIjKlMnOpQrSt failed", "call_9xYz01AbCdEfGhIjKl failed"],
+  [
+    'expected … to contain "refund"',
+    "expected 'I can\\'t help…' to contain 'refund'\n    at /a/b.test.ts:3:1",
+    "expected '' to contain 'refund'",
+    "expected 'the users' \"own\" data isn't here' to contain 'refund'",
+  ],
+  ['expected … to contain "policy"', "expected 'No.' to contain 'policy'"],
+  [
+    "expected … to deeply equal …",
+    "expected { a: 1 } to deeply equal { a: 2 }",
+    "expected [] to deeply equal [ 'x', …(2) ]",
+  ],
+  ["expected undefined to be …", "expected undefined to be 'yes' // Object.is equality"],
+  ['assert "refund" in …', "assert 'refund' in 'Sorry ... no'", "assert 'refund' in \"I can't\"\n +  where x = f()"],
+  ["assert … == …", "assert 'a' == 'b'\n  - b\n  + a", "assert {'a': 1} == {'a': 2, 'b': [1]}"],
+  [
+    'Model said "…"',
+    'Model said "he wrote "no" twice"',
+    'Model said "one\ntwo"',
+    "Model said “fine”",
+    'Model said "cut of',
+  ],
+  [
+    "not valid JSON",
+    "Unexpected token 'S', \"Sure! Here\"... is not valid JSON",
+    'Unexpected token \'`\', "```json\n{""... is not valid JSON',
+    "Unexpected token ''', \"'a'\" is not valid JSON",
+    "Expected property name or '}' in JSON at position 1",
+    "Expecting value: line 1 column 1 (char 0)",
+  ],
+  ['Cannot read properties of null (reading "text")', "Cannot read properties of null (reading 'text')"],
+  [
+    'KeyError: "total"',
+    'Traceback (most recent call last):\n  File "/a/b.py", line 3\n    x["total"]\nKeyError: \'total\'',
+  ],
+  ["cannot load prompt.txt", "cannot load /home/a/app/prompt.txt", "cannot load C:\\work\\app\\prompt.txt"],
+  ["no seat on ID", '{"error":{"message":"no seat on ICE229"}}', "\u001b[31mno seat on TGV001\u001b[39m"],
+  ["/items/N Required", '[\n {"path":["items",3],"message":"Required"}\n]'],
+  ["no account for EMAIL", "no account for a.b@example.com"],
+];
+
+describe("normaliseMessage", () => {
+  it.each(CAUSES)("gives %s", (normalised, ...messages) => {
+    expect(messages.map((message) => normaliseMessage(message))).toEqual(messages.map(() => normalised));
+  });
+
+  it("makes paths relative to the checkout", () => {
+    expect(normaliseMessage("no /My Work/app/prompts/a.txt", { root: "/My Work/app" })).toBe("no prompts/a.txt");
+  });
+
+  it("removes a known output that has no quotes", () => {
+    expect(normaliseMessage("rude: Go away\nnow", { output: "Go away\nnow" })).toBe("rude: …");
+  });
+
+  it("bounds what it keeps of a huge message", () => {
+    for (const unit of ["'", "a ", "/a", "expected [", "1", "\n"]) {
+      expect(normaliseMessage(unit.repeat(1_000_000)).length).toBeLessThanOrEqual(300);
+    }
+  });
+});
+
+it("hashes the assertion, the error class and the normalised message", () => {
+  expect(failureSignature({ assertion: "book", errorClass: "ToolError", message: "off by 3" })).toBe(
+    sha256("book|ToolError|off by N"),
+  );
+});
+
+it("hashes a case's suite, name and canonical input", () => {
+  expect(caseId("s", "n", { b: 1.0, a: ["é", 1e21], c: undefined })).toBe(sha256('s|n|{"a":["é",1e+21],"b":1}'));
+  expect(caseId("s", "n", undefined)).toBe(sha256("s|n|null"));
+  expect(caseId("s", "n", "a\ud83d")).toBe(sha256('s|n|"a\ufffd"'));
+});
