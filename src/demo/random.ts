@@ -1,3 +1,7 @@
+interface Share {
+  share: number;
+}
+
 /** Repeatable chance: the same seed gives the same draws. */
 export class Random {
   #state: number;
@@ -28,13 +32,13 @@ export class Random {
   }
 
   /** Picks by share. The first item gets whatever the others' shares leave over. */
-  weighted<Item extends { share: number }>([first, ...others]: readonly [Item, ...Item[]]): Item {
+  weighted<Items extends readonly [Share, ...Share[]]>(items: Items): Items[number] {
     let left = this.next();
-    for (const item of others) {
+    for (const item of items.slice(1)) {
       left -= item.share;
       if (left < 0) return item;
     }
-    return first;
+    return items[0];
   }
 
   hex(digits: number): string {
