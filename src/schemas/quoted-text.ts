@@ -26,7 +26,6 @@ function quotedSpans(text: string): Span[] {
     const mark = found === "“" || found === "”" ? '"' : found;
     const before = text.slice(Math.max(0, index - 3), index);
     const isBeforeWord = WORD.test(text[index + 1] ?? "");
-    const last = spans.at(-1);
     if (open) {
       if (mark !== open.mark) continue;
       if (isBeforeWord && /[\s(]$/.test(before)) depth++;
@@ -38,8 +37,11 @@ function quotedSpans(text: string): Span[] {
       open = { start: index, end: text.length, mark };
       depth = 1;
       spans.push(open);
-    } else if (!isBeforeWord && last?.mark === mark && !text.slice(last.end, index).includes("\n")) {
-      last.end = index + 1;
+    } else if (!isBeforeWord) {
+      const early = spans.findLast((span) => span.mark === mark);
+      if (!early || text.slice(early.end, index).includes("\n")) continue;
+      early.end = index + 1;
+      spans.length = spans.lastIndexOf(early) + 1;
     }
   }
   return spans;
