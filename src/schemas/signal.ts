@@ -55,6 +55,8 @@ export const AlertPolicy = z.strictObject({
 });
 export type AlertPolicy = z.infer<typeof AlertPolicy>;
 
+export const MAX_EXAMPLES = 200;
+
 export const Example = z.strictObject({
   session: Session,
   match: z.boolean(),
@@ -74,7 +76,7 @@ export const SignalDefinition = z.strictObject({
   severity: typedEnum(SEVERITIES).default("warning"),
   scope: Expression.optional(),
   detector: Detector.optional(),
-  examples: z.array(Example).max(200).default([]),
+  examples: z.array(Example).max(MAX_EXAMPLES).default([]),
   alert: AlertPolicy.prefault({}),
   replay: z.strictObject({ expect: Expression.optional() }).default({}),
 });

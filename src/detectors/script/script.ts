@@ -1,0 +1,45 @@
+import { basename } from "node:path";
+import { transform } from "sucrase";
+import { z } from "zod";
+import { InputError, messageOf } from "../../schemas/errors.js";
+import type { Session } from "../../schemas/session.js";
+import type { Outcome } from "../../schemas/verdict.js";
+import { outcomeFrom } from "../occurrences.js";
+import { detectingCode, loadingCode, readField } from "./harness.js";
+import { openSandbox } from "./sandbox.js";
+
+const Found = z.union([z.boolean(), z.array(z.unknown())]);
+const Reply = z.object({ returned: z.union([Found, z.object({ match: Found, reason: z.string().nullish() })]) });
+
+function toCommonJs(source: string, filename: string): string {
+  try {
+    return transform(source, { transforms: ["typescript", "imports"], disableESTransforms: true }).code;
+  } catch (error) {
+    const [, cause, line] = /^(.*) \((\d+):\d+\)$/s.exec(messageOf(error)) ?? [];
+    throw new InputError(line ? `${filename}:${line}: ${cause}` : `${filename}: ${messageOf(error)}`);
+  }
+}
+
+/** Throws `InputError` if the script does not load. The function that it returns throws if the script fails. */
+export async function compileScript(file: string, source: string): Promise<(session: Session) => Outcome> {
+  const filename = basename(file);
+  const script = toCommonJs(source, filename);
+  const run = await openSandbox();
+  try {
+    run({ code: loadingCode(script), filename, read: () => "" });
+  } catch (error) {
+    throw new InputError(`${filename} does not load: ${messageOf(error).replace(/^Error: /, "")}`);
+  }
+  const code = detectingCode(script);
+  return (session) => {
+    const text = run({ code, filename, read: (name) => readField(session, name) });
+    const reply = Reply.safeParse(JSON.parse(text));
+    if (!reply.success) {
+      const got = text.slice('{"returned":'.length, -1).slice(0, 100) || "nothing";
+      throw new Error(`it must return true, false, a list or { match, reason }, and it returned ${got}`);
+    }
+    const { returned } = reply.data;
+    if (typeof returned === "boolean" || Array.isArray(returned)) return outcomeFrom(returned, session);
+    return outcomeFrom(returned.match, session, returned.reason ?? "");
+  };
+}
