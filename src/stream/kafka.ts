@@ -1,0 +1,76 @@
+import { createRequire } from "node:module";
+import { promisify } from "node:util";
+import { constants, gzip, unzip } from "node:zlib";
+import kafkajs, { type Kafka, type KafkaConfig } from "kafkajs";
+import type { Logger } from "pino";
+import { tlsOptions } from "../config/tls.js";
+import type { KafkaSettings } from "../schemas/config/cluster.js";
+import { messageOf, UnavailableError } from "../schemas/errors.js";
+import { SECOND_MS } from "../schemas/time.js";
+
+export interface StreamOptions {
+  settings: KafkaSettings;
+  log: Logger;
+}
+
+interface RequestQueue {
+  pending: unknown[];
+  scheduleCheckPendingRequests(): void;
+}
+
+// kafkajs 2.2.4 (pinned) polls the empty queue of every connection each millisecond, with a negative delay that
+// newer Node versions warn about. Whatever fills the queue schedules a check itself.
+const requestQueue: RequestQueue = createRequire(import.meta.url)("kafkajs/src/network/requestQueue").prototype;
+const scheduleCheck = requestQueue.scheduleCheckPendingRequests;
+requestQueue.scheduleCheckPendingRequests = function (this: RequestQueue): void {
+  if (this.pending.length) scheduleCheck.call(this);
+};
+
+// The only codec built in, here at its cheapest level: collectors run out of processor before they run out of network.
+kafkajs.CompressionCodecs[kafkajs.CompressionTypes.GZIP] = () => ({
+  compress: ({ buffer }: { buffer: Buffer }) => promisify(gzip)(buffer, { level: constants.Z_BEST_SPEED }),
+  decompress: promisify(unzip),
+});
+
+export const REQUEST_TIMEOUT_MS = 8 * SECOND_MS;
+/** Enough to ride out a change of leader. Longer outages are for the caller, who knows how long it can wait. */
+export const BRIEF_RETRY = { retries: 2, initialRetryTime: 100, maxRetryTime: 500 };
+
+function saslOf({ sasl }: KafkaSettings): KafkaConfig["sasl"] {
+  // kafkajs types each mechanism as a separate object, though all three have the same fields.
+  return sasl as KafkaConfig["sasl"];
+}
+
+export function createKafka({ settings, log }: StreamOptions): Kafka {
+  return new kafkajs.Kafka({
+    clientId: "signals",
+    brokers: settings.brokers,
+    ssl: tlsOptions(settings.tls),
+    sasl: saslOf(settings),
+    connectionTimeout: 5 * SECOND_MS,
+    requestTimeout: REQUEST_TIMEOUT_MS,
+    retry: BRIEF_RETRY,
+    // It reports each retry and each routine rebalance as an error. Those that matter reach us as exceptions.
+    logLevel: kafkajs.logLevel.WARN,
+    logCreator: () => (entry) => log.debug({ error: entry.log.error }, `kafkajs: ${entry.log.message}`),
+  });
+}
+
+/** The Kafka error code's name, such as MESSAGE_TOO_LARGE, from under any wrapping. */
+export function errorTypeOf(error: unknown): string {
+  if (!(error instanceof Error)) return "";
+  return "type" in error ? String(error.type) : errorTypeOf(error.cause);
+}
+
+export function unavailable(error: unknown): UnavailableError {
+  if (error instanceof UnavailableError) return error;
+  return new UnavailableError(`Kafka is not available: ${messageOf(error)}`, { cause: error });
+}
+
+/** Stops waiting, without stopping the work: kafkajs can cancel nothing. */
+export function within<Result>(timeoutMs: number, work: Promise<Result>): Promise<Result> {
+  return new Promise((resolve, reject) => {
+    const timer = setTimeout(() => reject(unavailable(`no answer in ${timeoutMs / SECOND_MS} s`)), timeoutMs);
+    work.then(resolve, reject).finally(() => clearTimeout(timer));
+  });
+}

@@ -1,0 +1,37 @@
+import kafkajs, { type Kafka, type Message } from "kafkajs";
+import type { KafkaSettings } from "../schemas/config/cluster.js";
+import { REQUEST_TIMEOUT_MS } from "./kafka.js";
+import { createLink } from "./link.js";
+import { ensureTopics } from "./topics.js";
+
+export interface Producer {
+  /** Resolves once every in-sync replica has the record. Rejects with `UnavailableError`. */
+  send(topic: string, message: Message): Promise<void>;
+  /** Connects, unless already connected. */
+  open(): Promise<void>;
+  close(): Promise<void>;
+}
+
+export function createProducer(kafka: Kafka, settings: KafkaSettings): Producer {
+  const link = createLink(
+    () => kafka.producer({ allowAutoTopicCreation: false, createPartitioner: kafkajs.Partitioners.DefaultPartitioner }),
+    () => ensureTopics(kafka, settings),
+  );
+  return {
+    // One record a call. The broker's size limit is on a whole batch. And when kafkajs retries a call that spans
+    // brokers, it skips those that have answered, which drops the records whose partition has just moved to one.
+    async send(topic, message) {
+      await link.use((producer) =>
+        producer.send({
+          topic,
+          messages: [message],
+          acks: -1,
+          timeout: REQUEST_TIMEOUT_MS,
+          compression: kafkajs.CompressionTypes.GZIP,
+        }),
+      );
+    },
+    open: () => link.use(async () => {}),
+    close: link.close,
+  };
+}
