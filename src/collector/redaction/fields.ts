@@ -1,0 +1,60 @@
+import { idPseudonym } from "./national-ids.js";
+import { phonePseudonym } from "./phones.js";
+import type { Pseudonyms } from "./pseudonyms.js";
+
+/** What a field's name says of its value. `own` names come from `signals.yaml`. */
+export type FieldKind = "own" | "secret" | "id" | "phone";
+
+/** These match the end of a name, so `password` covers `db_password` and `newPassword`. */
+const BUILT_IN: Record<Exclude<FieldKind, "own">, string> = {
+  secret:
+    "password passwd passphrase secret api_key secret_key access_key private_key access_token refresh_token " +
+    "auth_token api_token session_token id_token cookie cvv cvc",
+  id: "ssn social_security social_security_number national_id tax_id passport passport_number passport_no aadhaar",
+  phone: "phone phone_number phone_no telephone mobile mobile_number tel fax whatsapp call_me_at call_me_on",
+};
+
+/** `date_of_birth` also matches `dateOfBirth`, `Date-Of-Birth` and `date of birth`. */
+function anySpelling(name: string): string {
+  return name
+    .trim()
+    .split(/[ _-]+|(?<=[a-z])(?=[A-Z])/)
+    .map((word) => word.replace(/[^\p{L}\d]/gu, "\\$&"))
+    .join("[ _-]?");
+}
+
+export interface FieldNames {
+  /** Matches any of the names, whatever the letter case, with no regard to what stands around it. */
+  source: string;
+  kindOf(name: string): FieldKind | undefined;
+}
+
+export function createFieldNames(own: string[], withBuiltIn: boolean): FieldNames | undefined {
+  const kinds: { kind: FieldKind; source: string; test(name: string): boolean }[] = [];
+  if (own.length) {
+    const source = own.map(anySpelling).join("|");
+    const pattern = new RegExp(`(?:^|[. ])(?:${source})$`, "i");
+    kinds.push({ kind: "own", source, test: (name) => pattern.test(name) });
+  }
+  for (const kind of withBuiltIn ? (["secret", "id", "phone"] as const) : []) {
+    const source = BUILT_IN[kind].split(" ").map(anySpelling).join("|");
+    const pattern = new RegExp(`(?:^|[^a-z])(?:${source})$`, "i");
+    kinds.push({ kind, source, test: (name) => pattern.test(name.replace(/([a-z])([A-Z])/g, "$1_$2")) });
+  }
+  if (!kinds.length) return undefined;
+  const source = kinds.map((entry) => entry.source).join("|");
+  const anyName = new RegExp(`(?:${source})$`, "i");
+  return { source, kindOf: (name) => (anyName.test(name) ? kinds.find(({ test }) => test(name))?.kind : undefined) };
+}
+
+const WRITTEN_NUMBER = /^[A-Za-z]{0,3}[\d ()+./-]+[A-Za-z]{0,2}$/;
+
+/** The replacement for the value of a named field, or undefined when the value is not what the name suggests. */
+export function fieldPseudonym(kind: FieldKind, value: string, pseudonyms: Pseudonyms): string | undefined {
+  if (kind === "own" || kind === "secret") return value ? pseudonyms.token(value) : undefined;
+  if (value.length > 40 || /^\d{4}-\d\d-\d\d$/.test(value)) return undefined;
+  if (kind === "phone") return /^[\d ()+./-]+$/.test(value) ? phonePseudonym(value, pseudonyms) : undefined;
+  return WRITTEN_NUMBER.test(value) ? idPseudonym(value, pseudonyms) : undefined;
+}
+
+export const SCHEMA_TYPES = ["string", "number", "integer", "boolean", "array", "object"];
