@@ -114,3 +114,8 @@ export async function countSessions(db: Db, fromMs: number): Promise<number> {
     .executeTakeFirstOrThrow();
   return Number(count);
 }
+
+export async function hasEvaluatedSessions(db: Db): Promise<boolean> {
+  const evaluated = db.selectFrom("sessions").select("key").where("dueMs", "is", null);
+  return (await evaluated.limit(1).executeTakeFirst()) !== undefined;
+}

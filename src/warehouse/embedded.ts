@@ -1,4 +1,9 @@
-import { type ClickHouseClient, ClickHouseLogLevel, createClient } from "@clickhouse/client";
+import {
+  type ClickHouseClient,
+  type ClickHouseClientConfigOptions,
+  ClickHouseLogLevel,
+  createClient,
+} from "@clickhouse/client";
 import { InputError, messageOf } from "../schemas/errors.js";
 import { createWarehouse, type Warehouse } from "./warehouse.js";
 
@@ -11,7 +16,8 @@ export async function openEmbeddedWarehouse(folder: string): Promise<Warehouse> 
     );
   });
   const connect = async (): Promise<ClickHouseClient> => {
-    const connection = createChdbConnection({ path: folder });
+    // chdb is typed against another copy of the client's interfaces.
+    const connection = createChdbConnection({ path: folder }) as ClickHouseClientConfigOptions["connection"];
     const client = createClient({ connection, log: { level: ClickHouseLogLevel.OFF } });
     await client.command({ query: "CREATE DATABASE IF NOT EXISTS signals" });
     await client.command({ query: "USE signals" });

@@ -1,0 +1,3 @@
+import type { Command } from "commander";
+
+export function statusCommands(_program: Command): void {}

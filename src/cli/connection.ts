@@ -1,0 +1,38 @@
+/** How a command reaches the server. */
+import { type Command, InvalidArgumentError, Option } from "commander";
+import type { Client } from "../client/client.js";
+
+export interface ServerFlags {
+  url: string;
+  json?: boolean;
+}
+
+function address(text: string): string {
+  if (/^https?:\/\//i.test(text) && URL.canParse(text)) return text;
+  throw new InvalidArgumentError("Give an address such as http://127.0.0.1:4318.");
+}
+
+/** Adds a command that talks to a server, with --url and --json. */
+export function serverCommand(parent: Command, usage: string, description: string): Command {
+  const url = new Option("--url <url>", "the server; its token is read from SIGNALS_TOKEN");
+  return parent
+    .command(usage)
+    .description(description)
+    .addOption(url.env("SIGNALS_URL").default("http://127.0.0.1:4318").argParser(address))
+    .option("--json", "print the API's reply");
+}
+
+/** SIGNALS_ACTOR, or else the git user, or else the login name. */
+export async function currentUser(): Promise<string> {
+  const { env } = process;
+  if (env.SIGNALS_ACTOR) return env.SIGNALS_ACTOR;
+  const { spawnSync } = await import("node:child_process");
+  return (
+    spawnSync("git", ["config", "user.name"], { encoding: "utf8" }).stdout?.trim() || env.USER || env.USERNAME || ""
+  );
+}
+
+export async function connect({ url }: ServerFlags): Promise<Client> {
+  const { createClient } = await import("../client/client.js");
+  return createClient({ url, token: process.env.SIGNALS_TOKEN?.trim(), actor: await currentUser() });
+}

@@ -1,0 +1,78 @@
+import { existsSync } from "node:fs";
+import { type Logger, pino } from "pino";
+import { loadConfig } from "../config/settings.js";
+import { DEFAULT_SIGNALS_FOLDER, loadSignalFiles } from "../detectors/signal-files.js";
+import { ROLES, type Role } from "../schemas/config/cluster.js";
+import { InputError } from "../schemas/errors.js";
+import { counted } from "../schemas/figures.js";
+import { isCluster, type RunningServer, startServer } from "../server/server.js";
+import { print } from "./output.js";
+
+export interface ServeFlags {
+  port: number;
+  grpcPort?: number;
+  grpc: boolean;
+  host: string;
+  data: string;
+  config?: string;
+  signals?: string;
+  role?: string[];
+}
+
+function rolesOf(words: string[] | undefined): Role[] | undefined {
+  return words
+    ?.flatMap((word) => word.split(","))
+    .map((word) => {
+      const role = ROLES.find((name) => name === word.toLowerCase());
+      if (!role) throw new InputError(`There is no role "${word}". Choose from ${ROLES.join(", ")}.`);
+      return role;
+    });
+}
+
+/** JSON lines on standard error. */
+export function createLog(defaultLevel = "info"): Logger {
+  const level = process.env.SIGNALS_LOG_LEVEL?.toLowerCase() || defaultLevel;
+  if (level !== "silent" && !Object.hasOwn(pino.levels.values, level)) {
+    throw new InputError("SIGNALS_LOG_LEVEL must be debug, info, warn, error or silent.");
+  }
+  const formatters = { level: (label: string): object => ({ level: label }) };
+  return pino({ level, base: null, formatters, timestamp: pino.stdTimeFunctions.isoTime }, pino.destination(2));
+}
+
+/** Waits for Ctrl-C or SIGTERM, and then shuts the server down. A second signal ends the process at once. */
+export async function serveUntilStopped(server: RunningServer): Promise<void> {
+  await new Promise<void>((resolve) => {
+    const stop = (): void => {
+      process.off("SIGINT", stop).off("SIGTERM", stop);
+      resolve();
+    };
+    process.on("SIGINT", stop).on("SIGTERM", stop);
+  });
+  await server.close();
+}
+
+export async function serve(flags: ServeFlags): Promise<void> {
+  const config = loadConfig({ file: flags.config });
+  if (isCluster(config) && flags.signals) {
+    throw new InputError("In a cluster only `signals apply` changes signals, so that an old pod cannot revert one.");
+  }
+  const isDefaultThere = !isCluster(config) && existsSync(DEFAULT_SIGNALS_FOLDER);
+  const folder = flags.signals ?? (isDefaultThere ? DEFAULT_SIGNALS_FOLDER : undefined);
+  const files = folder ? await loadSignalFiles([folder]) : [];
+  const server = await startServer({
+    config,
+    dataDir: flags.data,
+    host: flags.host,
+    port: flags.port,
+    // Whoever moves the HTTP port is likely to have another collector on the standard ones.
+    grpcPort: flags.grpc ? (flags.grpcPort ?? (flags.port === 4318 ? 4317 : null)) : null,
+    roles: rolesOf(flags.role),
+    signals: files.map((file) => file.definition),
+    log: createLog(),
+  });
+  const stopped = serveUntilStopped(server);
+  const grpc = server.grpcPort === null ? "" : `, and on port ${server.grpcPort} for OTLP/gRPC`;
+  print(`Signals is listening at ${server.url}${grpc}.`);
+  if (folder) print(`Applied ${counted(files.length, "signal")} from ${folder}.`);
+  await stopped;
+}

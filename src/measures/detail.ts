@@ -1,0 +1,82 @@
+import type { Pipeline } from "../detectors/pipeline.js";
+import type { SignalDetail } from "../schemas/api/signals.js";
+import { InputError } from "../schemas/errors.js";
+import { iso, isoOrNull, type Window } from "../schemas/time.js";
+import { readHistory } from "../signal-store/history.js";
+import { listIncidents } from "../signal-store/incidents.js";
+import { releaseTimes } from "../signal-store/releases.js";
+import { findSession } from "../signal-store/sessions.js";
+import { detectorOf, listVersions, type StoredSignal } from "../signal-store/signals.js";
+import type { StoredVerdict } from "../warehouse/evidence.js";
+import { representativeSessions } from "./representatives.js";
+import { concentrationOf, dimensionsOf, readAllSlices, slicesBy } from "./slices.js";
+import { summariseSignals } from "./summary.js";
+
+const REPRESENTATIVES = 5;
+
+/** A session's id, or its key where the id alone would name several sessions. */
+export function nameOfSession({ store }: Pipeline, { sessionId, sessionKey }: StoredVerdict): Promise<string> {
+  return findSession(store.db, sessionId).then(
+    () => sessionId,
+    () => sessionKey,
+  );
+}
+
+function releaseWarnings({ status, resolvedRelease }: StoredSignal, releases: ReadonlyMap<string, number>): string[] {
+  if (status !== "resolved" || !resolvedRelease || releases.has(resolvedRelease)) return [];
+  return [
+    `No span has named the fix release ${resolvedRelease} yet. Until one does, no other release can regress this signal.`,
+  ];
+}
+
+export async function describeSignal(
+  pipeline: Pipeline,
+  signal: StoredSignal,
+  { window, by }: { window: Window; by: string },
+): Promise<SignalDetail> {
+  const { db } = pipeline.store;
+  const dimensions = dimensionsOf(pipeline.config);
+  if (!dimensions.includes(by)) {
+    const help = "To add one, name it under attributes.cohorts in signals.yaml.";
+    throw new InputError(`Cannot slice by "${by}". Choose from ${dimensions.join(", ")}. ${help}`);
+  }
+  const [[summary], counts, representatives, releases] = await Promise.all([
+    summariseSignals(pipeline, [signal], window),
+    readAllSlices(pipeline, detectorOf(signal), window),
+    representativeSessions(pipeline.warehouse, detectorOf(signal), { window, limit: REPRESENTATIVES }),
+    releaseTimes(db),
+  ]);
+  if (!summary) throw new Error("A signal has no summary.");
+  const slices = slicesBy(counts, by);
+  const { evaluated } = summary.sessions;
+  const { examples: _examples, ...file } = signal.definition;
+  const { resolvedMs, resolvedRelease, resolvedBelow, fixUrl } = signal;
+  return {
+    ...summary,
+    createdAt: iso(signal.createdMs),
+    file,
+    by,
+    dimensions,
+    slices,
+    unlabelledShare: evaluated ? (slices.find((slice) => slice.key === null)?.evaluated ?? 0) / evaluated : null,
+    concentration: concentrationOf(counts),
+    releases: [...releases]
+      .filter(([, atMs]) => atMs >= window.fromMs && atMs < window.toMs)
+      .map(([release, atMs]) => ({ release, firstSeenAt: iso(atMs) })),
+    versions: (await listVersions(db, signal.id)).map((row) => ({
+      version: row.version,
+      createdAt: iso(row.createdMs),
+    })),
+    incidents: (await listIncidents(db, signal.id)).map(({ id, openedMs, closedMs }) => ({
+      id,
+      openedAt: iso(openedMs),
+      closedAt: isoOrNull(closedMs),
+    })),
+    resolution: resolvedMs === null ? null : { at: iso(resolvedMs), release: resolvedRelease, below: resolvedBelow },
+    alignment: null,
+    warnings: releaseWarnings(signal, releases),
+    representativeSessions: await Promise.all(representatives.map((verdict) => nameOfSession(pipeline, verdict))),
+    links: fixUrl ? [{ kind: "fix", url: fixUrl }] : [],
+    history: await readHistory(db, signal.id),
+  };
+}

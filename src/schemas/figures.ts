@@ -1,0 +1,22 @@
+/** How figures read in pages, briefs and terminals. It imports no code, so the command line can load it at once. */
+import type { Rate, Tally } from "./api/measures.js";
+
+export const count = (value: number): string => value.toLocaleString("en-US");
+
+export const counted = (value: number, noun: string): string => `${count(value)} ${noun}${value === 1 ? "" : "s"}`;
+
+/** Never rounds a share that is neither to 0% or 100%. */
+export function percent(share: number): string {
+  const points = share * 100;
+  if (points > 99.9 && points < 100) return ">99.9%";
+  return `${Math.abs(points) < 1 ? Number(points.toPrecision(2)) : Number(points.toFixed(1))}%`;
+}
+
+export const interval = ({ low, high }: Rate): string => `${percent(low)} to ${percent(high)}`;
+
+/** Such as "54.2% (13 of 24)". */
+export function share({ matched, evaluated }: Pick<Tally, "matched" | "evaluated">): string {
+  return evaluated ? `${percent(matched / evaluated)} (${count(matched)} of ${count(evaluated)})` : "nothing evaluated";
+}
+
+export const dollars = (usd: number): string => `$${usd > 0 && usd < 0.01 ? usd.toPrecision(2) : usd.toFixed(2)}`;

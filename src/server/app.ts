@@ -1,0 +1,41 @@
+import { Hono } from "hono";
+import { HTTPException } from "hono/http-exception";
+import { InputError, messageOf, NotFoundError, UnavailableError } from "../schemas/errors.js";
+import { AccessError } from "./access.js";
+import type { Backend } from "./backend.js";
+import type { EdgeContext } from "./context.js";
+import type { App, Feature } from "./feature.js";
+import { mountRoutes } from "./rest.js";
+
+export function createApp({ access, log, roles }: EdgeContext, backend: Backend, features: Feature[]): App {
+  const app: App = new Hono();
+  // Probes come before the guard, since they name the pod's address as their host.
+  app.get("/healthz", (request) => request.json({ ok: true }));
+  app.get("/readyz", async (request) => {
+    try {
+      await backend.check();
+      return request.json({ ok: true });
+    } catch (error) {
+      log.warn({ cause: messageOf(error) }, "not ready");
+      return request.json({ ok: false }, 503);
+    }
+  });
+  app.use(access.guard);
+  if (roles.has("api")) mountRoutes(app, Object.assign({}, ...features.map((feature) => feature.handlers)), access);
+  for (const feature of features) feature.mount?.(app);
+
+  app.notFound((request) => {
+    const help = roles.has("api") ? "See /api/openapi.json." : "This process does not have the api role.";
+    return request.json({ error: `There is no route ${request.req.method} ${request.req.path}. ${help}` }, 404);
+  });
+  app.onError((error, request) => {
+    const reply = { error: error.message };
+    if (error instanceof AccessError) return request.json(reply, error.status);
+    if (error instanceof HTTPException) return request.json(reply, error.status);
+    if (error instanceof InputError) return request.json(reply, error instanceof NotFoundError ? 404 : 400);
+    if (error instanceof UnavailableError) return request.json(reply, 503, { "retry-after": "1" });
+    log.error({ route: request.req.routePath, stack: error.stack?.slice(0, 2000) }, "a request failed");
+    return request.json({ error: "The server failed to answer. Its log has the cause." }, 500);
+  });
+  return app;
+}

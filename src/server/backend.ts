@@ -1,0 +1,25 @@
+import type { Logger } from "pino";
+import type { Pipeline } from "../detectors/pipeline.js";
+import type { Role } from "../schemas/config/cluster.js";
+import type { Config } from "../schemas/config/index.js";
+import type { Sink } from "../schemas/records.js";
+
+export interface BackendOptions {
+  config: Config;
+  log: Logger;
+  now(): number;
+  roles: ReadonlySet<Role>;
+  dataDir: string;
+}
+
+/** The engines behind a server: all that differs between embedded mode and a cluster. */
+export interface Backend {
+  /** Where the collector puts what it accepts. */
+  sink: Sink;
+  /** Undefined in a process that is only a collector. */
+  pipeline: Pipeline | undefined;
+  redactionKey: string;
+  /** Rejects while the process cannot do its job. */
+  check(): Promise<void>;
+  close(): Promise<void>;
+}

@@ -1,0 +1,27 @@
+import type { Logger } from "pino";
+import type { Redactor } from "../collector/redaction/redactor.js";
+import type { Pipeline } from "../detectors/pipeline.js";
+import type { Role } from "../schemas/config/cluster.js";
+import type { Config } from "../schemas/config/index.js";
+import type { Sink } from "../schemas/records.js";
+import type { Access } from "./access.js";
+
+/** What every process has. A cluster's collector has nothing more, since it needs only Kafka. */
+export interface EdgeContext {
+  config: Config;
+  log: Logger;
+  now(): number;
+  roles: ReadonlySet<Role>;
+  sink: Sink;
+  redactor: Redactor;
+  access: Access;
+  host: string;
+  /** Null when gRPC is off. A feature that binds port 0 writes the real one here. */
+  grpcPort: number | null;
+  /** Where links in pages start, with no slash at the end. Known once the server listens. */
+  publicUrl(): string;
+  pipeline: Pipeline | undefined;
+}
+
+/** What a process with a warehouse and a signal store has. */
+export interface Context extends EdgeContext, Pipeline {}

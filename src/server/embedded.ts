@@ -1,0 +1,62 @@
+import { randomBytes } from "node:crypto";
+import { accessSync, constants, existsSync, mkdirSync, readFileSync, renameSync, writeFileSync } from "node:fs";
+import { join, resolve } from "node:path";
+import { createIntake } from "../detectors/intake.js";
+import { InputError, messageOf } from "../schemas/errors.js";
+import { releaseAllLeases } from "../signal-store/leases.js";
+import { migrateStore } from "../signal-store/migrate.js";
+import { sqliteDialect, tryLockFile } from "../signal-store/sqlite.js";
+import { createStore } from "../signal-store/store.js";
+import { openEmbeddedWarehouse } from "../warehouse/embedded.js";
+import { migrateWarehouse } from "../warehouse/migrations.js";
+import type { Backend, BackendOptions } from "./backend.js";
+import { createCloser } from "./closer.js";
+
+function lockFolder(folder: string): { release(): void } {
+  try {
+    mkdirSync(folder, { recursive: true, mode: 0o700 });
+    accessSync(folder, constants.W_OK);
+  } catch (error) {
+    throw new InputError(`Cannot keep data in ${folder} (${messageOf(error)}). Name another folder with --data.`);
+  }
+  const lock = tryLockFile(join(folder, "lock"));
+  if (lock) return lock;
+  throw new InputError(`Another server is using the data folder ${folder}. Stop it, or name another with --data.`);
+}
+
+/** Made on first start. Losing it changes every pseudonym. */
+function storedKey(folder: string): string {
+  const file = join(folder, "redaction.key");
+  if (!existsSync(file)) {
+    writeFileSync(`${file}.new`, randomBytes(32).toString("hex"), { mode: 0o600, flush: true });
+    renameSync(`${file}.new`, file);
+  }
+  return readFileSync(file, "utf8").trim();
+}
+
+/** ClickHouse and SQLite in this process, in a folder that it has to itself. */
+export async function openEmbeddedBackend({ config, log, now, dataDir }: BackendOptions): Promise<Backend> {
+  const folder = resolve(dataDir);
+  const closer = createCloser();
+  try {
+    closer.add(lockFolder(folder).release);
+    const store = createStore(sqliteDialect(join(folder, "store.sqlite")));
+    closer.add(store.close);
+    await migrateStore(store);
+    await store.transaction(releaseAllLeases);
+    const warehouse = await openEmbeddedWarehouse(join(folder, "warehouse"));
+    closer.add(warehouse.close);
+    await migrateWarehouse(warehouse);
+    const pipeline = { config, store, warehouse, log, now };
+    return {
+      pipeline,
+      sink: createIntake(pipeline),
+      redactionKey: config.redaction.key ?? storedKey(folder),
+      check: () => warehouse.command("SELECT 1"),
+      close: closer.close,
+    };
+  } catch (error) {
+    await closer.close();
+    throw error;
+  }
+}

@@ -1,0 +1,78 @@
+/** Reading signals, and what people do to them. */
+import { compareSignal } from "../../measures/compare.js";
+import { describeSignal } from "../../measures/detail.js";
+import { pageOfOccurrences } from "../../measures/occurrences.js";
+import { summariseSignals } from "../../measures/summary.js";
+import { windowInput } from "../../schemas/api/measures.js";
+import type { SignalDetail, SignalSummary } from "../../schemas/api/signals.js";
+import { PRIORITIES, type SignalState } from "../../schemas/signal.js";
+import { durationMs, momentMs } from "../../schemas/time.js";
+import type { Act } from "../../signal-store/history.js";
+import { assignSignal, ignoreSignal, muteSignal, reopenSignal, resolveSignal } from "../../signal-store/lifecycle.js";
+import { detectorOf, getSignal, listSignals, type StoredSignal, stateOf } from "../../signal-store/signals.js";
+import type { Db } from "../../signal-store/store.js";
+import { applyDefinition } from "../apply.js";
+import type { Context } from "../context.js";
+import type { Call, Feature } from "../feature.js";
+import { windowOf } from "../window.js";
+
+const STATE_RANK: Record<SignalState, number> = {
+  escalating: 0,
+  regressed: 1,
+  new: 2,
+  ongoing: 2,
+  resolved: 3,
+  ignored: 4,
+};
+
+function byUrgency(a: SignalSummary, b: SignalSummary): number {
+  return (
+    STATE_RANK[a.state] - STATE_RANK[b.state] ||
+    PRIORITIES.indexOf(b.priority) - PRIORITIES.indexOf(a.priority) ||
+    b.sessions.matched - a.sessions.matched
+  );
+}
+
+export function signals(context: Context): Feature {
+  const { store, warehouse, now } = context;
+
+  /** Makes the handler of a change to one signal, which answers with the signal as it then is. */
+  function action<Input extends { id: string }>(
+    change: (tx: Db, signal: StoredSignal, input: Input & Act) => Promise<void>,
+  ) {
+    return async (input: Input, { actor }: Call): Promise<SignalDetail> => {
+      await store.transaction(async (tx) =>
+        change(tx, await getSignal(tx, input.id), { ...input, actor, nowMs: now() }),
+      );
+      const window = windowOf({ since: windowInput.since.parse(undefined) }, now());
+      return describeSignal(context, await getSignal(store.db, input.id), { window, by: "release" });
+    };
+  }
+
+  return {
+    handlers: {
+      async listSignals({ state, owner, ...span }) {
+        const chosen = (await listSignals(store.db)).filter(
+          (signal) => (!state || stateOf(signal, now()) === state) && (owner === undefined || signal.owner === owner),
+        );
+        return { signals: (await summariseSignals(context, chosen, windowOf(span, now()))).sort(byUrgency) };
+      },
+      getSignal: async ({ id, by, ...span }) =>
+        describeSignal(context, await getSignal(store.db, id), { window: windowOf(span, now()), by }),
+      applySignal: ({ dryRun, ...definition }, { actor }) => applyDefinition(context, definition, { actor, dryRun }),
+      async listOccurrences({ id, limit, cursor, ...span }) {
+        const detector = detectorOf(await getSignal(store.db, id));
+        return pageOfOccurrences(warehouse, detector, { window: windowOf(span, now()), limit, cursor });
+      },
+      async compareSignal({ id, before, after, at, ...span }) {
+        const options = { window: windowOf(span, now()), before, after, atMs: at ? momentMs(at, now()) : undefined };
+        return compareSignal(context, await getSignal(store.db, id), options);
+      },
+      resolveSignal: action(resolveSignal),
+      ignoreSignal: action(ignoreSignal),
+      reopenSignal: action(reopenSignal),
+      assignSignal: action(assignSignal),
+      muteSignal: action((tx, signal, input) => muteSignal(tx, signal, { ...input, forMs: durationMs(input.for) })),
+    },
+  };
+}

@@ -1,0 +1,6 @@
+import type { Context } from "../context.js";
+import type { Feature } from "../feature.js";
+
+export function stream(_context: Context): Feature {
+  return {};
+}

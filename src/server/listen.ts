@@ -1,0 +1,48 @@
+import { createServer, type RequestListener } from "node:http";
+import { isIPv6 } from "node:net";
+import { InputError, messageOf } from "../schemas/errors.js";
+import { SECOND_MS } from "../schemas/time.js";
+
+/** Longer than the idle timeout of common load balancers, which otherwise reuse a socket just as it closes. */
+const KEEP_ALIVE_MS = 75 * SECOND_MS;
+/** How long requests under way get to finish on shutdown. */
+const DRAIN_MS = 10 * SECOND_MS;
+
+export interface Listener {
+  url: string;
+  /** Until this is called, requests wait. */
+  serve(listener: RequestListener): void;
+  close(): Promise<void>;
+}
+
+function explain(error: NodeJS.ErrnoException, host: string, port: number): InputError {
+  if (error.code === "EADDRINUSE") {
+    return new InputError(`Port ${port} is in use. Stop what listens there, or choose another with --port.`);
+  }
+  return new InputError(`Cannot listen on ${host}, port ${port} (${messageOf(error)}). Check --host and --port.`);
+}
+
+export async function listen(host: string, port: number): Promise<Listener> {
+  let serve: Listener["serve"] = () => {};
+  const serving = new Promise<RequestListener>((resolve) => {
+    serve = resolve;
+  });
+  const server = createServer({ keepAliveTimeout: KEEP_ALIVE_MS }, async (...exchange) => (await serving)(...exchange));
+  await new Promise<void>((resolve, reject) => {
+    server.once("error", (error) => reject(explain(error, host, port))).listen(port, host, resolve);
+  });
+  const address = server.address();
+  const name = ["0.0.0.0", "::"].includes(host) ? "localhost" : isIPv6(host) ? `[${host}]` : host;
+  return {
+    url: `http://${name}:${typeof address === "object" ? address?.port : port}`,
+    serve,
+    async close() {
+      serve((request) => request.destroy());
+      const sweep = setInterval(() => server.closeIdleConnections(), 50);
+      const cutOff = setTimeout(() => server.closeAllConnections(), DRAIN_MS);
+      await new Promise((resolve) => server.close(resolve));
+      clearInterval(sweep);
+      clearTimeout(cutOff);
+    },
+  };
+}

@@ -1,0 +1,75 @@
+/** Serves the table of routes. */
+import type { Context as RequestContext } from "hono";
+import { bodyLimit } from "hono/body-limit";
+import type { z } from "zod";
+import { routes } from "../schemas/api/index.js";
+import { ACTOR_HEADER, type Route } from "../schemas/api/route.js";
+import { InputError } from "../schemas/errors.js";
+import type { Access } from "./access.js";
+import type { App, Call, Handlers } from "./feature.js";
+
+/** A signal with its example sessions is the largest thing that the API takes. */
+const MAX_BODY_MIB = 16;
+const MAX_ACTOR_LENGTH = 200;
+
+async function bodyOf({ req }: RequestContext): Promise<object> {
+  const text = req.method === "GET" ? "" : await req.text();
+  if (!text.trim()) return {};
+  let body: unknown;
+  try {
+    body = JSON.parse(text);
+  } catch {
+    throw new InputError("The request's body is not valid JSON.");
+  }
+  if (typeof body === "object" && body !== null && !Array.isArray(body)) return body;
+  throw new InputError("The request's body must be a JSON object.");
+}
+
+async function inputOf(request: RequestContext, schema: z.ZodObject): Promise<unknown> {
+  const given: Record<string, unknown> = { ...request.req.query(), ...(await bodyOf(request)) };
+  for (const [name, value] of Object.entries<string>(request.req.param())) {
+    if ((given[name] ?? value) !== value) throw new InputError(`${name}: the path and the body disagree.`);
+    given[name] = value;
+  }
+  const result = schema.safeParse(given);
+  if (result.success) return result.data;
+  const problems = result.error.issues.map(({ path, message }) => [path.join("."), message].filter(Boolean).join(": "));
+  throw new InputError(problems.slice(0, 10).join("\n"));
+}
+
+function claimedActor({ req }: RequestContext): string {
+  try {
+    return decodeURIComponent(req.header(ACTOR_HEADER) ?? "").slice(0, MAX_ACTOR_LENGTH);
+  } catch {
+    throw new InputError(`The header ${ACTOR_HEADER} must be percent-encoded UTF-8.`);
+  }
+}
+
+function callOf(request: RequestContext, route: Route, access: Access): Call {
+  const authorization = request.req.header("authorization");
+  const token = access.authorize(route.scope, authorization);
+  const claimed = claimedActor(request);
+  return {
+    // Anyone can claim a name, so the history also says which token was used.
+    actor: claimed && token ? `${claimed} (token ${token})` : claimed || (token ? `token ${token}` : "api"),
+    require: (scope) => void access.authorize(scope, authorization),
+  };
+}
+
+export function mountRoutes(app: App, handlers: Partial<Handlers>, access: Access): void {
+  const onError = (request: RequestContext): Response =>
+    request.json({ error: `The request is over the limit of ${MAX_BODY_MIB} MiB.` }, 413);
+  app.use("/api/*", bodyLimit({ maxSize: MAX_BODY_MIB * 2 ** 20, onError }));
+  // Each handler was checked against its own route's types where it was written.
+  const byName = handlers as Record<string, ((input: unknown, call: Call) => Promise<object>) | undefined>;
+  for (const [name, route] of Object.entries<Route>(routes)) {
+    const handle = byName[name];
+    if (!handle) continue;
+    app.on(route.method, route.path, async (request) => {
+      const call = callOf(request, route, access);
+      return request.json(await handle(await inputOf(request, route.input), call), 200, {
+        "cache-control": "no-store",
+      });
+    });
+  }
+}

@@ -1,0 +1,104 @@
+import { getRequestListener } from "@hono/node-server";
+import { type Logger, pino } from "pino";
+import { createRedactor } from "../collector/redaction/redactor.js";
+import { ROLES, type Role } from "../schemas/config/cluster.js";
+import { Config } from "../schemas/config/index.js";
+import { InputError } from "../schemas/errors.js";
+import type { SignalDefinition } from "../schemas/signal.js";
+import { createAccess } from "./access.js";
+import { createApp } from "./app.js";
+import { applyDefinition } from "./apply.js";
+import type { Backend, BackendOptions } from "./backend.js";
+import { createCloser } from "./closer.js";
+import type { EdgeContext } from "./context.js";
+import { openEmbeddedBackend } from "./embedded.js";
+import { startJobs } from "./jobs.js";
+import { listen } from "./listen.js";
+import { createFeatures } from "./wiring.js";
+
+export interface ServerOptions {
+  config?: Config;
+  /** The data folder of embedded mode. */
+  dataDir?: string;
+  host?: string;
+  /** 0 takes any free port. */
+  port?: number;
+  /** Null turns gRPC off. */
+  grpcPort?: number | null;
+  roles?: readonly Role[];
+  /** Applied before anything is served. */
+  signals?: SignalDefinition[];
+  log?: Logger;
+  now?(): number;
+  /** With false, nothing happens in the background, and only a flush moves work along. */
+  jobs?: boolean;
+}
+
+export interface RunningServer {
+  url: string;
+  grpcPort: number | null;
+  close(): Promise<void>;
+}
+
+export const isCluster = ({ kafka, clickhouse, postgres }: Config): boolean => Boolean(kafka ?? clickhouse ?? postgres);
+
+async function openBackend(options: BackendOptions): Promise<Backend> {
+  if (options.roles.size < ROLES.length) {
+    throw new InputError("--role needs a cluster: name kafka, clickhouse and postgres in signals.yaml.");
+  }
+  return openEmbeddedBackend(options);
+}
+
+/** As `startServer`, and also gives the insides, for the demo and for tests. */
+export async function openServer(options: ServerOptions = {}): Promise<RunningServer & { context: EdgeContext }> {
+  const { config = Config.parse({}), dataDir = ".signals", host = "127.0.0.1", port = 4318 } = options;
+  const { grpcPort = 4317, now = Date.now, log = pino({ level: "silent" }) } = options;
+  const roles = new Set(options.roles ?? ROLES);
+  const access = createAccess({ config, host });
+  const closer = createCloser();
+  try {
+    const backend = await openBackend({ config, log, now, roles, dataDir });
+    closer.add(backend.close);
+    const { sink, pipeline } = backend;
+    const listener = await listen(host, port);
+    closer.add(listener.close);
+    const redactor = createRedactor({ ...config.redaction, key: backend.redactionKey });
+    const publicUrl = (): string => (config.publicUrl ?? listener.url).replace(/\/+$/, "");
+    const context: EdgeContext = {
+      config,
+      log,
+      now,
+      roles,
+      sink,
+      redactor,
+      access,
+      host,
+      grpcPort,
+      publicUrl,
+      pipeline,
+    };
+    for (const definition of options.signals ?? []) {
+      if (!pipeline) break;
+      const { id, change, warnings } = await applyDefinition(pipeline, definition, { actor: "signals serve" });
+      if (change !== "unchanged") log.info({ signal: id, change }, "applied a signal");
+      for (const warning of warnings) log.warn({ signal: id }, warning);
+    }
+    const features = createFeatures(context);
+    let stopJobs = async (): Promise<void> => {};
+    closer.add(() => Promise.all([stopJobs(), ...features.map((feature) => feature.stop?.())]));
+    for (const feature of features) await feature.start?.();
+    listener.serve(getRequestListener(createApp(context, backend, features).fetch, { overrideGlobalObjects: false }));
+    const jobs = features.flatMap((feature) => feature.jobs ?? []).filter((job) => roles.has(job.role));
+    if (options.jobs ?? true) stopJobs = startJobs(jobs, log);
+    return { url: listener.url, grpcPort: context.grpcPort, context, close: closer.close };
+  } catch (error) {
+    await closer.close();
+    throw error;
+  }
+}
+
+/** Starts what `signals serve` starts, in this process. */
+export async function startServer(options?: ServerOptions): Promise<RunningServer> {
+  const { url, grpcPort, close } = await openServer(options);
+  return { url, grpcPort, close };
+}

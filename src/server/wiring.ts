@@ -1,0 +1,75 @@
+/** The one list of features, and what ties them together: the outbox and the flush. */
+import { setTimeout as sleep } from "node:timers/promises";
+import { SECOND_MS } from "../schemas/time.js";
+import { relayEvents } from "../signal-store/outbox.js";
+import type { Context, EdgeContext } from "./context.js";
+import type { Feature } from "./feature.js";
+import { alerts } from "./features/alerts.js";
+import { calibration } from "./features/calibration.js";
+import { cases } from "./features/cases.js";
+import { changes } from "./features/changes.js";
+import { discovery } from "./features/discovery.js";
+import { dispatch } from "./features/dispatch.js";
+import { erasure } from "./features/erasure.js";
+import { ingest } from "./features/ingest.js";
+import { judges } from "./features/judges.js";
+import { metrics } from "./features/metrics.js";
+import { openapi } from "./features/openapi.js";
+import { sessions } from "./features/sessions.js";
+import { signals } from "./features/signals.js";
+import { status } from "./features/status.js";
+import { stream } from "./features/stream.js";
+import { web } from "./features/web.js";
+
+const EDGE_FEATURES: ((context: EdgeContext) => Feature)[] = [ingest, metrics];
+
+/** In the order of a flush. A key names the feature's place in the outbox, so it must not change. */
+const FEATURES: Record<string, (context: Context) => Feature> = {
+  stream,
+  sessions,
+  judges,
+  alerts,
+  signals,
+  changes,
+  calibration,
+  cases,
+  discovery,
+  dispatch,
+  status,
+  erasure,
+  openapi,
+  web,
+};
+
+const RELAY_EVERY_MS = SECOND_MS / 2;
+
+function relaysAndFlush({ store }: Context, features: Map<string, Feature>): Feature {
+  const relays = [...features].flatMap(([name, { onEvent }]) =>
+    onEvent ? [{ name: `${name} events`, run: () => relayEvents(store, name, onEvent) }] : [],
+  );
+  return {
+    jobs: relays.map(({ name, run }) => ({
+      name,
+      role: "alerts",
+      everyMs: RELAY_EVERY_MS,
+      run: async () => void (await run()),
+    })),
+    handlers: {
+      async flush() {
+        const result = { evaluated: 0 };
+        for (const feature of features.values()) await feature.flush?.(result);
+        for (const relay of relays) while (!(await relay.run())) await sleep(25);
+        for (const feature of features.values()) await feature.afterFlush?.();
+        return result;
+      },
+    },
+  };
+}
+
+export function createFeatures(edge: EdgeContext): Feature[] {
+  const first = EDGE_FEATURES.map((create) => create(edge));
+  if (!edge.pipeline) return first;
+  const context: Context = Object.assign(edge, edge.pipeline);
+  const features = new Map(Object.entries(FEATURES).map(([name, create]) => [name, create(context)]));
+  return [...first, ...features.values(), relaysAndFlush(context, features)];
+}
