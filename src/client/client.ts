@@ -11,7 +11,7 @@ export interface ClientOptions {
 /** One method for each route of the API. */
 export type Client = {
   [Name in RouteName]: (
-    ...input: object extends RouteInput<Name> ? [RouteInput<Name>?] : [RouteInput<Name>]
+    ...input: Record<string, never> extends RouteInput<Name> ? [RouteInput<Name>?] : [RouteInput<Name>]
   ) => Promise<RouteReply<Name>>;
 };
 

@@ -71,7 +71,7 @@ export function signals(context: Context): Feature {
       resolveSignal: action(resolveSignal),
       ignoreSignal: action(ignoreSignal),
       reopenSignal: action(reopenSignal),
-      assignSignal: action(assignSignal),
+      assignSignal: action((tx, signal, input) => assignSignal(tx, signal, input)),
       muteSignal: action((tx, signal, input) => muteSignal(tx, signal, { ...input, forMs: durationMs(input.for) })),
     },
   };
