@@ -3,6 +3,7 @@ import { InputError, messageOf } from "../schemas/errors.js";
 import type { Session } from "../schemas/session.js";
 import { type DetectorKind, detectorKindOf, type SignalDefinition, samplingOf } from "../schemas/signal.js";
 import { type Outcome, outcomeOf } from "../schemas/verdict.js";
+import { unfitOutcome } from "./judge/question.js";
 import { reasonLine } from "./occurrences.js";
 import { compileCondition, compileRule } from "./rule/rule.js";
 
@@ -21,7 +22,7 @@ export class DefinitionError extends InputError {
 export interface CompiledSignal {
   definition: SignalDefinition;
   /** Never throws: a failure is an `error` outcome. A judge's outcome is `pending` until its model is asked. */
-  evaluate(session: Session): Outcome;
+  evaluate(session: Session, options?: { ignoreSampling: boolean }): Outcome;
 }
 
 type Detect = (session: Session) => Outcome;
@@ -35,7 +36,7 @@ const DETECTOR_KINDS: Record<DetectorKind, (definition: SignalDefinition) => Det
     const { compileScript } = await import("./script/script.js");
     return compileScript(detector.script ?? "", detector.source);
   },
-  judge: () => () => outcomeOf("pending"),
+  judge: () => (session) => unfitOutcome(session) ?? outcomeOf("pending"),
   none: () => () => outcomeOf("no_match"),
 };
 
@@ -62,11 +63,12 @@ export async function compileSignal(definition: SignalDefinition): Promise<Compi
   await underKey(["replay", "expect"], () => replay.expect && compileCondition(replay.expect));
   return {
     definition,
-    evaluate(session) {
+    evaluate(session, options) {
       let part = "scope";
       try {
         if (!isInScope(session)) return outcomeOf("out_of_scope");
-        if (sampling < 1 && lotOf(id, session.id) >= sampling) return outcomeOf("not_sampled");
+        const isSampled = sampling === 1 || options?.ignoreSampling || lotOf(id, session.id) < sampling;
+        if (!isSampled) return outcomeOf("not_sampled");
         part = kind;
         return detect(session);
       } catch (error) {

@@ -103,18 +103,20 @@ export type Sandbox = (program: Program) => string;
 
 async function createSandbox(): Promise<Sandbox> {
   let engine = await loadEngine();
-  let replacement: Promise<void> | undefined;
+  let isReplacing = false;
 
   /** An engine that was stopped half way works again once reset, but has lost a part of its stack for good. */
   function recover(): void {
     engine.reset();
-    replacement ??= loadEngine()
+    if (isReplacing) return;
+    isReplacing = true;
+    loadEngine()
       .then((fresh) => {
         engine = fresh;
       })
       .catch(() => {})
       .finally(() => {
-        replacement = undefined;
+        isReplacing = false;
       });
   }
 

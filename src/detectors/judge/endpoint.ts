@@ -1,0 +1,106 @@
+/** One request to an OpenAI-compatible endpoint, and what each way of failing means. */
+import OpenAI, { APIError } from "openai";
+import { z } from "zod";
+import type { JudgeSettings } from "../../schemas/config/judge.js";
+import { messageOf } from "../../schemas/errors.js";
+import { durationMs, HOUR_MS, SECOND_MS } from "../../schemas/time.js";
+import type { Answer } from "../../signal-store/judge-answers.js";
+import type { PauseCause } from "../../signal-store/judge-limits.js";
+import { reasonLine } from "../occurrences.js";
+import { answerOf, Choice, errorAnswer } from "./answer.js";
+import type { Usage } from "./price.js";
+import type { Question } from "./question.js";
+
+/** The session has no answer yet, through no fault of its own. */
+export interface Failure {
+  cause: PauseCause;
+  problem: string;
+  retryAfterMs?: number | undefined;
+}
+
+/** `usage` is undefined when the request may have been billed, and the endpoint did not say for how much. */
+export type Attempt = ({ answer: Answer } | { failure: Failure }) & { usage: Usage | undefined };
+
+const NOT_BILLED: Usage = { inputTokens: 0, outputTokens: 0 };
+
+const Completion = z.object({
+  choices: z.tuple([Choice], Choice),
+  usage: z
+    .object({ prompt_tokens: z.number().min(0), completion_tokens: z.number().min(0) })
+    .nullish()
+    .catch(null),
+});
+
+const OUT_OF_QUOTA = /insufficient_quota|credit_balance_exhausted|(spend|usage)_limit_exceeded/;
+const TOO_LONG = /context[ _](length|size|window)|string_above_max_length|too long|request too large/i;
+const FILTERED = /content_filter|content_policy|invalid_prompt/;
+
+function retryAfterMs(headers: Headers | undefined): number | undefined {
+  const text = headers?.get("retry-after") ?? "";
+  const waitMs = Number(headers?.get("retry-after-ms")) || Number(text) * SECOND_MS || Date.parse(text) - Date.now();
+  return waitMs > 0 ? Math.min(Math.ceil(waitMs), HOUR_MS) : undefined;
+}
+
+function refusalOf(error: APIError, status: number, said: string): { answer: Answer } | { failure: Failure } {
+  const kind = `${error.type} ${error.code}`;
+  if (status === 402 || OUT_OF_QUOTA.test(kind)) {
+    return { failure: { cause: "quota", problem: `The judge's account is out of quota: ${said}` } };
+  }
+  if (status === 413 || (status < 500 && TOO_LONG.test(`${kind} ${said}`))) {
+    return { answer: errorAnswer(`The conversation is too long for the model. Lower judge.maxInputChars. ${said}`) };
+  }
+  if (FILTERED.test(kind)) return { answer: errorAnswer(`The endpoint refused this conversation: ${said}`) };
+  if (status === 408 || status === 409 || status === 429 || status >= 500) {
+    const cause = status === 429 ? "rate limit" : "outage";
+    const problem = `The judge's endpoint answered ${said}`;
+    return { failure: { cause, problem, retryAfterMs: retryAfterMs(error.headers) } };
+  }
+  const problem = `Configuration error: check the signal's model, and judge in signals.yaml. The endpoint answered ${said}`;
+  return { failure: { cause: "configuration", problem } };
+}
+
+function rootCauseOf(error: unknown): unknown {
+  return error instanceof Error && error.cause ? rootCauseOf(error.cause) : error;
+}
+
+export type Ask = (question: Question, stop?: AbortSignal) => Promise<Attempt>;
+
+/** The function that it returns never throws, and never retries: the client would wait for any Retry-After. */
+export function createEndpoint({ baseUrl, apiKey, timeout }: JudgeSettings): Ask {
+  const timeoutMs = durationMs(timeout);
+  const { host } = new URL(baseUrl);
+  const client = new OpenAI({
+    baseURL: baseUrl,
+    // The client demands a key, and would otherwise take OpenAI's from the environment to whatever endpoint this is.
+    apiKey: apiKey || "none",
+    organization: null,
+    project: null,
+    maxRetries: 0,
+    timeout: timeoutMs + SECOND_MS,
+    logLevel: "off",
+  });
+  const withoutKey = (text: string): string => reasonLine(apiKey ? text.replaceAll(apiKey, "[key]") : text);
+
+  return async ({ request }, stop) => {
+    // The client's own timeout ends at the reply's headers.
+    const deadline = AbortSignal.timeout(timeoutMs);
+    const signal = stop ? AbortSignal.any([stop, deadline]) : deadline;
+    try {
+      const completion = Completion.safeParse(await client.chat.completions.create(request, { signal }));
+      if (!completion.success) {
+        const problem = `Configuration error: ${host} did not answer with a chat completion. Check judge.baseUrl.`;
+        return { failure: { cause: "configuration", problem }, usage: NOT_BILLED };
+      }
+      const { choices, usage } = completion.data;
+      const tokens = usage ? { inputTokens: usage.prompt_tokens, outputTokens: usage.completion_tokens } : undefined;
+      return { answer: answerOf(choices[0]), usage: tokens };
+    } catch (error) {
+      if (error instanceof APIError && error.status) {
+        return { ...refusalOf(error, error.status, withoutKey(error.message)), usage: NOT_BILLED };
+      }
+      const why = deadline.aborted ? `no answer in ${timeout}` : withoutKey(messageOf(rootCauseOf(error)));
+      const failure: Failure = { cause: "outage", problem: `The judge at ${host} failed: ${why}.` };
+      return { failure, usage: signal.aborted ? undefined : NOT_BILLED };
+    }
+  };
+}
