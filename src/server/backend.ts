@@ -3,6 +3,17 @@ import type { Pipeline } from "../detectors/pipeline.js";
 import type { Role } from "../schemas/config/cluster.js";
 import type { Config } from "../schemas/config/index.js";
 import type { Sink } from "../schemas/records.js";
+import type { Backlog } from "../stream/backlog.js";
+import type { Consumer } from "../stream/consumer.js";
+import type { DeadLetters } from "../stream/dead-letters.js";
+
+/** The reading side of Kafka. */
+export interface Stream {
+  backlog: Backlog;
+  deadLetters: DeadLetters;
+  /** Stores what the collectors publish, until closed. */
+  consume(): Consumer;
+}
 
 export interface BackendOptions {
   config: Config;
@@ -18,6 +29,8 @@ export interface Backend {
   sink: Sink;
   /** Undefined in a process that is only a collector. */
   pipeline: Pipeline | undefined;
+  /** In a cluster, wherever there is a pipeline. */
+  stream?: Stream;
   redactionKey: string;
   /** Rejects while the process cannot do its job. */
   check(): Promise<void>;

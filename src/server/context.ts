@@ -5,6 +5,7 @@ import type { Role } from "../schemas/config/cluster.js";
 import type { Config } from "../schemas/config/index.js";
 import type { Sink } from "../schemas/records.js";
 import type { Access } from "./access.js";
+import type { Stream } from "./backend.js";
 
 /** What every process has. A cluster's collector has nothing more, since it needs only Kafka. */
 export interface EdgeContext {
@@ -21,6 +22,7 @@ export interface EdgeContext {
   /** Where links in pages start, with no slash at the end. Known once the server listens. */
   publicUrl(): string;
   pipeline: Pipeline | undefined;
+  stream: Stream | undefined;
 }
 
 /** What a process with a warehouse and a signal store has. */

@@ -43,6 +43,7 @@ export interface RunningServer {
 export const isCluster = ({ kafka, clickhouse, postgres }: Config): boolean => Boolean(kafka ?? clickhouse ?? postgres);
 
 async function openBackend(options: BackendOptions): Promise<Backend> {
+  if (isCluster(options.config)) return (await import("./cluster.js")).openClusterBackend(options);
   if (options.roles.size < ROLES.length) {
     throw new InputError("--role needs a cluster: name kafka, clickhouse and postgres in signals.yaml.");
   }
@@ -76,6 +77,7 @@ export async function openServer(options: ServerOptions = {}): Promise<RunningSe
       grpcPort,
       publicUrl,
       pipeline,
+      stream: backend.stream,
     };
     for (const definition of options.signals ?? []) {
       if (!pipeline) break;

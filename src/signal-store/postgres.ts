@@ -1,7 +1,8 @@
-import { type Dialect, PostgresDialect } from "kysely";
+import { type Dialect, PostgresDialect, type PostgresPoolClient } from "kysely";
 import pg from "pg";
 import { tlsOptions } from "../config/tls.js";
 import type { PostgresSettings } from "../schemas/config/cluster.js";
+import { InputError, messageOf, UnavailableError } from "../schemas/errors.js";
 import { durationMs, SECOND_MS } from "../schemas/time.js";
 
 const CONNECT_TIMEOUT_MS = 10 * SECOND_MS;
@@ -24,6 +25,23 @@ function connectionString({ url, password, tls }: PostgresSettings): string {
   return address.href;
 }
 
+const codeOf = (error: unknown): string => (error instanceof pg.DatabaseError && error.code) || "";
+
+/** Whether the server refused a value, as wrong or too long, so that another try would fail too. */
+export const isBadValue = (error: unknown): boolean => /^(22|54|23502)/.test(codeOf(error));
+
+/** Tells wrong settings and outages from faults in a statement. */
+function explain(error: unknown, { url }: PostgresSettings): unknown {
+  const server = `PostgreSQL at ${new URL(url).host}`;
+  const code = codeOf(error);
+  if (/^(28|3D)/.test(code)) {
+    return new InputError(`${server} refused the connection: ${messageOf(error)}. Check the postgres settings.`);
+  }
+  // No answer, a lost connection, an ended transaction, a lack of resources, or a shutdown or timeout.
+  const isOutage = /^($|08|25|53|57)/.test(code);
+  return isOutage ? new UnavailableError(`${server} is not available: ${messageOf(error)}`, { cause: error }) : error;
+}
+
 export function postgresDialect(settings: PostgresSettings): Dialect {
   const timeoutMs = durationMs(settings.timeout);
   const pool = new pg.Pool({
@@ -42,5 +60,22 @@ export function postgresDialect(settings: PostgresSettings): Dialect {
   const ignore = (): void => {};
   pool.on("error", ignore);
   pool.on("connect", (client) => client.on("error", ignore));
-  return new PostgresDialect({ pool });
+  const fail = (error: unknown): never => {
+    throw explain(error, settings);
+  };
+
+  async function connect(): Promise<PostgresPoolClient> {
+    const client = await pool.connect().catch(fail);
+    let isInDoubt = false;
+    const query = (sql: string, parameters: unknown[]): Promise<pg.QueryResult> =>
+      client.query(sql, parameters).catch((error: unknown) => {
+        // After a timeout the connection may still be inside a transaction, where the next user's writes would vanish.
+        isInDoubt ||= !codeOf(error);
+        return fail(error);
+      });
+    // Kysely's type also has the form that takes a cursor, which only its streams use.
+    return { query: query as unknown as PostgresPoolClient["query"], release: () => client.release(isInDoubt) };
+  }
+
+  return new PostgresDialect({ pool: { connect, end: () => pool.end() } });
 }

@@ -35,7 +35,7 @@ export function startConsumer(options: StreamOptions & { sink: Sink }): Consumer
 
     async function bury(message: KafkaMessage, reason: string): Promise<void> {
       await producer.send(deadLetterTopic(settings), deadLetterOf(message, batch.partition, reason, settings));
-      log.error({ partition: batch.partition, offset: message.offset, reason }, "Moved a record to the dead letters");
+      log.error({ partition: batch.partition, offset: message.offset, reason }, "moved a record to the dead letters");
     }
 
     try {
@@ -70,7 +70,7 @@ export function startConsumer(options: StreamOptions & { sink: Sink }): Consumer
     });
     closing.signal.addEventListener("abort", stop);
     consumer.on(consumer.events.GROUP_JOIN, ({ payload }) =>
-      log.info({ partitions: payload.memberAssignment[settings.topic] ?? [] }, "Joined the consumer group"),
+      log.info({ partitions: payload.memberAssignment[settings.topic] ?? [] }, "joined the consumer group"),
     );
     try {
       await ensureTopics(kafka, settings);
@@ -87,7 +87,9 @@ export function startConsumer(options: StreamOptions & { sink: Sink }): Consumer
 
   async function supervise(): Promise<void> {
     while (!closing.signal.aborted) {
-      await consume().catch((error) => log.warn({ error: messageOf(error) }, "The Kafka consumer stopped; restarting"));
+      await consume().catch((error) =>
+        log.warn({ cause: messageOf(error) }, "the Kafka consumer stopped, and will restart"),
+      );
       await sleep(RESTART_DELAY_MS, undefined, { signal: closing.signal }).catch(() => {});
     }
   }

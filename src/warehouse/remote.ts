@@ -4,9 +4,21 @@ import { tlsOptions } from "../config/tls.js";
 import type { ClickHouseSettings } from "../schemas/config/cluster.js";
 import { InputError, messageOf, UnavailableError } from "../schemas/errors.js";
 import { durationMs } from "../schemas/time.js";
+import { createWarehouse, type Warehouse } from "./warehouse.js";
 
 const MAX_CONNECTIONS = 16;
 const REFUSALS = new Set(["AUTHENTICATION_FAILED", "REQUIRED_PASSWORD", "ACCESS_DENIED"]);
+
+const BAD_ROW = /^(CANNOT_PARSE_\w+|CANNOT_READ_ARRAY_FROM_TEXT|INCORRECT_DATA|TOO_LARGE_STRING_SIZE)$/;
+
+/** Whether the server refused an insert for what it holds, so that another try would fail too. */
+export const isBadRow = (error: unknown): boolean => error instanceof ClickHouseError && BAD_ROW.test(error.type ?? "");
+
+const nameOf = ({ url }: ClickHouseSettings): string => `ClickHouse at ${new URL(url).host}`;
+
+function unavailable(settings: ClickHouseSettings, cause: unknown): UnavailableError {
+  return new UnavailableError(`${nameOf(settings)} is not available: ${messageOf(cause)}`, { cause });
+}
 
 function connect(settings: ClickHouseSettings, database?: string): ClickHouseClient {
   const tls = tlsOptions(settings.tls);
@@ -37,21 +49,20 @@ async function ensureDatabase(settings: ClickHouseSettings): Promise<void> {
     if (found.length) return;
     await client.command({ query: "CREATE DATABASE IF NOT EXISTS {name:Identifier}", query_params });
   } catch (error) {
-    const server = `ClickHouse at ${new URL(settings.url).host}`;
-    if (error instanceof ClickHouseError && REFUSALS.has(error.type ?? "")) {
-      throw new InputError(`${server} refused clickhouse.username and clickhouse.password: ${error.message}`);
-    }
-    throw new UnavailableError(`${server} is not available: ${messageOf(error)}`, { cause: error });
+    if (!(error instanceof ClickHouseError && REFUSALS.has(error.type ?? ""))) throw unavailable(settings, error);
+    throw new InputError(`${nameOf(settings)} refused clickhouse.username and clickhouse.password: ${error.message}`);
   } finally {
     await client.close();
   }
 }
 
-/** A client of a ClickHouse server, in the configured database, which is created if need be. */
-export async function remoteClient(settings: ClickHouseSettings): Promise<ClickHouseClient> {
+/** A ClickHouse server, in the configured database, which is created if need be. */
+export async function openRemoteWarehouse(settings: ClickHouseSettings): Promise<Warehouse> {
   if (settings.tls && !settings.url.toLowerCase().startsWith("https:")) {
     throw new InputError("clickhouse.tls is set, so clickhouse.url must start with https://.");
   }
   await ensureDatabase(settings);
-  return connect(settings, settings.database);
+  return createWarehouse([connect(settings, settings.database)], (error) =>
+    error instanceof ClickHouseError ? error : unavailable(settings, error),
+  );
 }

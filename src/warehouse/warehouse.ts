@@ -25,7 +25,10 @@ function wellFormedJson(row: object): string {
 }
 
 /** An in-process connection runs one query at a time, so embedded mode passes several. */
-export function createWarehouse(clients: [ClickHouseClient, ...ClickHouseClient[]]): Warehouse {
+export function createWarehouse(
+  clients: [ClickHouseClient, ...ClickHouseClient[]],
+  explain = (error: unknown): unknown => error,
+): Warehouse {
   const lanes = clients.map((client) => ({ client, running: 0 }));
 
   async function run<T>(task: (client: ClickHouseClient) => Promise<T>): Promise<T> {
@@ -33,6 +36,8 @@ export function createWarehouse(clients: [ClickHouseClient, ...ClickHouseClient[
     lane.running++;
     try {
       return await task(lane.client);
+    } catch (error) {
+      throw explain(error);
     } finally {
       lane.running--;
     }

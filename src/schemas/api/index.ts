@@ -3,6 +3,7 @@ import { alertRoutes } from "./alerts.js";
 import { calibrationRoutes } from "./calibration.js";
 import { caseRoutes } from "./cases.js";
 import { changeRoutes } from "./changes.js";
+import { deadLetterRoutes } from "./dead-letters.js";
 import { discoveryRoutes } from "./discovery.js";
 import { dispatchRoutes } from "./dispatch.js";
 import { sessionRoutes } from "./sessions.js";
@@ -19,6 +20,7 @@ export const routes = {
   ...discoveryRoutes,
   ...dispatchRoutes,
   ...statusRoutes,
+  ...deadLetterRoutes,
 };
 
 export type RouteName = keyof typeof routes;

@@ -1,0 +1,94 @@
+import { createIntake } from "../detectors/intake.js";
+import type { Pipeline } from "../detectors/pipeline.js";
+import type { Config } from "../schemas/config/index.js";
+import { InputError, UnavailableError } from "../schemas/errors.js";
+import type { Sink } from "../schemas/records.js";
+import { migrateStore } from "../signal-store/migrate.js";
+import { isBadValue, postgresDialect } from "../signal-store/postgres.js";
+import { createStore } from "../signal-store/store.js";
+import { createBacklog } from "../stream/backlog.js";
+import { startConsumer } from "../stream/consumer.js";
+import { createDeadLetters } from "../stream/dead-letters.js";
+import { createPublisher } from "../stream/publisher.js";
+import { migrateWarehouse } from "../warehouse/migrations.js";
+import { isBadRow, openRemoteWarehouse } from "../warehouse/remote.js";
+import type { Backend, BackendOptions } from "./backend.js";
+import { type Closer, createCloser } from "./closer.js";
+
+function required<Key extends "kafka" | "clickhouse" | "postgres">(config: Config, key: Key): NonNullable<Config[Key]> {
+  const settings = config[key];
+  if (settings) return settings;
+  throw new InputError(
+    `The settings name part of a cluster, but not ${key}. A collector needs kafka, and every other role needs kafka, ` +
+      "clickhouse and postgres. For embedded mode, name none of them.",
+  );
+}
+
+async function openPipeline({ config, log, now }: BackendOptions, closer: Closer): Promise<Pipeline> {
+  const [postgres, clickhouse] = [required(config, "postgres"), required(config, "clickhouse")];
+  const store = createStore(postgresDialect(postgres));
+  closer.add(store.close);
+  await migrateStore(store);
+  const warehouse = await openRemoteWarehouse(clickhouse);
+  closer.add(warehouse.close);
+  await migrateWarehouse(warehouse);
+  return { config, store, warehouse, log, now };
+}
+
+/**
+ * Intake asks for another try after any failure. Here that would hold up a partition for ever, so a failure that the
+ * record itself caused is made final. Whatever is not known to be one counts as an outage.
+ */
+function refusingBadRecords(intake: Sink): Sink {
+  return (batch) =>
+    intake(batch).catch((error: unknown) => {
+      const cause = error instanceof UnavailableError ? error.cause : error;
+      const isFinal = cause instanceof TypeError || isBadValue(cause) || isBadRow(cause);
+      throw isFinal ? cause : new UnavailableError("The record could not be stored yet.", { cause });
+    });
+}
+
+/** Kafka, and for every role but the collector, a ClickHouse server and PostgreSQL. */
+export async function openClusterBackend(options: BackendOptions): Promise<Backend> {
+  const { config, log, roles } = options;
+  const kafka = { settings: required(config, "kafka"), log };
+  const redactionKey = config.redaction.key;
+  if (!redactionKey) {
+    throw new InputError(
+      "A cluster needs redaction.key, the same in every process, so that a value always gets the same pseudonym. " +
+        "Make one with: openssl rand -hex 24",
+    );
+  }
+  const closer = createCloser();
+  try {
+    const publisher = createPublisher(kafka);
+    closer.add(publisher.close);
+    const edge = { sink: publisher.publish, redactionKey, close: closer.close };
+    if (roles.size === 1 && roles.has("collector")) return { ...edge, pipeline: undefined, check: publisher.check };
+
+    const pipeline = await openPipeline(options, closer);
+    const [backlog, deadLetters] = [createBacklog(kafka), createDeadLetters(kafka)];
+    closer.add(backlog.close);
+    closer.add(deadLetters.close);
+    return {
+      ...edge,
+      pipeline,
+      stream: {
+        backlog,
+        deadLetters,
+        consume: () => startConsumer({ ...kafka, sink: refusingBadRecords(createIntake(pipeline)) }),
+      },
+      async check() {
+        // A process that collects is ready as long as it can do that, or it would turn away traffic that Kafka can keep.
+        if (roles.has("collector")) return publisher.check();
+        await Promise.all([
+          pipeline.warehouse.command("SELECT 1"),
+          pipeline.store.db.selectFrom("revision").select("value").execute(),
+        ]);
+      },
+    };
+  } catch (error) {
+    await closer.close();
+    throw error;
+  }
+}
