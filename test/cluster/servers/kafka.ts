@@ -1,0 +1,118 @@
+import { execFile } from "node:child_process";
+import { createHash, randomBytes } from "node:crypto";
+import { existsSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import { delimiter, join } from "node:path";
+import { promisify } from "node:util";
+import { pino } from "pino";
+import { KafkaSettings } from "../../../src/schemas/config/cluster.js";
+import { createKafka } from "../../../src/stream/kafka.js";
+import { makeCertificate } from "./certificates.js";
+import { ARTIFACTS, createDaemon, freePort, ROOT, scratchFolder } from "./daemon.js";
+
+const run = promisify(execFile);
+export const SASL_USER = { username: "signals", password: "a-test-password" };
+export const silent = pino({ level: "silent" });
+
+/** The first call downloads the broker with Maven. */
+async function classpath() {
+  const pom = join(ROOT, "test/cluster/servers/pom.xml");
+  const file = join(ARTIFACTS, `classpath-${createHash("sha256").update(readFileSync(pom)).digest("hex").slice(0, 8)}`);
+  if (!existsSync(file) || !readFileSync(file, "utf8").split(delimiter).every(existsSync)) {
+    await run("mvn", ["-B", "-q", "-f", pom, "dependency:build-classpath", `-Dmdep.outputFile=${file}`]).catch(
+      (error) => {
+        throw new Error(`Install Java 17 and Maven, or set SIGNALS_TEST_KAFKA_BROKERS. ${error.stdout}`, {
+          cause: error,
+        });
+      },
+    );
+  }
+  return readFileSync(file, "utf8");
+}
+
+export async function withAdmin<T>(
+  brokers: string,
+  work: (admin: ReturnType<ReturnType<typeof createKafka>["admin"]>) => Promise<T>,
+) {
+  const admin = createKafka({ settings: KafkaSettings.parse({ brokers }), log: silent }).admin();
+  try {
+    await admin.connect();
+    return await work(admin);
+  } finally {
+    await admin.disconnect();
+  }
+}
+
+function securedListener(folder: string) {
+  const { certFile, keyFile } = makeCertificate(folder);
+  const keystore = join(folder, "keystore.pem");
+  writeFileSync(keystore, Buffer.concat([readFileSync(keyFile), readFileSync(certFile)]));
+  const modules = "org.apache.kafka.common.security";
+  const user = `user_${SASL_USER.username}="${SASL_USER.password}"`;
+  const properties = {
+    "ssl.keystore.type": "PEM",
+    "ssl.keystore.location": keystore,
+    "sasl.enabled.mechanisms": "PLAIN,SCRAM-SHA-256,SCRAM-SHA-512",
+    "listener.name.sasl_ssl.plain.sasl.jaas.config": `${modules}.plain.PlainLoginModule required ${user};`,
+    "listener.name.sasl_ssl.scram-sha-256.sasl.jaas.config": `${modules}.scram.ScramLoginModule required;`,
+    "listener.name.sasl_ssl.scram-sha-512.sasl.jaas.config": `${modules}.scram.ScramLoginModule required;`,
+  };
+  return { certFile, properties };
+}
+
+/** Apache Kafka in KRaft mode: one node, with a plain listener and one for SASL over TLS. */
+export async function startOwnKafka(name: string) {
+  const folder = scratchFolder("kafka");
+  const address = async () => `127.0.0.1:${await freePort()}`;
+  const [brokers, securedBrokers, controller] = [await address(), await address(), await address()];
+  const secured = securedListener(folder);
+  const properties = {
+    "process.roles": "broker,controller",
+    "node.id": 1,
+    "controller.quorum.voters": `1@${controller}`,
+    "controller.listener.names": "CONTROLLER",
+    listeners: `PLAINTEXT://${brokers},SASL_SSL://${securedBrokers},CONTROLLER://${controller}`,
+    "listener.security.protocol.map": "PLAINTEXT:PLAINTEXT,SASL_SSL:SASL_SSL,CONTROLLER:PLAINTEXT",
+    "log.dirs": join(folder, "data"),
+    "auto.create.topics.enable": false,
+    "offsets.topic.replication.factor": 1,
+    "offsets.topic.num.partitions": 1,
+    "group.initial.rebalance.delay.ms": 0,
+    "group.min.session.timeout.ms": 1000,
+    "log.cleaner.dedupe.buffer.size": 4 * 2 ** 20,
+    ...secured.properties,
+  };
+  const file = join(folder, "server.properties");
+  const lines = Object.entries(properties).map(([key, value]) => `${key}=${value}\n`);
+  writeFileSync(file, lines.join(""));
+
+  // The quick compiler alone halves the processor time of a start.
+  const java = ["-Xmx512m", "-XX:+UseSerialGC", "-XX:TieredStopAtLevel=1", "-cp", await classpath()];
+  const users = ["SCRAM-SHA-256", "SCRAM-SHA-512"].map(
+    (mechanism) => `--add-scram=${mechanism}=[name=${SASL_USER.username},password=${SASL_USER.password}]`,
+  );
+  const clusterId = `--cluster-id=${randomBytes(16).toString("base64url")}`;
+  await run("java", [...java, "kafka.tools.StorageTool", "format", "-c", file, clusterId, ...users]);
+  const daemon = createDaemon(`${name}-kafka`, {
+    command: ["java", ...java, "kafka.Kafka", file],
+    isReady: () => withAdmin(brokers, async (admin) => (await admin.describeCluster()).brokers.length),
+  });
+  await daemon.start();
+  return {
+    brokers,
+    secured: { brokers: securedBrokers, caFile: secured.certFile },
+    daemon,
+    async close() {
+      await daemon.stop();
+      rmSync(folder, { recursive: true });
+    },
+  };
+}
+
+export type KafkaServer = Pick<Awaited<ReturnType<typeof startOwnKafka>>, "brokers" | "close"> &
+  Partial<Awaited<ReturnType<typeof startOwnKafka>>>;
+
+/** A named broker tells clients its own address, so no relay can cut it off: it has no `daemon`. */
+export async function startKafka(name: string): Promise<KafkaServer> {
+  const brokers = process.env.SIGNALS_TEST_KAFKA_BROKERS;
+  return brokers ? { brokers, close: async () => {} } : startOwnKafka(name);
+}
