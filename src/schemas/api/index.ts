@@ -6,6 +6,7 @@ import { changeRoutes } from "./changes.js";
 import { deadLetterRoutes } from "./dead-letters.js";
 import { discoveryRoutes } from "./discovery.js";
 import { dispatchRoutes } from "./dispatch.js";
+import { erasureRoutes } from "./erasure.js";
 import { sessionRoutes } from "./sessions.js";
 import { signalRoutes } from "./signals.js";
 import { statusRoutes } from "./status.js";
@@ -20,6 +21,7 @@ export const routes = {
   ...discoveryRoutes,
   ...dispatchRoutes,
   ...statusRoutes,
+  ...erasureRoutes,
   ...deadLetterRoutes,
 };
 

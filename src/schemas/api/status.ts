@@ -1,1 +1,66 @@
-export const statusRoutes = {};
+import { z } from "zod";
+import { Moment, Timestamp } from "../time.js";
+import { Funnel, WindowReply } from "./measures.js";
+import { route } from "./route.js";
+
+export const GAP_FIELDS = ["sessionId", "userId", "release", "content"] as const;
+
+/** Sessions that lack something which Signals needs. */
+export const Gap = z.object({
+  field: z.enum(GAP_FIELDS),
+  sessions: z.number(),
+  /** Of the evaluated sessions in the window; null when there are none. */
+  share: z.number().nullable(),
+  fix: z.string(),
+});
+export type Gap = z.infer<typeof Gap>;
+
+export const SignalStatus = z.object({
+  id: z.string(),
+  state: z.string(),
+  detectorVersion: z.number(),
+  sessions: Funnel,
+  /** Where the funnel runs dry and what to do, or null when the signal has matches. */
+  note: z.string().nullable(),
+});
+export type SignalStatus = z.infer<typeof SignalStatus>;
+
+export const Status = z.object({
+  window: WindowReply,
+  /** What needs attention, most pressing first, each in a sentence that says what to do. */
+  findings: z.array(z.string()),
+  lastReceivedAt: Timestamp.nullable(),
+  /** Counted by UTC day of arrival, redeliveries included. */
+  spans: z.object({
+    accepted: z.number(),
+    rejected: z.number(),
+    reasons: z.array(z.object({ reason: z.string(), count: z.number() })),
+  }),
+  logs: z.object({ accepted: z.number() }),
+  dialects: z.array(z.object({ name: z.string(), spans: z.number() })),
+  sessions: z.object({ total: z.number(), partial: z.number(), missing: z.array(Gap) }),
+  backlog: z.object({
+    /** Sessions that wait for their quiet period or for a worker. */
+    queued: z.number(),
+    /** Those whose quiet period is over. */
+    due: z.number(),
+    oldestDueAt: Timestamp.nullable(),
+    /** Sessions that wait for a judge. */
+    judge: z.number(),
+  }),
+  signals: z.array(SignalStatus),
+  /** Pages that a channel refused for good. */
+  failedDeliveries: z.array(z.object({ signalId: z.string(), channel: z.string(), at: Timestamp, error: z.string() })),
+});
+export type Status = z.infer<typeof Status>;
+
+export const statusRoutes = {
+  getStatus: route({
+    method: "GET",
+    path: "/api/status",
+    summary: "Why the system is quiet: what arrived, what was refused, what is missing, and each signal's funnel",
+    scope: "read",
+    input: z.object({ since: Moment.default("30d") }),
+    reply: Status,
+  }),
+};
