@@ -2,11 +2,12 @@
 import { NotFoundError } from "../schemas/errors.js";
 import type { SessionRecords } from "../schemas/records.js";
 import type { Session } from "../schemas/session.js";
-import { getSessionRow, readSessionRows, scoresOf } from "../signal-store/sessions.js";
+import { getSessionRow, readSessionRows, scoresOf, sessionsBefore } from "../signal-store/sessions.js";
 import type { SessionRow, TraceRow } from "../signal-store/tables.js";
 import { positionsOf, tracesOfSessions } from "../signal-store/traces.js";
 import { readRecords, rowsWithin } from "../warehouse/records.js";
 import { assembleSession } from "./assembly/assemble.js";
+import { createPacer } from "./pacing.js";
 import type { Pipeline } from "./pipeline.js";
 
 /** Past either limit a session is cut and marked partial. They bound one read of several sessions too. */
@@ -91,4 +92,29 @@ export async function getSessionRecords(
   const row = await getSessionRow(pipeline.store.db, idOrKey);
   for await (const { records } of readStoredSessions(pipeline, [row])) if (records) return { key: row.key, records };
   throw new NotFoundError(`The content of session "${idOrKey}" has expired.`);
+}
+
+const SESSIONS_PER_PAGE = 500;
+
+/** Up to `limit` sessions that were active since `fromMs`, the latest to arrive first. */
+export async function* newestSessions(
+  pipeline: Pipeline,
+  { fromMs, limit }: { fromMs: number; limit: number },
+): AsyncGenerator<{ key: string; session: Session }> {
+  const pace = createPacer();
+  let cursor = { cursorMs: Number.MAX_SAFE_INTEGER, cursorKey: "" };
+  for (let left = limit; left > 0; left -= SESSIONS_PER_PAGE) {
+    const rows = await sessionsBefore(pipeline.store.db, {
+      ...cursor,
+      fromMs,
+      limit: Math.min(left, SESSIONS_PER_PAGE),
+    });
+    const last = rows.at(-1);
+    if (!last) return;
+    cursor = { cursorMs: last.receivedMs, cursorKey: last.key };
+    for await (const { row, records } of readStoredSessions(pipeline, rows)) {
+      if (records) yield { key: row.key, session: assembleSession(records) };
+      await pace();
+    }
+  }
 }

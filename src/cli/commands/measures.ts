@@ -1,3 +1,50 @@
 import type { Command } from "commander";
+import type { SignalState } from "../../schemas/signal.js";
+import { connect, type ServerFlags, serverCommand } from "../connection.js";
+import { type WindowFlags, wholeNumber, withWindow } from "../flags.js";
+import { printReply } from "../output.js";
 
-export function measureCommands(_program: Command): void {}
+type Flags<More> = ServerFlags & WindowFlags & More;
+
+const views = (): Promise<typeof import("../views/signals.js")> => import("../views/signals.js");
+
+export function measureCommands(program: Command): void {
+  withWindow(serverCommand(program, "list", "List signals with their rates"))
+    .option("--state <state>", "new, ongoing, escalating, resolved, regressed or ignored", (text) => text.toLowerCase())
+    .option("--owner <owner>", "only this owner's")
+    .action(async ({ url, json, ...query }: Flags<{ state?: SignalState; owner?: string }>) => {
+      printReply({ json }, await (await connect({ url })).listSignals(query), (await views()).viewList);
+    });
+
+  withWindow(serverCommand(program, "show <id>", "Show one signal: its rate, slices and history"))
+    .option("--by <label>", "release, promptVersion, model, provider, environment, service, tool or a cohort")
+    .action(async (id: string, { url, json, ...query }: Flags<{ by?: string }>) => {
+      printReply({ json }, await (await connect({ url })).getSignal({ id, ...query }), (await views()).viewSignal);
+    });
+
+  withWindow(serverCommand(program, "occurrences <id>", "List where a signal showed, newest first"))
+    .option("--limit <count>", "rows in a page (default: 50)", wholeNumber)
+    .option("--cursor <cursor>", "go on from an earlier page")
+    .action(async (id: string, { url, json, ...query }: Flags<{ limit?: number; cursor?: string }>) => {
+      const reply = await (await connect({ url })).listOccurrences({ id, ...query });
+      printReply({ json }, reply, (await views()).viewOccurrences);
+    });
+
+  serverCommand(program, "session <id>", "Show one conversation, as a detector sees it").action(
+    async (id: string, flags: ServerFlags) => {
+      const { viewSession } = await import("../views/session.js");
+      printReply(flags, await (await connect(flags)).getSession({ id }), viewSession);
+    },
+  );
+
+  withWindow(serverCommand(program, "compare <id> [before] [after]", "Compare two releases, or before and after a fix"))
+    .option("--at <when>", "compare the two sides of this time instead")
+    .addHelpText("after", "\nWith no releases named: around the fix if the signal was resolved, or else the last two.")
+    .action(
+      async (id: string, before: string | undefined, after: string | undefined, flags: Flags<{ at?: string }>) => {
+        const { since, until, at } = flags;
+        const reply = await (await connect(flags)).compareSignal({ id, before, after, since, until, at });
+        printReply(flags, reply, (await views()).viewComparison);
+      },
+    );
+}

@@ -1,6 +1,65 @@
+/** Changing a detector safely: preview before, and backfill after. */
+import { advanceBackfills } from "../../detectors/backfill.js";
+import { compileSignal } from "../../detectors/compile.js";
+import { parseSignalText } from "../../detectors/signal-files.js";
+import { previewSignal } from "../../measures/preview.js";
+import type { Backfill } from "../../schemas/api/changes.js";
+import { InputError, NotFoundError } from "../../schemas/errors.js";
+import { detectorKindOf } from "../../schemas/signal.js";
+import { iso, momentMs, SECOND_MS } from "../../schemas/time.js";
+import { findBackfill, planBackfill, saveBackfill } from "../../signal-store/backfills.js";
+import { getSignal } from "../../signal-store/signals.js";
+import type { BackfillRow } from "../../signal-store/tables.js";
 import type { Context } from "../context.js";
 import type { Feature } from "../feature.js";
+import { windowOf } from "../window.js";
 
-export function changes(_context: Context): Feature {
-  return {};
+const PREVIEW_SESSIONS = 5000;
+const JUDGE_PREVIEW_SESSIONS = 50;
+
+function backfillReply({ signalId, detectorVersion, fromMs, total, done, finishedMs }: BackfillRow): Backfill {
+  const state = finishedMs === null ? "running" : "done";
+  return { id: signalId, detectorVersion, state, from: iso(fromMs), total, done, judge: null };
+}
+
+export function changes(context: Context): Feature {
+  const { store, config, now } = context;
+  return {
+    jobs: [{ name: "backfill", role: "detector", everyMs: SECOND_MS / 2, run: () => advanceBackfills(context) }],
+    handlers: {
+      async previewSignal({ signal, yaml, since, limit }, call) {
+        if ((signal === undefined) === (yaml === undefined))
+          throw new InputError("Give exactly one of signal and yaml.");
+        const definition = signal ?? (await parseSignalText(yaml ?? ""));
+        const isJudge = detectorKindOf(definition) === "judge";
+        if (isJudge) call.require("write");
+        return previewSignal(context, {
+          definition,
+          run: (await compileSignal(definition)).evaluate,
+          fromMs: windowOf({ since }, now()).fromMs,
+          limit: limit ?? (isJudge ? JUDGE_PREVIEW_SESSIONS : PREVIEW_SESSIONS),
+        });
+      },
+      async startBackfill({ id, since = config.retention.content, dryRun }) {
+        const signal = await getSignal(store.db, id);
+        if (signal.status === "ignored")
+          throw new InputError(`"${id}" is ignored. Run \`signals reopen ${id}\` first.`);
+        const fromMs = momentMs(since, now());
+        if (dryRun) return { ...backfillReply(await planBackfill(store.db, signal, fromMs)), state: "planned" };
+        return store.transaction(async (tx) => {
+          const row = await planBackfill(tx, signal, fromMs);
+          await saveBackfill(tx, row);
+          return backfillReply(row);
+        });
+      },
+      async getBackfill({ id }) {
+        const signal = await getSignal(store.db, id);
+        const row = await findBackfill(store.db, signal);
+        if (row) return backfillReply(row);
+        throw new NotFoundError(
+          `Version ${signal.detectorVersion} of "${id}" has no backfill. Start one with \`signals backfill ${id}\`.`,
+        );
+      },
+    },
+  };
 }

@@ -1,0 +1,32 @@
+import type { Preview } from "../../schemas/api/changes.js";
+import { count, counted } from "../../schemas/figures.js";
+import { clip, print, printTable } from "../output.js";
+import { measureRows, when } from "./words.js";
+
+function viewSamples(heading: string, total: number, samples: Preview["samples"]): void {
+  if (!total) return;
+  print({
+    text: `\n${heading}${total > samples.length ? ` (${samples.length} of ${count(total)})` : ""}`,
+    style: "bold",
+  });
+  const rows = samples.map(({ sessionId, summary }) => [sessionId, clip(summary, 110)]);
+  printTable(rows, { indent: "  " });
+}
+
+export function viewPreview(preview: Preview): void {
+  const { sessions, live, window } = preview;
+  const extent = preview.limited ? "the newest sessions (raise --limit for more)" : "all stored sessions";
+  const comparison = live?.compared
+    ? `gains ${count(live.gained.count)} and loses ${count(live.lost.count)}, of ${counted(live.compared, "session")} that both decided`
+    : "it has decided none of these sessions";
+  printTable([
+    ["Preview", `${preview.id}, on ${extent} since ${when(window.from)}; nothing was saved`],
+    ...measureRows(preview),
+    ["Occurrences", count(preview.occurrences)],
+    ...(live ? [[`Against v${live.detectorVersion}`, comparison]] : []),
+  ]);
+  viewSamples("Matches", sessions.matched, preview.samples);
+  if (live) viewSamples("Gained", live.gained.count, live.gained.samples);
+  if (live) viewSamples("Lost", live.lost.count, live.lost.samples);
+  viewSamples("Errors", sessions.errors, preview.errors);
+}

@@ -1,0 +1,108 @@
+import type { RouteReply } from "../../schemas/api/index.js";
+import type { Comparison, Tally } from "../../schemas/api/measures.js";
+import type { SignalDetail, SignalSummary } from "../../schemas/api/signals.js";
+import { count, counted, dollars, interval, percent, share } from "../../schemas/figures.js";
+import { clip, print, printTable, printWarnings } from "../output.js";
+import { sparkline } from "./sparkline.js";
+import { measureRows, sampledNote, stateCell, when } from "./words.js";
+
+const outOf = ({ affected, eligible }: SignalSummary["users"]): string => `${count(affected)} of ${count(eligible)}`;
+const tallyCells = (tally: Tally): string[] => [share(tally), tally.rate ? interval(tally.rate) : ""];
+
+export function viewList({ signals }: RouteReply<"listSignals">): void {
+  const [first] = signals;
+  if (!first) {
+    print("No signals. `signals init` writes starter signals, and `signals apply` loads them.");
+    return;
+  }
+  const rows = signals.map((signal) => [
+    signal.id,
+    stateCell(signal.state),
+    signal.priority,
+    signal.owner,
+    share(signal.sessions) +
+      sampledNote(signal.sampling) +
+      (signal.estimatedMatched ? `, about ${count(signal.estimatedMatched.value)} in all` : ""),
+    sparkline(signal, 12).bars,
+    outOf(signal.users),
+    when(signal.lastSeenAt),
+  ]);
+  printTable(rows, {
+    head: ["SIGNAL", "STATE", "PRIORITY", "OWNER", "SESSIONS MATCHED", "TREND", "USERS", "LAST SEEN"],
+  });
+  print({ text: `Window: ${when(first.window.from)} to ${when(first.window.to)}`, style: "dim" });
+}
+
+function factsOf(signal: SignalDetail): string[][] {
+  const { window, concentration: slice, mutedUntil, costUsd } = signal;
+  const { bars, peak } = sparkline(signal, 60);
+  const optional = {
+    Trend: bars && `${bars}  (peak ${percent(peak)}${bars.includes("|") ? "; | marks another detector version" : ""})`,
+    Concentrated: slice && `${slice.by} ${slice.key ?? "(unlabelled)"}: ${share(slice)}, against ${share(slice.rest)}`,
+    Cost: costUsd > 0 && `${dollars(costUsd)} in matched sessions, of ${dollars(signal.eligibleCostUsd)}`,
+    Seen: signal.firstSeenAt && `first ${when(signal.firstSeenAt)}, last ${when(signal.lastSeenAt)}`,
+    Muted: mutedUntil && `until ${when(mutedUntil)}`,
+    Examples: signal.representativeSessions.join(", "),
+    Links: signal.links.map(({ kind, url }) => `${kind} ${url}`).join(", "),
+  };
+  return [
+    ["Owner", `${signal.owner || "nobody"}; priority ${signal.priority}, severity ${signal.severity}`],
+    ["Detector", `${signal.detectorKind}, version ${signal.detectorVersion}`],
+    ["Window", `${when(window.from)} to ${when(window.to)}`],
+    ...measureRows(signal),
+    [
+      "Impact",
+      `${counted(signal.occurrences, "occurrence")}, ${outOf(signal.traces)} traces, ${outOf(signal.users)} users`,
+    ],
+    ...Object.entries(optional).flatMap(([name, text]) => (text ? [[name, text]] : [])),
+  ];
+}
+
+const HISTORY_LINES = 10;
+
+export function viewSignal(signal: SignalDetail): void {
+  print({ text: signal.name, style: "bold" }, `  (${signal.id}, `, stateCell(signal.state), ")");
+  print(signal.definition, "\n");
+  printTable(factsOf(signal));
+  if (signal.slices.length) {
+    print();
+    const rows = signal.slices.map((slice) => [clip(slice.key ?? "(unlabelled)", 60), ...tallyCells(slice)]);
+    printTable(rows, { head: [signal.by.toUpperCase(), "SESSIONS MATCHED", "95% INTERVAL"] });
+    if (signal.unlabelledShare) print(`${percent(signal.unlabelledShare)} of evaluated sessions have no ${signal.by}.`);
+  }
+  print();
+  const history = signal.history.slice(-HISTORY_LINES).map(({ at, actor, note }) => [when(at), actor, note]);
+  printTable(history, { head: ["WHEN", "WHO", "WHAT"] });
+  printWarnings(signal.warnings);
+}
+
+export function viewOccurrences({ occurrences, nextCursor }: RouteReply<"listOccurrences">): void {
+  if (!occurrences.length) {
+    print("No occurrences in this window.");
+    return;
+  }
+  const rows = occurrences.map(({ at, sessionId, release, summary, reason }) => [
+    when(at),
+    sessionId,
+    release,
+    clip(reason || summary, 100),
+  ]);
+  printTable(rows, { head: ["WHEN", "SESSION", "RELEASE", "EVIDENCE"] });
+  if (nextCursor) print(`For the next page, add --cursor ${nextCursor}`);
+}
+
+const points = (value: number): string => `${value > 0 ? "+" : ""}${(value * 100).toFixed(1)}`;
+
+export function viewComparison({ before, after, difference, verdict, detectorVersion, sampling }: Comparison): void {
+  const rows = [before, after].map((side) => [side.label, ...tallyCells(side)]);
+  printTable(rows, { head: ["", "SESSIONS MATCHED", "95% INTERVAL"] });
+  const change = difference
+    ? `${points(difference.value)} points (95% interval ${points(difference.low)} to ${points(difference.high)})`
+    : "one side has nothing evaluated";
+  const style = verdict === "better" ? "green" : verdict === "worse" ? "red" : "yellow";
+  print(
+    "\nVerdict: ",
+    { text: verdict, style },
+    `; ${change}. Detector version ${detectorVersion}${sampledNote(sampling)}.`,
+  );
+}

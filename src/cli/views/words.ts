@@ -1,0 +1,47 @@
+/** Phrases that several views share. */
+import type { Funnel, Rate } from "../../schemas/api/measures.js";
+import { count, interval, percent, share } from "../../schemas/figures.js";
+import type { SignalState } from "../../schemas/signal.js";
+import type { Cell, Style } from "../output.js";
+
+const STATE_STYLES: Partial<Record<SignalState, Style>> = {
+  escalating: "red",
+  regressed: "red",
+  new: "yellow",
+  resolved: "green",
+  ignored: "dim",
+};
+
+export const stateCell = (state: SignalState): Cell => ({ text: state, style: STATE_STYLES[state] });
+
+/** A time to the minute. */
+export const when = (at: string | null): string => (at ? `${at.slice(0, 16).replace("T", " ")} UTC` : "never");
+
+export const sampledNote = (sampling: number): string => (sampling < 1 ? `, sampled at ${percent(sampling)}` : "");
+
+interface Measured {
+  sessions: Funnel;
+  rate: Rate | null;
+  sampling: number;
+  estimatedMatched: Rate | null;
+}
+
+/** The rate and the funnel, as rows of a table. */
+export function measureRows({ sessions, rate, sampling, estimatedMatched: total }: Measured): string[][] {
+  const { seen, eligible, notSampled, pending, errors, evaluated, matched } = sessions;
+  const leftOut = Object.entries({ "not sampled": notSampled, pending, "with a detector error": errors });
+  const funnel = [
+    `${count(seen)} seen`,
+    `${count(eligible)} in scope`,
+    ...leftOut.flatMap(([name, amount]) => (amount ? `${count(amount)} ${name}` : [])),
+    `${count(evaluated)} evaluated`,
+    `${count(matched)} matched`,
+  ];
+  return [
+    ["Rate", `${share(sessions)}${rate ? `, 95% interval ${interval(rate)}` : ""}${sampledNote(sampling)}`],
+    ...(total
+      ? [["Estimated", `${count(total.value)} (${count(total.low)} to ${count(total.high)}) of all sessions in scope`]]
+      : []),
+    ["Sessions", funnel.join(", ")],
+  ];
+}
