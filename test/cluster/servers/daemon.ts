@@ -1,5 +1,5 @@
 import { type ChildProcess, type SpawnOptions, spawn } from "node:child_process";
-import { randomInt } from "node:crypto";
+import { randomBytes, randomInt } from "node:crypto";
 import { once } from "node:events";
 import { closeSync, mkdirSync, mkdtempSync, openSync, readFileSync } from "node:fs";
 import { createServer } from "node:net";
@@ -12,6 +12,9 @@ export const ROOT = fileURLToPath(new URL("../../../", import.meta.url));
 export const ARTIFACTS = join(ROOT, ".artifacts/cluster");
 
 export const scratchFolder = (name: string) => mkdtempSync(join(tmpdir(), `signals-${name}-`));
+
+/** For a topic or a database, on a server that other runs may use too. */
+export const uniqueName = () => `signals_test_${randomBytes(6).toString("hex")}`;
 
 const handedOut = new Set<number>();
 

@@ -78,6 +78,9 @@ export async function startOwnKafka(name: string) {
     "offsets.topic.num.partitions": 1,
     "group.initial.rebalance.delay.ms": 0,
     "group.min.session.timeout.ms": 1000,
+    // A broker that was killed must wait out its own session before it can register again.
+    "broker.session.timeout.ms": 5000,
+    "broker.heartbeat.interval.ms": 500,
     "log.cleaner.dedupe.buffer.size": 4 * 2 ** 20,
     ...secured.properties,
   };

@@ -61,3 +61,9 @@ export function startPostgres(name: string): Promise<Server & { url: string; dae
   const url = process.env.SIGNALS_TEST_POSTGRES_URL;
   return url ? startRelay(url, 5432) : startOwnPostgres(name);
 }
+
+/** Gives the new database's address. */
+export async function createDatabase(url: string, name: string) {
+  await queryPostgres(url, `CREATE DATABASE ${name}`);
+  return Object.assign(new URL(url), { pathname: `/${name}` }).href;
+}
