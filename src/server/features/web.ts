@@ -1,6 +1,59 @@
+/** Serves the web interface. Its files are public: every figure on a screen comes from the API, with a token. */
+import { existsSync } from "node:fs";
+import { fileURLToPath } from "node:url";
+import { serveStatic } from "@hono/node-server/serve-static";
+import type { MiddlewareHandler } from "hono";
+import { secureHeaders } from "hono/secure-headers";
 import type { Context } from "../context.js";
-import type { Feature } from "../feature.js";
+import type { App, Feature } from "../feature.js";
 
-export function web(_context: Context): Feature {
-  return {};
+/** The same folder from `src/server/features` and from `dist/server/features`. */
+const ROOT = fileURLToPath(new URL("../../../dist/web", import.meta.url));
+
+/** The paths of the routes in `web/app.tsx`. */
+const SCREENS = ["/", "/signals/*", "/sessions/*", "/calibrate/*", "/discover/*", "/status/*"];
+
+const SELF = ["'self'"];
+const NONE = ["'none'"];
+
+/** Screens show what an agent's users typed. No inline code, no other origin, and no string may become markup. */
+const strict = secureHeaders({
+  contentSecurityPolicy: {
+    defaultSrc: NONE,
+    scriptSrc: SELF,
+    styleSrc: SELF,
+    imgSrc: SELF,
+    fontSrc: SELF,
+    connectSrc: SELF,
+    baseUri: NONE,
+    formAction: NONE,
+    frameAncestors: NONE,
+    requireTrustedTypesFor: ["'script'"],
+    trustedTypes: NONE,
+  },
+  xFrameOptions: "DENY",
+  // That promise covers a whole host, so it is for whoever terminates TLS to make.
+  strictTransportSecurity: false,
+});
+
+function cached(control: string): MiddlewareHandler {
+  return async (request, next) => {
+    await next();
+    if (request.res.ok) request.header("cache-control", control);
+  };
+}
+
+function mount(app: App): void {
+  if (!existsSync(ROOT)) {
+    app.on("GET", SCREENS, (request) => request.text("The web interface is not built. Run npm run build.", 503));
+    return;
+  }
+  // An asset's name holds a hash of its content.
+  app.get("/assets/*", strict, cached("public, max-age=31536000, immutable"), serveStatic({ root: ROOT }));
+  app.get("/favicon.svg", strict, cached("max-age=86400"), serveStatic({ root: ROOT }));
+  app.on("GET", SCREENS, strict, cached("no-cache"), serveStatic({ root: ROOT, path: "index.html" }));
+}
+
+export function web({ roles }: Context): Feature {
+  return roles.has("api") ? { mount } : {};
 }

@@ -1,0 +1,59 @@
+import type { VNode } from "preact";
+import type { Alignment } from "../../schemas/api/calibration.js";
+import { count, counted } from "../text/numbers.js";
+import { Fact } from "./page.js";
+import { RateText } from "./rate.js";
+
+/** How far a detector agrees with people's labels. */
+export function AlignmentFigures({ alignment }: { alignment: Alignment }): VNode {
+  const { confusion, random, labels, unscored, calibrated, correctedRate } = alignment;
+  const drawn = Object.values(random.confusion).reduce((sum, cell) => sum + cell, 0);
+  // Labels that people chose, and hard cases, are no fair sample of the traffic.
+  const { precision, recall } = drawn ? random : alignment;
+  const rows = [
+    ["Match", confusion.truePositive, confusion.falsePositive],
+    ["No match", confusion.falseNegative, confusion.trueNegative],
+  ] as const;
+  return (
+    <>
+      <dl class="facts">
+        <Fact name="Corrected rate">
+          <RateText rate={correctedRate} />
+        </Fact>
+        <Fact name="Precision">
+          <RateText rate={precision} />
+        </Fact>
+        <Fact name="Recall">
+          <RateText rate={recall} />
+        </Fact>
+      </dl>
+      <table class="confusion" aria-label="The detector against people's labels">
+        <thead>
+          <tr>
+            <th scope="col">Detector</th>
+            <th scope="col">Labelled match</th>
+            <th scope="col">No match</th>
+          </tr>
+        </thead>
+        <tbody>
+          {rows.map(([name, ...cells], row) => (
+            <tr key={name}>
+              <th scope="row">{name}</th>
+              {cells.map((cell, column) => (
+                <td key={column} class={cell ? (row === column ? "tone-good" : "tone-bad") : "tone-plain"}>
+                  {count(cell)}
+                </td>
+              ))}
+            </tr>
+          ))}
+        </tbody>
+      </table>
+      <p class="hint">
+        {counted(labels, "label")} on version {alignment.detectorVersion}
+        {unscored > 0 && `, ${count(unscored)} not decided by it`}.{" "}
+        {drawn ? `The rates rest on ${counted(drawn, "random draw")}` : "None was drawn at random"}
+        {calibrated ? "." : ": too few to trust yet."}
+      </p>
+    </>
+  );
+}

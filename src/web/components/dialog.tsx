@@ -1,0 +1,86 @@
+import { X } from "lucide-preact";
+import type { ComponentChildren, InputHTMLAttributes, VNode } from "preact";
+import { useId, useLayoutEffect, useRef } from "preact/hooks";
+import { useTask } from "../state/api.js";
+import { FailureNotice } from "./states.js";
+
+interface DialogProps {
+  title: string;
+  onClose(): void;
+  children: ComponentChildren;
+}
+
+/** A modal that is open while it is mounted. The browser traps the focus and closes it on Escape. */
+export function Dialog({ title, onClose, children }: DialogProps): VNode {
+  const dialog = useRef<HTMLDialogElement>(null);
+  useLayoutEffect(() => {
+    const opener = document.activeElement;
+    const element = dialog.current;
+    element?.showModal();
+    return () => {
+      element?.close();
+      if (opener instanceof HTMLElement) opener.focus();
+    };
+  }, []);
+  return (
+    <dialog ref={dialog} aria-label={title} onClose={onClose}>
+      <h2>{title}</h2>
+      {children}
+      <button type="button" class="icon-button dialog-close" aria-label="Close" onClick={onClose}>
+        <X />
+      </button>
+    </dialog>
+  );
+}
+
+/** A form's trimmed value, or undefined when it was left empty. */
+export type ReadField = (name: string) => string | undefined;
+
+interface FormProps {
+  submit: string;
+  onSubmit(field: ReadField): Promise<void>;
+  onCancel?: () => void;
+  children: ComponentChildren;
+}
+
+export function Form({ submit, onSubmit, onCancel, children }: FormProps): VNode {
+  const task = useTask();
+  return (
+    <form
+      class="form"
+      onSubmit={(event) => {
+        event.preventDefault();
+        const values = new FormData(event.currentTarget);
+        void task.run(() => onSubmit((name) => values.get(name)?.toString().trim() || undefined));
+      }}
+    >
+      {children}
+      <FailureNotice failure={task.failure} />
+      <div class="form-buttons">
+        {onCancel && (
+          <button type="button" class="button" onClick={onCancel}>
+            Cancel
+          </button>
+        )}
+        <button type="submit" class="button primary" aria-disabled={task.busy}>
+          {submit}
+        </button>
+      </div>
+    </form>
+  );
+}
+
+type FieldProps = InputHTMLAttributes<HTMLInputElement> & { label: string; hint?: string };
+
+export function Field({ label, hint, ...input }: FieldProps): VNode {
+  const id = useId();
+  return (
+    <div class="field">
+      <label for={id}>{label}</label>
+      <input id={id} aria-describedby={`${id}-hint`} autocomplete="off" {...input} />
+      <p id={`${id}-hint`} class="hint">
+        {hint}
+      </p>
+    </div>
+  );
+}

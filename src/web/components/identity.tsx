@@ -1,0 +1,60 @@
+import { KeyRound } from "lucide-preact";
+import type { VNode } from "preact";
+import { identity, saveIdentity } from "../state/identity.js";
+import { Dialog, Field, Form, type ReadField } from "./dialog.js";
+import { FailureNotice } from "./states.js";
+
+async function save(field: ReadField): Promise<void> {
+  saveIdentity({ token: field("token") ?? "", name: field("name") ?? "", remember: field("remember") !== undefined });
+}
+
+function IdentityFields({ asking }: { asking: boolean }): VNode {
+  const { token, name, remember } = identity.get();
+  return (
+    <>
+      <Field
+        label="Token"
+        name="token"
+        type="password"
+        pattern="\s*[ -~]*\s*"
+        title="A token holds only ASCII characters."
+        required={asking}
+        autofocus={asking}
+        defaultValue={asking ? "" : token}
+        hint={asking ? "Reading needs the read scope, and actions the write scope." : "Empty if the server needs none."}
+      />
+      <Field label="Your name" name="name" maxLength={100} defaultValue={name} hint="Shown in a signal's history." />
+      <label class="check">
+        <input type="checkbox" name="remember" defaultChecked={remember} />
+        Keep the token after this tab closes
+      </label>
+    </>
+  );
+}
+
+/** Stands in for any screen while the server answers 401. The address stays, so the link still leads to its page. */
+export function TokenPrompt(): VNode {
+  const refused = identity.get().token !== "";
+  return (
+    <div class="card token-prompt">
+      <KeyRound class="empty-icon" />
+      <h1>This server needs a token</h1>
+      <Form submit="Continue" onSubmit={save}>
+        <FailureNotice
+          failure={refused ? { message: "The server did not accept that token.", status: 401 } : undefined}
+        />
+        <IdentityFields asking />
+      </Form>
+    </div>
+  );
+}
+
+export function IdentityDialog({ onClose }: { onClose(): void }): VNode {
+  return (
+    <Dialog title="Name and token" onClose={onClose}>
+      <Form submit="Save" onSubmit={(field) => save(field).then(onClose)} onCancel={onClose}>
+        <IdentityFields asking={false} />
+      </Form>
+    </Dialog>
+  );
+}

@@ -1,0 +1,35 @@
+import type { VNode } from "preact";
+import type { SignalSummary } from "../../../schemas/api/signals.js";
+import { outOf, percent } from "../../text/numbers.js";
+import { moment, msOf } from "../../text/times.js";
+import { sparkBars } from "./spark-bars.js";
+
+const BARS = 30;
+const PITCH = 5;
+const HEIGHT = 26;
+
+/** The rate from `fromMs` to the end of the window, scaled to its own peak. */
+export function Sparkline({ signal, fromMs }: { signal: SignalSummary; fromMs: number }): VNode {
+  const bars = sparkBars(signal.series, { fromMs, toMs: msOf(signal.window.to) }, BARS);
+  const peak = Math.max(0, ...bars.map((bar) => bar.rate));
+  const pitch = (BARS * PITCH) / (bars[0]?.of ?? BARS);
+  return (
+    <svg
+      class="sparkline"
+      viewBox={`0 0 ${BARS * PITCH} ${HEIGHT}`}
+      preserveAspectRatio="none"
+      role="img"
+      aria-label={bars.length ? `Rate over time, peaking at ${percent(peak)}` : "Nothing evaluated"}
+    >
+      <rect class="sparkline-floor" y={HEIGHT - 1} width={BARS * PITCH} height="1" />
+      {bars.map((bar) => {
+        const height = bar.matched ? Math.max(2, (bar.rate / peak) * HEIGHT) : 1;
+        return (
+          <rect key={bar.place} x={bar.place * pitch} y={HEIGHT - height} width={pitch - 1.5} height={height} rx="0.75">
+            <title>{`${moment(bar.atMs)}: ${percent(bar.rate)}, ${outOf(bar.matched, bar.evaluated)}`}</title>
+          </rect>
+        );
+      })}
+    </svg>
+  );
+}

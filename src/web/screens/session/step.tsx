@@ -1,0 +1,116 @@
+import { Bot, ChevronRight, Cpu, FileSearch, type LucideIcon, ScrollText, User, Wrench } from "lucide-preact";
+import type { ComponentChildren, VNode } from "preact";
+import { useState } from "preact/hooks";
+import { LongText } from "../../components/long-text.js";
+import { count, counted } from "../../text/numbers.js";
+import { clockWithSeconds, fullMoment, span } from "../../text/times.js";
+import { capitalised } from "../../text/words.js";
+import { asText, type ConversationStep } from "./steps.js";
+
+const PREVIEW_LENGTH = 200;
+
+interface FoldProps {
+  name: string;
+  preview: string;
+  error?: string;
+  durationMs?: number;
+  startsOpen: boolean;
+  /** Called only when open, so that a long session does not format every result. */
+  parts(): [name: string, text: string][];
+}
+
+function Fold({ name, preview, error, durationMs, startsOpen, parts }: FoldProps): VNode {
+  const [chosen, setChosen] = useState<boolean>();
+  const open = chosen ?? startsOpen;
+  return (
+    <div class="fold">
+      <button type="button" aria-expanded={open} onClick={() => setChosen(!open)}>
+        <ChevronRight />
+        <span class="fold-name">{name}</span>
+        <span class="fold-preview">{open ? "" : preview.slice(0, PREVIEW_LENGTH)}</span>
+        {error !== undefined && <span class="badge tone-bad">Failed</span>}
+        {Boolean(durationMs) && <span class="sub">{span(durationMs ?? 0)}</span>}
+      </button>
+      {error && (
+        <div class="fold-error">
+          <LongText text={error} limit={400} code />
+        </div>
+      )}
+      {open &&
+        parts()
+          .filter(([, text]) => text && text !== error)
+          .map(([part, text], place) => (
+            <div key={place} class="fold-part">
+              <span class="sub">{part}</span>
+              <LongText text={text} limit={900} code />
+            </div>
+          ))}
+    </div>
+  );
+}
+
+function bodyOf(step: ConversationStep, marked: boolean): { icon: LucideIcon; body: VNode } {
+  const fold = (props: Omit<FoldProps, "startsOpen">): VNode => <Fold {...props} startsOpen={marked} />;
+  const outcome = "failed" in step ? { error: step.failed ? step.error : undefined, durationMs: step.durationMs } : {};
+  switch (step.kind) {
+    case "tool": {
+      const parts: FoldProps["parts"] = () => [
+        ["Arguments", asText(step.arguments)],
+        ["Result", asText(step.result)],
+      ];
+      return { icon: Wrench, body: fold({ name: step.name, preview: asText(step.arguments, 0), parts, ...outcome }) };
+    }
+    case "model": {
+      const parts: FoldProps["parts"] = () => [
+        ["Output", step.output],
+        ["Finish reason", step.finishReason],
+        ["Tokens", `${count(step.inputTokens)} in, ${count(step.outputTokens)} out`],
+      ];
+      const name = step.responseModel || step.requestModel || "Model call";
+      return { icon: Cpu, body: fold({ name, preview: step.output, parts, ...outcome }) };
+    }
+    case "retrieval": {
+      const parts: FoldProps["parts"] = () => [
+        ["Query", step.query],
+        ...step.documents.map(({ id, score, content }): [string, string] => [`${id} · score ${score}`, content || "–"]),
+      ];
+      const name = `Retrieved ${counted(step.documents.length, "document")}`;
+      return { icon: FileSearch, body: fold({ name, preview: step.query, parts }) };
+    }
+    case "message": {
+      if (step.role === "system" || step.role === "developer") {
+        const parts: FoldProps["parts"] = () => [["", step.text]];
+        return { icon: ScrollText, body: fold({ name: `${step.role} prompt`, preview: step.text, parts }) };
+      }
+      const body = (
+        <div class="message">
+          <div class="message-head">
+            <strong>{capitalised(step.role)}</strong>
+            <time class="sub" title={fullMoment(step.at)}>
+              {clockWithSeconds(step.at)}
+            </time>
+          </div>
+          <LongText text={step.text} limit={marked ? 6000 : undefined} />
+        </div>
+      );
+      return { icon: step.role === "user" ? User : Bot, body };
+    }
+  }
+}
+
+/** `evidence` says why the step matched, and marks it. */
+export function Step({ step, evidence }: { step: ConversationStep; evidence: ComponentChildren }): VNode {
+  const { icon: Icon, body } = bodyOf(step, Boolean(evidence));
+  const fromUser = step.kind === "message" && step.role === "user";
+  return (
+    <li id={`step-${step.seq}`} class={`step${fromUser ? " from-user" : ""}${evidence ? " marked" : ""}`} tabIndex={-1}>
+      <span class="step-icon">
+        <Icon />
+      </span>
+      <div class="step-body">
+        {evidence}
+        {body}
+      </div>
+    </li>
+  );
+}

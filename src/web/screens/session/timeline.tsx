@@ -1,0 +1,73 @@
+import type { VNode } from "preact";
+import { useMemo, useState } from "preact/hooks";
+import type { TimelineSpan } from "../../../schemas/api/sessions.js";
+import type { OccurrenceReply } from "../../../schemas/api/signals.js";
+import { Loaded } from "../../components/states.js";
+import { useQuery } from "../../state/api.js";
+import { count } from "../../text/numbers.js";
+import { clockWithSeconds, span as length } from "../../text/times.js";
+import { spanRows } from "./span-tree.js";
+
+const PAGE = 300;
+const DEEPEST_INDENT = 8;
+
+const keyOf = ({ traceId, spanId }: { traceId: string; spanId: string }): string => `${traceId}/${spanId}`;
+
+function Waterfall({ spans, occurrences }: { spans: TimelineSpan[]; occurrences: OccurrenceReply[] }): VNode {
+  const rows = useMemo(() => spanRows(spans), [spans]);
+  const [limit, setLimit] = useState(PAGE);
+  const matching = new Set(occurrences.filter(({ seq }) => seq !== null).map(keyOf));
+  const traces = Map.groupBy(rows.slice(0, limit), (row) => row.span.traceId);
+  return (
+    <>
+      <table class="waterfall" aria-label="Spans">
+        <colgroup>
+          <col class="col-span" />
+          <col />
+          <col class="col-length" />
+        </colgroup>
+        {[...traces].map(([traceId, trace]) => (
+          <tbody key={traceId}>
+            <tr>
+              <th scope="rowgroup" colSpan={3} class="one-line">
+                {trace[0] && clockWithSeconds(trace[0].span.startedAt)} <span class="mono">trace {traceId}</span>
+              </th>
+            </tr>
+            {trace.map(({ span, depth, offset, length: share }) => (
+              <tr key={span.spanId} class={matching.has(keyOf(span)) ? "marked" : undefined}>
+                <td title={`${span.name} · span ${span.spanId}`}>
+                  <div class="span-name" style={{ "--depth": Math.min(depth, DEEPEST_INDENT) }}>
+                    <span class="one-line">{span.name}</span>
+                    {span.failed && <span class="badge tone-bad">Failed</span>}
+                    {matching.has(keyOf(span)) && <span class="badge tone-warn">Match</span>}
+                  </div>
+                </td>
+                <td>
+                  <div
+                    class="span-bar"
+                    data-kind={span.failed ? "failed" : span.kind}
+                    style={{ marginLeft: `${offset * 100}%`, width: `${share * 100}%` }}
+                  />
+                </td>
+                <td class="number muted">{length(span.durationMs)}</td>
+              </tr>
+            ))}
+          </tbody>
+        ))}
+      </table>
+      <p class="card-foot">
+        Each trace is drawn to its own scale.{" "}
+        {limit < rows.length && (
+          <button type="button" class="link" onClick={() => setLimit(limit * 2)}>
+            Show more spans ({count(rows.length - limit)} left)
+          </button>
+        )}
+      </p>
+    </>
+  );
+}
+
+export function Timeline({ id, occurrences }: { id: string; occurrences: OccurrenceReply[] }): VNode {
+  const query = useQuery("getSessionSpans", { id }, { refreshMs: 0 });
+  return <Loaded query={query}>{({ spans }) => <Waterfall spans={spans} occurrences={occurrences} />}</Loaded>;
+}

@@ -1,0 +1,96 @@
+import type { VNode } from "preact";
+import { useLayoutEffect, useRef, useState } from "preact/hooks";
+import { floorTo, iso, MINUTE_MS } from "../../../../schemas/time.js";
+import { Fact } from "../../../components/page.js";
+import { RateText } from "../../../components/rate.js";
+import { hereWith, navigate } from "../../../state/address.js";
+import { useStore } from "../../../state/store.js";
+import { theme } from "../../../state/theme.js";
+import { outOf, percent } from "../../../text/numbers.js";
+import { moment, span } from "../../../text/times.js";
+import type { ChartData, ChartStep } from "./chart-data.js";
+import { drawPlots } from "./plots.js";
+
+/** The markers and incidents of one step, in words. */
+function eventsIn({ markers, incidents, stepMs }: ChartData, { fromMs }: ChartStep): string {
+  const inside = markers.filter(({ atMs }) => atMs >= fromMs && atMs < fromMs + stepMs);
+  const firing = incidents.some((incident) => incident.fromMs < fromMs + stepMs && incident.toMs > fromMs);
+  const names = inside.map(({ kind, name }) => (kind === "release" ? `Release ${name}` : name));
+  return [...names, ...(firing ? ["Incident"] : [])].join(", ");
+}
+
+function Tooltip({ data, step }: { data: ChartData; step: ChartStep }): VNode {
+  const { point, baseline } = step;
+  return (
+    <>
+      <strong>{moment(step.fromMs)}</strong> <span class="muted">for {span(data.stepMs)}</span>
+      <dl class="facts">
+        <Fact name="Rate">{point?.rate ? <RateText rate={point.rate} /> : "Nothing evaluated"}</Fact>
+        <Fact name="Matched">{point?.rate && outOf(point.matched, point.evaluated)}</Fact>
+        <Fact name="Baseline">{baseline !== null && percent(baseline)}</Fact>
+        <Fact name="Detector">{point && `v${point.detectorVersion}`}</Fact>
+      </dl>
+      {eventsIn(data, step)}
+    </>
+  );
+}
+
+function zoom(fromMs: number, toMs: number): void {
+  navigate(hereWith({ since: iso(floorTo(fromMs, MINUTE_MS)), until: iso(floorTo(toMs, MINUTE_MS) + MINUTE_MS) }));
+}
+
+export function RateChart({ data }: { data: ChartData }): VNode {
+  const holder = useRef<HTMLDivElement>(null);
+  const [hover, setHover] = useState<{ place: number; x: number } | null>(null);
+  const look = useStore(theme);
+  useLayoutEffect(() => {
+    if (holder.current) return drawPlots(holder.current, data, { onHover: setHover, onZoom: zoom });
+  }, [JSON.stringify(data), look]);
+  const step = hover && data.steps[hover.place];
+  const side = hover && hover.x > (holder.current?.clientWidth ?? 0) / 2 ? "left" : "right";
+  return (
+    <div class="chart">
+      <div ref={holder} role="img" aria-label="The rate over time. The Table button gives the same figures as text." />
+      {step && (
+        <div class={`chart-tip to-${side}`} style={{ "--x": `${hover.x}px` }}>
+          <Tooltip data={data} step={step} />
+        </div>
+      )}
+    </div>
+  );
+}
+
+/** The chart's figures for a keyboard or a screen reader, newest first. */
+export function RateTable({ data }: { data: ChartData }): VNode {
+  const steps = data.steps.filter((step) => step.point || eventsIn(data, step)).reverse();
+  return (
+    // biome-ignore lint/a11y/noNoninteractiveTabindex: a keyboard can scroll only what it can focus.
+    <section class="chart-table" tabIndex={0} aria-label="The rate over time">
+      <table class="table">
+        <thead>
+          <tr>
+            {["From", "Rate (95% interval)", "Matched", "Baseline", "Detector", "Events"].map((name) => (
+              <th key={name} scope="col">
+                {name}
+              </th>
+            ))}
+          </tr>
+        </thead>
+        <tbody>
+          {steps.map((step) => (
+            <tr key={step.fromMs}>
+              <th scope="row">{moment(step.fromMs)}</th>
+              <td>
+                <RateText rate={step.point?.rate ?? null} />
+              </td>
+              <td>{outOf(step.point?.matched ?? 0, step.point?.evaluated ?? 0)}</td>
+              <td>{step.baseline === null ? "–" : percent(step.baseline)}</td>
+              <td>{step.point ? `v${step.point.detectorVersion}` : "–"}</td>
+              <td>{eventsIn(data, step)}</td>
+            </tr>
+          ))}
+        </tbody>
+      </table>
+    </section>
+  );
+}

@@ -1,0 +1,71 @@
+import type { VNode } from "preact";
+import { useState } from "preact/hooks";
+import type { HistoryEntry, SignalDetail } from "../../../schemas/api/signals.js";
+import { AlignmentFigures } from "../../components/alignment.js";
+import { Priority } from "../../components/badges.js";
+import { Fact, Panel } from "../../components/page.js";
+import { Ago } from "../../components/time.js";
+import { calibrateHref } from "../../state/address.js";
+import { count } from "../../text/numbers.js";
+import { withLocalTimes } from "../../text/times.js";
+import { capitalised } from "../../text/words.js";
+
+const RECENT_ENTRIES = 6;
+
+export function DetailsPanel({ signal }: { signal: SignalDetail }): VNode {
+  return (
+    <Panel title="Details">
+      <dl class="facts">
+        <Fact name="Owner">{signal.owner || <span class="muted">No owner</span>}</Fact>
+        <Fact name="Priority">
+          <Priority priority={signal.priority} />
+        </Fact>
+        <Fact name="Severity">{capitalised(signal.severity)}</Fact>
+        <Fact name="Last seen">{signal.lastSeenAt ? <Ago at={signal.lastSeenAt} /> : "Never"}</Fact>
+        <Fact name="First seen">{signal.firstSeenAt && <Ago at={signal.firstSeenAt} />}</Fact>
+        <Fact name="Id">
+          <code>{signal.id}</code>
+        </Fact>
+      </dl>
+    </Panel>
+  );
+}
+
+export function AlignmentPanel({ signal: { id, alignment, detectorKind } }: { signal: SignalDetail }): VNode {
+  return (
+    <Panel
+      title={detectorKind === "judge" ? "Judge alignment" : "Alignment"}
+      aside={<a href={calibrateHref(id)}>Calibrate</a>}
+    >
+      {alignment?.labels ? (
+        <AlignmentFigures alignment={alignment} />
+      ) : (
+        <p class="hint">No labels yet. Label some sessions to learn how often this detector is right.</p>
+      )}
+    </Panel>
+  );
+}
+
+export function HistoryPanel({ history }: { history: HistoryEntry[] }): VNode {
+  const [all, setAll] = useState(false);
+  const shown = history.slice(all ? 0 : -RECENT_ENTRIES).reverse();
+  return (
+    <Panel title="History">
+      <ol class="history">
+        {shown.map(({ at, actor, action, note }, place) => (
+          <li key={place} data-action={action}>
+            <p>{withLocalTimes(note) || capitalised(action)}</p>
+            <span class="sub">
+              {capitalised(action)} · {actor} · <Ago at={at} />
+            </span>
+          </li>
+        ))}
+      </ol>
+      {shown.length < history.length && (
+        <button type="button" class="link" onClick={() => setAll(true)}>
+          Show all {count(history.length)}
+        </button>
+      )}
+    </Panel>
+  );
+}

@@ -1,0 +1,30 @@
+import { createStore } from "./store.js";
+
+const KEY = "signals.theme";
+const systemDark = matchMedia("(prefers-color-scheme: dark)");
+
+function chosen(): "light" | "dark" {
+  const saved = localStorage.getItem(KEY);
+  if (saved === "light" || saved === "dark") return saved;
+  return systemDark.matches ? "dark" : "light";
+}
+
+export const theme = createStore(chosen());
+
+function show(): void {
+  document.documentElement.dataset.theme = chosen();
+  theme.set(chosen());
+}
+
+export function applyTheme(): void {
+  systemDark.addEventListener("change", show);
+  show();
+}
+
+/** Switching to the system's own theme goes back to following the system. */
+export function toggleTheme(): void {
+  const wantsDark = theme.get() === "light";
+  if (wantsDark === systemDark.matches) localStorage.removeItem(KEY);
+  else localStorage.setItem(KEY, wantsDark ? "dark" : "light");
+  show();
+}

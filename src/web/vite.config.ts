@@ -1,0 +1,15 @@
+import { defineConfig } from "vite";
+
+export default defineConfig({
+  logLevel: "warn",
+  build: {
+    outDir: "../../dist/web",
+    emptyOutDir: true,
+    // The content security policy refuses data: addresses.
+    assetsInlineLimit: 0,
+    modulePreload: false,
+    reportCompressedSize: false,
+    license: { fileName: "licenses.md" },
+  },
+  server: { proxy: { "/api": process.env.SIGNALS_URL ?? "http://127.0.0.1:4318" } },
+});
