@@ -4,6 +4,10 @@ import { type FieldKind, type FieldNames, SCHEMA_TYPES } from "./fields.js";
 /** Gives the replacement for one value of a field, or undefined to leave it. */
 export type ReplaceValue = (kind: FieldKind, value: string) => string | undefined;
 
+/** Takes one string or number. `quote` is what to put around a number that turns into text. */
+type EditPart = (part: Edit, quote: string) => void;
+
+const LONGEST_LABEL = 40;
 const QUOTE = /\\{0,15}["']/y;
 const NUMBER = /-?\d+(?:\.\d+)?(?:[eE][+-]?\d+)?(?![\w.-])/y;
 const BEFORE_COLON = /\s{0,8}:/y;
@@ -35,7 +39,7 @@ function closingQuote(text: string, from: number, quote: string): number {
 }
 
 /** Replaces each string and number of the JSON or Python value at `from`, and returns where that value ends. */
-function editLiteral(text: string, from: number, keyQuote: string, edit: (edit: Edit, quote: string) => void): number {
+function editLiteral(text: string, from: number, keyQuote: string, edit: EditPart): number {
   let depth = 0;
   let at = from;
   do {
@@ -56,46 +60,60 @@ function editLiteral(text: string, from: number, keyQuote: string, edit: (edit: 
       else if ("}]".includes(character)) depth--;
     }
   } while (depth > 0 && at < text.length);
-  return at;
+  return Math.min(at, text.length);
+}
+
+interface Label {
+  kind: FieldKind;
+  /** The quote that closes the name, with its backslashes. Empty outside JSON and Python literals. */
+  keyQuote: string;
+  separator: string;
+  /** Where the value starts. */
+  from: number;
+}
+
+/** Hands each part of a label's value to `edit`, and returns where to look for the next label. */
+function editValue(text: string, { kind, keyQuote, separator, from }: Label, edit: EditPart): number {
+  const isAssigned = /[:=]/.test(separator);
+  if (!isAssigned && (keyQuote || kind === "own")) return from;
+  const opensString = matchAt(QUOTE, text, from) && !/["'\\\s,:}\]]/.test(text[QUOTE.lastIndex] ?? " ");
+  if (keyQuote || (isAssigned && opensString)) {
+    const isSpared = text[from] === "{" && (kind !== "own" || matchAt(SCHEMA, text, from));
+    return isSpared ? from : editLiteral(text, from, keyQuote, edit);
+  }
+  const value = separator.includes("\n") ? undefined : matchAt(BARE_VALUE[kind], text, from);
+  if (!value) return from;
+  // In a sentence, "the password is wrong" names no password.
+  const isWord = kind === "secret" && !separator.includes("=") && (separator === " " || !/[\d_@#$%]/.test(value));
+  if (isWord) return from + Math.max(0, value.length - LONGEST_LABEL);
+  edit({ start: from, end: from + value.length, text: value }, "");
+  return from + value.length;
 }
 
 /** Finds named values in JSON, Python literals, query strings, headers and plain sentences. */
 export function fieldsInText(names: FieldNames, replace: ReplaceValue): Rule {
-  const label = new RegExp(`(${names.source})(\\\\{0,15}["']|)( ?[:=#]\\s{0,8}| is:? | )`, "gi");
+  const label = new RegExp(`(${names.source})(\\\\{0,15}["']|)( ?[:=#]\\s{0,8}| is:? | (?=[a-z]{0,3}[\\d(+]))`, "gi");
   return (text, edits) => {
+    const isJson = /^[\s[{]{0,99}"/.test(text);
+    let stringEnd = 0;
     label.lastIndex = 0;
     for (let match = label.exec(text); match; match = label.exec(text)) {
       const [, name = "", keyQuote = "", separator = ""] = match;
-      const kind = names.kindOf(
-        text.slice(Math.max(0, match.index - 1), match.index).replace(/["'\s{,;&?(]/, "") + name,
-      );
+      // One character tells `tool_name` and `"first name"` from the field `name`.
+      const before = text[match.index - 1] ?? "";
+      const kind = names.kindOf(/[\w-]/.test(before) || (keyQuote && before === " ") ? before + name : name);
+      if (!kind) continue;
       const from = label.lastIndex;
-      const isAssigned = /[:=]/.test(separator);
-      if (!kind || (keyQuote && !isAssigned)) continue;
-      // `"first name": …` is not the field `name`, though `my name: …` in a sentence is.
-      if (kind === "own" && keyQuote && text[match.index - 1] === " ") continue;
-      const add = ({ start, end, text: value }: Edit, quote: string): void => {
-        const replacement = replace(kind, value);
+      // A value that was cut off inside a JSON string ends with that string.
+      const isInString = isJson && keyQuote !== '"';
+      if (isInString && stringEnd < from) stringEnd = closingQuote(text, from, '"');
+      const within = isInString ? text.slice(0, stringEnd) : text;
+      label.lastIndex = editValue(within, { kind, keyQuote, separator, from }, (part, quote) => {
+        const replacement = replace(kind, part.text);
         if (replacement === undefined) return;
-        const needsQuotes = !/^[1-9]\d*$/.test(replacement) && replacement !== value;
-        edits.push({ start, end, text: needsQuotes ? quote + replacement + quote : replacement });
-      };
-      const opensString = matchAt(QUOTE, text, from) && !/["'\\\s,:}\]]/.test(text[QUOTE.lastIndex] ?? " ");
-      if (keyQuote || (isAssigned && opensString)) {
-        if (text[from] === "{" && (kind !== "own" || matchAt(SCHEMA, text, from))) continue;
-        label.lastIndex = editLiteral(text, from, keyQuote, add);
-        continue;
-      }
-      const value = separator.includes("\n") ? undefined : matchAt(BARE_VALUE[kind], text, from);
-      if (!value) continue;
-      if (kind === "own" && !isAssigned) continue;
-      // In a sentence, "the password is wrong" names no password.
-      if (kind === "secret" && !separator.includes("=") && !(separator !== " " && /[\d_@#$%]/.test(value))) {
-        label.lastIndex = from + value.length - Math.min(value.length, 40);
-        continue;
-      }
-      add({ start: from, end: from + value.length, text: value }, "");
-      label.lastIndex = from + value.length;
+        const isNumber = replacement === part.text || /^[1-9]\d*$/.test(replacement);
+        edits.push({ ...part, text: isNumber ? replacement : quote + replacement + quote });
+      });
     }
   };
 }

@@ -33,7 +33,7 @@ export function createFieldNames(own: string[], withBuiltIn: boolean): FieldName
   const kinds: { kind: FieldKind; source: string; test(name: string): boolean }[] = [];
   if (own.length) {
     const source = own.map(anySpelling).join("|");
-    const pattern = new RegExp(`(?:^|[. ])(?:${source})$`, "i");
+    const pattern = new RegExp(`(?:^|\\.)(?:${source})$`, "i");
     kinds.push({ kind: "own", source, test: (name) => pattern.test(name) });
   }
   for (const kind of withBuiltIn ? (["secret", "id", "phone"] as const) : []) {

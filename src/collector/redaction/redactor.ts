@@ -1,7 +1,7 @@
 import type { RedactionSettings } from "../../schemas/config/privacy.js";
 import type { Json } from "../../schemas/records.js";
 import { applyEdits, type Edit, type Rule, whenHinted } from "./edits.js";
-import { emails } from "./emails.js";
+import { EMAIL_DOMAIN, emails } from "./emails.js";
 import { findThroughEscapes } from "./escapes.js";
 import { createFieldNames, type FieldKind, fieldPseudonym, SCHEMA_TYPES } from "./fields.js";
 import { fieldsInText } from "./fields-in-text.js";
@@ -10,7 +10,7 @@ import { nationalIds } from "./national-ids.js";
 import { ownPattern } from "./own-patterns.js";
 import { cards, ibans } from "./payments.js";
 import { internationalPhones, nationalPhones } from "./phones.js";
-import { createPseudonyms } from "./pseudonyms.js";
+import { createPseudonyms, isToken } from "./pseudonyms.js";
 import { secrets } from "./secrets.js";
 
 /** Equal values get equal pseudonyms, and redacting twice changes nothing, even under another key. */
@@ -45,7 +45,7 @@ export function createRedactor(settings: RedactionSettings & { key: string }): R
   const pseudonyms = createPseudonyms(settings.key);
   const names = createFieldNames(settings.fields, settings.enabled);
   const patterns = [...(settings.enabled ? BUILT_IN_RULES : []), ...settings.patterns.map(ownPattern)];
-  const rules = names ? [...patterns, fieldsInText(names, replaceValue)] : patterns;
+  const rules = names ? [fieldsInText(names, replaceValue), ...patterns] : patterns;
 
   function find(content: string, using: Rule[]): Edit[] {
     const edits: Edit[] = [];
@@ -53,10 +53,11 @@ export function createRedactor(settings: RedactionSettings & { key: string }): R
     return edits;
   }
 
-  /** A field that holds just an address or a number gets the pseudonym that the same value gets in a sentence. */
+  /** A field that holds just an email address or a key gets the pseudonym that the same value gets in a sentence. */
   function replaceValue(kind: FieldKind, value: string): string | undefined {
     const whole = find(value, patterns).find(({ start, end }) => end - start === value.length);
-    return whole?.text ?? fieldPseudonym(kind, value, pseudonyms);
+    const isRecognisable = whole && (isToken(whole.text) || whole.text.endsWith(`@${EMAIL_DOMAIN}`));
+    return isRecognisable ? whole.text : fieldPseudonym(kind, value, pseudonyms);
   }
 
   function text(content: string): string {
@@ -70,6 +71,12 @@ export function createRedactor(settings: RedactionSettings & { key: string }): R
     return current;
   }
 
+  function named(kind: FieldKind, value: string): string {
+    const redacted = text(replaceValue(kind, value) ?? value);
+    // A pattern's pseudonym may look like the field's kind of value where the original did not.
+    return replaceValue(kind, redacted) ?? redacted;
+  }
+
   function number(value: number, kind: FieldKind | undefined): Json {
     if (!kind && value < SMALLEST_CARD && !settings.patterns.length) return value;
     const written = String(value);
@@ -78,7 +85,7 @@ export function createRedactor(settings: RedactionSettings & { key: string }): R
   }
 
   function walk(value: Json, kind: FieldKind | undefined): Json {
-    if (typeof value === "string") return text((kind && replaceValue(kind, value)) ?? value);
+    if (typeof value === "string") return kind ? named(kind, value) : text(value);
     if (typeof value === "number") return number(value, kind);
     if (value === null || typeof value === "boolean") return value;
     if (Array.isArray(value)) return value.map((item) => walk(item, kind));
