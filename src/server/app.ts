@@ -29,8 +29,8 @@ export function createApp({ access, log, roles }: EdgeContext, backend: Backend,
     return request.json({ error: `There is no route ${request.req.method} ${request.req.path}. ${help}` }, 404);
   });
   app.onError((error, request) => {
-    const reply = { error: error.message };
-    if (error instanceof AccessError) return request.json(reply, error.status);
+    const reply = { error: access.conceal(error.message) };
+    if (error instanceof AccessError) return request.json(reply, error.status, { "www-authenticate": "Bearer" });
     if (error instanceof HTTPException) return request.json(reply, error.status);
     if (error instanceof InputError) return request.json(reply, error instanceof NotFoundError ? 404 : 400);
     if (error instanceof UnavailableError) return request.json(reply, 503, { "retry-after": "1" });

@@ -67,7 +67,9 @@ export function mountRoutes(app: App, handlers: Partial<Handlers>, access: Acces
     if (!handle) continue;
     app.on(route.method, route.path, async (request) => {
       const call = callOf(request, route, access);
-      return request.json(await handle(await inputOf(request, route.input), call), 200, {
+      const reply = await handle(await inputOf(request, route.input), call);
+      return request.body(access.conceal(JSON.stringify(reply)), 200, {
+        "content-type": "application/json",
         "cache-control": "no-store",
       });
     });

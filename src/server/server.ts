@@ -14,6 +14,7 @@ import type { EdgeContext } from "./context.js";
 import { openEmbeddedBackend } from "./embedded.js";
 import { startJobs } from "./jobs.js";
 import { listen } from "./listen.js";
+import { concealingLog } from "./secrets.js";
 import { createFeatures } from "./wiring.js";
 
 export interface ServerOptions {
@@ -53,9 +54,10 @@ async function openBackend(options: BackendOptions): Promise<Backend> {
 /** As `startServer`, and also gives the insides, for the demo and for tests. */
 export async function openServer(options: ServerOptions = {}): Promise<RunningServer & { context: EdgeContext }> {
   const { config = Config.parse({}), dataDir = ".signals", host = "127.0.0.1", port = 4318 } = options;
-  const { grpcPort = 4317, now = Date.now, log = pino({ level: "silent" }) } = options;
+  const { grpcPort = 4317, now = Date.now } = options;
   const roles = new Set(options.roles ?? ROLES);
   const access = createAccess({ config, host });
+  const log = concealingLog(options.log ?? pino({ level: "silent" }), access.conceal);
   const closer = createCloser();
   try {
     const backend = await openBackend({ config, log, now, roles, dataDir });
