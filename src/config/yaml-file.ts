@@ -1,7 +1,8 @@
-import { readFileSync } from "node:fs";
 import { type Document, isMap, isNode, isScalar, LineCounter, parseDocument } from "yaml";
 import type { z } from "zod";
 import { InputError, messageOf } from "../schemas/errors.js";
+
+export { readText } from "./text-file.js";
 
 type Path = readonly PropertyKey[];
 
@@ -11,21 +12,6 @@ export interface YamlFile {
   /** An error that names the file, the line and the key. */
   problem(path: Path, cause: string): InputError;
   check<Schema extends z.ZodType>(schema: Schema, value: unknown): z.output<Schema>;
-}
-
-/** Reads UTF-8, with or without a byte order mark. */
-export function readText(file: string): string {
-  let bytes: Buffer;
-  try {
-    bytes = readFileSync(file);
-  } catch (error) {
-    throw new InputError(`Cannot read ${file}: ${messageOf(error).replace(/^\w+: |, \w+( '.*')?$/g, "")}.`);
-  }
-  try {
-    return new TextDecoder("utf-8", { fatal: true }).decode(bytes);
-  } catch {
-    throw new InputError(`${file} is not UTF-8 text. Save it with the UTF-8 encoding.`);
-  }
 }
 
 /** The offset of the deepest key on the path that the document has. */
