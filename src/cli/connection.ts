@@ -32,7 +32,9 @@ export async function currentUser(): Promise<string> {
   );
 }
 
-export async function connect({ url }: ServerFlags): Promise<Client> {
+/** `through` names what acts on the user's behalf, for the history. */
+export async function connect({ url }: ServerFlags, through?: string): Promise<Client> {
   const { createClient } = await import("../client/client.js");
-  return createClient({ url, token: process.env.SIGNALS_TOKEN?.trim(), actor: await currentUser() });
+  const actor = [await currentUser(), through].filter(Boolean).join(" through ");
+  return createClient({ url, token: process.env.SIGNALS_TOKEN?.trim(), actor });
 }

@@ -1,7 +1,7 @@
 #!/usr/bin/env node
 /** Every command's file is loaded here, so each imports what is heavy only inside its action. */
-import { createRequire } from "node:module";
 import { Command, CommanderError } from "commander";
+import { VERSION } from "../config/package.js";
 import { messageOf } from "../schemas/errors.js";
 import { agentCommands } from "./commands/agents.js";
 import { alertCommands } from "./commands/alerts.js";
@@ -30,7 +30,7 @@ const BAD_USAGE = 2;
 
 const program = new Command("signals")
   .description("Track each recurring failure of an LLM agent as an issue with an honest rate.")
-  .version(createRequire(import.meta.url)("../../package.json").version)
+  .version(VERSION)
   .exitOverride();
 for (const [heading, registrations] of Object.entries(GROUPS)) {
   program.commandsGroup(heading);

@@ -1,6 +1,18 @@
+import { VERSION } from "../../config/package.js";
 import type { Context } from "../context.js";
 import type { Feature } from "../feature.js";
+import { openApiDocument } from "../openapi/document.js";
 
-export function openapi(_context: Context): Feature {
-  return {};
+export function openapi({ roles }: Context): Feature {
+  let document: object | undefined;
+  return {
+    mount(app) {
+      if (!roles.has("api")) return;
+      // It needs no token, since it holds nothing about this server's data.
+      app.get("/api/openapi.json", (request) => {
+        document ??= openApiDocument(VERSION);
+        return request.json(document);
+      });
+    },
+  };
 }
