@@ -34,5 +34,8 @@ export interface Bucket {
   evaluated: number;
   matched: number;
   errors: number;
-  pending: number;
+  /** The part that may page. */
+  liveEvaluated: number;
+  liveMatched: number;
+  liveErrors: number;
 }

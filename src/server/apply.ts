@@ -1,3 +1,4 @@
+import { channelsOf } from "../alerts/routing.js";
 import { compileSignal } from "../detectors/compile.js";
 import type { Pipeline } from "../detectors/pipeline.js";
 import type { Applied } from "../schemas/api/signals.js";
@@ -18,7 +19,7 @@ async function warningsFor(pipeline: Pipeline, definition: SignalDefinition, cha
   const { config, store } = pipeline;
   const { id, owner, alert } = definition;
   const warnings: string[] = [];
-  if (Object.keys(config.channels).length && !alert.notify && !Object.hasOwn(config.owners, owner)) {
+  if (Object.keys(config.channels).length && !alert.notify && !channelsOf(config, owner, undefined).length) {
     warnings.push("Its pages go nowhere. Set alert.notify, or list its owner under owners in signals.yaml.");
   }
   if ((change === "created" || change === "new version") && (await hasEvaluatedSessions(store.db))) {

@@ -6,7 +6,7 @@ import { type StoredSignal, updateSignal } from "./signals.js";
 import type { Db } from "./store.js";
 import type { IncidentRow } from "./tables.js";
 
-type Detail = Partial<Pick<SignalEvent, "evidence" | "incidentId" | "sessionKey">>;
+type Detail = Partial<Pick<SignalEvent, "evidence" | "incidentId" | "sessionKey" | "cooldownUntilMs" | "blindness">>;
 
 /** Writes a transition's history entry and its outbox event. */
 export async function announce(
@@ -25,7 +25,7 @@ export async function announce(
   });
 }
 
-export interface OpenOptions extends Pick<Detail, "evidence"> {
+export interface OpenOptions extends Pick<Detail, "evidence" | "cooldownUntilMs"> {
   nowMs: number;
   reason: string;
   /** A closed incident to open again, within the cooldown. */

@@ -1,11 +1,10 @@
 import type { DIMENSIONS, Funnel } from "../schemas/api/measures.js";
 import type { Window } from "../schemas/time.js";
-import type { Bucket } from "../schemas/verdict.js";
 import { type DetectorVersion, inWindow, verdictsOf } from "./verdicts.js";
 import type { Warehouse } from "./warehouse.js";
 
-const EVALUATED = "status IN ('no_match', 'match')";
-const MATCHED = "status = 'match'";
+export const EVALUATED = "status IN ('no_match', 'match')";
+export const MATCHED = "status = 'match'";
 const ELIGIBLE = "status != 'out_of_scope'";
 
 export interface Counts extends DetectorVersion, Funnel {
@@ -59,35 +58,6 @@ export function readUsers(warehouse: Warehouse, signalIds: string[], window: Win
        AND ${inWindow(window)}
      GROUP BY signal, version`,
     { signals: signalIds },
-  );
-}
-
-export interface SignalBucket extends Bucket {
-  signalId: string;
-  /** The part that may page: what no backfill wrote. */
-  liveEvaluated: number;
-  liveMatched: number;
-}
-
-/** Sessions by their last activity, in order of time. A step with no verdict has no bucket. */
-export function readBuckets(
-  warehouse: Warehouse,
-  detectors: DetectorVersion[],
-  { window, stepMs }: StepQuery,
-): Promise<SignalBucket[]> {
-  return warehouse.select(
-    `SELECT signal AS signalId, intDiv(endedMs, ${stepMs}) * ${stepMs} AS startMs, count() AS seen,
-       countIf(${EVALUATED}) AS evaluated, countIf(${MATCHED}) AS matched,
-       countIf(status = 'error') AS errors, countIf(status = 'pending') AS pending,
-       countIf(live AND ${EVALUATED}) AS liveEvaluated, countIf(live AND ${MATCHED}) AS liveMatched
-     FROM verdicts FINAL
-     WHERE (signal, version) IN arrayZip({signals:Array(String)}, {versions:Array(UInt32)})
-       AND status != 'withdrawn' AND ${inWindow(window)}
-     GROUP BY signal, startMs ORDER BY startMs`,
-    {
-      signals: detectors.map((detector) => detector.signalId),
-      versions: detectors.map((detector) => detector.version),
-    },
   );
 }
 

@@ -1,0 +1,32 @@
+import type { Page } from "../../schemas/api/alerts.js";
+import type { Channel } from "../../schemas/config/channels.js";
+import type { Send, Sending } from "./channel.js";
+import { RefusedError } from "./http.js";
+import { pagerduty } from "./pagerduty.js";
+import { slack } from "./slack.js";
+import { webhook } from "./webhook.js";
+
+type Kind = keyof Channel;
+type Settings = { [K in Kind]: NonNullable<Channel[K]> };
+
+/** A new kind of channel is a file, a line here, and its settings in `schemas/config/channels.ts`. */
+const SENDERS: { [K in Kind]: Send<Settings[K]> } = {
+  slack,
+  pagerduty,
+  webhook,
+};
+
+export const kindOf = (channel: Channel): Kind | undefined =>
+  (Object.keys(SENDERS) as Kind[]).find((kind) => channel[kind]);
+
+function sendAs<K extends Kind>(kind: K, channel: Partial<Settings>, page: Page, sending: Sending): Promise<void> {
+  const settings: Settings[K] | undefined = channel[kind];
+  return settings ? SENDERS[kind](settings, page, sending) : Promise.resolve();
+}
+
+export async function sendPage(name: string, page: Page, sending: Sending): Promise<void> {
+  const channel = new Map(Object.entries(sending.context.config.channels)).get(name);
+  const kind = channel && kindOf(channel);
+  if (!kind) throw new RefusedError(`signals.yaml has no channel "${name}"`);
+  await sendAs(kind, channel, page, sending);
+}

@@ -1,0 +1,118 @@
+/** What is normal for a signal, and the test that each bucket is put to. */
+import { z } from "zod";
+import { DAY_MS, HOUR_MS } from "../../schemas/time.js";
+import { BUCKET_MS, type Count, type Share, totalOf } from "./counts.js";
+import { type Test, upward } from "./cusum.js";
+import { fitSeason, rateAt } from "./seasons.js";
+import type { Tuning } from "./tuning.js";
+
+export const Baseline = z.object({
+  pattern: z.enum(["flat", "daily", "weekly"]),
+  rates: z.array(z.number()),
+  mean: z.number(),
+  /** The factor on each rate that allows for the error of its estimate. */
+  margin: z.number(),
+  dispersion: z.number(),
+  threshold: z.number(),
+  /** The size of the bucket that a session typically finds itself in. */
+  typicalBucket: z.number(),
+  sessionsPerDay: z.number(),
+  days: z.number(),
+});
+export type Baseline = z.infer<typeof Baseline>;
+
+export const HISTORY_DAYS = 28;
+export const MIN_DAYS = 2;
+export const MIN_SESSIONS = 100;
+const BUCKETS_PER_DAY = DAY_MS / BUCKET_MS;
+const MAX_RATE = 0.99;
+
+/** The evidence that chance alone reaches about once in the budget, given how many tries a day it gets. */
+function thresholdFor(triesPerDay: number, { budgetDays }: Tuning): number {
+  return Math.max(2.5, Math.log(1 + budgetDays * Math.min(BUCKETS_PER_DAY, triesPerDay)));
+}
+
+function divergence(from: number, to: number): number {
+  return from * Math.log(from / to) + (1 - from) * Math.log((1 - from) / (1 - to));
+}
+
+function daysWithTraffic(hours: Count[], endMs: number): number {
+  let [days, last] = [0, Number.NaN];
+  for (const { startMs } of hours) {
+    const age = Math.floor((endMs - 1 - startMs) / DAY_MS);
+    if (age !== last) days++;
+    last = age;
+  }
+  return days;
+}
+
+/** Fits the ordinary hours before `atMs`. Null while there is too little to go on. */
+export function fitBaseline(ordinary: Count[], atMs: number, tuning: Tuning): Baseline | null {
+  const before = (endMs: number): Count[] =>
+    ordinary.filter(({ startMs }) => startMs < endMs && startMs >= endMs - HISTORY_DAYS * DAY_MS);
+  // A rise that has not fired yet must not become the baseline, so the latest day waits once it can be spared.
+  const endMs = daysWithTraffic(before(atMs), atMs) >= 8 ? atMs - DAY_MS : atMs;
+  const hours = before(endMs);
+  const { evaluated, matched } = totalOf(hours);
+  const wholeDays = Math.floor((endMs - (hours[0]?.startMs ?? endMs)) / DAY_MS);
+  const days = Math.min(wholeDays, daysWithTraffic(hours, endMs));
+  if (days < MIN_DAYS || evaluated < MIN_SESSIONS) return null;
+  const mean = (matched + 0.5) / (evaluated + 1);
+  const season = fitSeason(hours, { mean, days });
+  // A few days understate how much the rate wanders.
+  const dispersion = 1 + (season.dispersion - 1) * (1 + 4 / days);
+  const sessionsPerDay = evaluated / days;
+  const squares = hours.reduce((sum, hour) => sum + hour.evaluated ** 2, 0);
+  return {
+    ...season,
+    mean,
+    dispersion,
+    days,
+    sessionsPerDay,
+    margin: 1 + Math.sqrt(dispersion / (matched + 1)),
+    threshold: thresholdFor((sessionsPerDay * divergence(mean, upward(mean, tuning.shift))) / dispersion, tuning),
+    typicalBucket: squares / evaluated / (HOUR_MS / BUCKET_MS),
+  };
+}
+
+export function testOfRate(baseline: Baseline, usual: number, { shift }: Tuning): Test {
+  const low = Math.min(MAX_RATE, usual * baseline.margin);
+  const { threshold, dispersion, typicalBucket } = baseline;
+  return { usual, low, high: upward(low, shift), threshold, dispersion, typicalBucket };
+}
+
+export function usualTest(baseline: Baseline, atMs: number, tuning: Tuning): Test {
+  return testOfRate(baseline, Math.min(1, rateAt(baseline.rates, atMs)), tuning);
+}
+
+/** Before a baseline, nothing tells a daily swing or a nightly job from a rise. They stay within this factor. */
+const UNKNOWN_SWING = 4;
+/** The least rate that counts as a jump, however clean the first hours were. */
+const JUMP_RATE = 0.25;
+
+const timesOdds = (rate: number, factor: number): number => (rate * factor) / (1 - rate + rate * factor);
+
+/** For the first days: only a jump far beyond all that has been seen so far is evidence. */
+export function jumpTest(seen: Share, tuning: Tuning): Test {
+  const atMost = (seen.matched + 2) / (seen.evaluated + 4);
+  const low = timesOdds(atMost, UNKNOWN_SWING);
+  return {
+    usual: seen.matched / Math.max(1, seen.evaluated),
+    low,
+    high: Math.max(JUMP_RATE, timesOdds(low, Math.max(UNKNOWN_SWING, tuning.shift))),
+    threshold: thresholdFor(BUCKETS_PER_DAY, tuning),
+    dispersion: 1,
+    typicalBucket: 1,
+  };
+}
+
+/** Evidence grows from about halfway to the shifted rate, so a target takes a smaller shift than a baseline does. */
+const TARGET_SHIFT = 1.5;
+
+/** For a signal that was resolved with a rate to stay below. */
+export function targetTest(target: number, baseline: Baseline | null, tuning: Tuning): Test {
+  const high = upward(target, Math.min(TARGET_SHIFT, tuning.shift));
+  const { dispersion = 1, typicalBucket = 1, sessionsPerDay = Infinity } = baseline ?? {};
+  const threshold = thresholdFor((sessionsPerDay * divergence(target, high)) / dispersion, tuning);
+  return { usual: target, low: target, high, threshold, dispersion, typicalBucket };
+}

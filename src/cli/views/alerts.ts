@@ -1,0 +1,99 @@
+import type { AlertState, Backtest, ChannelTest, Delivery, SentPage } from "../../schemas/api/alerts.js";
+import { counted, percent, share } from "../../schemas/figures.js";
+import type { AlertPolicy } from "../../schemas/signal.js";
+import { type Cell, print, printTable, printWarnings, type Style } from "../output.js";
+
+const minute = (time: string): string => `${time.slice(0, 16).replace("T", " ")}Z`;
+
+function policyLine(policy: AlertPolicy): string {
+  const ceiling = policy.above === undefined ? "" : `, above ${percent(policy.above)}`;
+  return (
+    `shift ${policy.shift}, falseAlarmEvery ${policy.falseAlarmEvery}${ceiling}, minSessions ${policy.minSessions}, ` +
+    `for ${policy.for}, keepFiringFor ${policy.keepFiringFor}, cooldown ${policy.cooldown}`
+  );
+}
+
+function baselineLine({ sensitivity }: Pick<AlertState, "sensitivity">): string {
+  const { phase, baselineRate, baselineDays, pattern, dispersion } = sensitivity;
+  if (phase !== "ready") return baselineRate === null ? phase : `${phase}, ${percent(baselineRate)} so far`;
+  const spread = `dispersion ${dispersion?.toFixed(1)}`;
+  return `${percent(baselineRate ?? 0)} over ${counted(baselineDays, "day")}, ${pattern} pattern, ${spread}`;
+}
+
+const STATUS_STYLES: Record<AlertState["status"], Style> = { quiet: "green", pending: "yellow", firing: "red" };
+
+export function showAlert(alert: AlertState): void {
+  print({ text: alert.id, style: "bold" }, "  ", { text: alert.status, style: STATUS_STYLES[alert.status] });
+  const rows: (Cell[] | null)[] = [
+    ["Evidence", `${alert.evidence.toFixed(2)}, where 1 is enough to fire`],
+    ["Baseline", baselineLine(alert)],
+    alert.baselineFrom ? ["Accepted", `the rate since ${minute(alert.baselineFrom)}`] : null,
+    ["Sensitivity", alert.sensitivity.note],
+    ["Policy", policyLine(alert.policy)],
+    ["Channels", alert.channels.join(", ") || "none"],
+    alert.mutedUntil ? ["Muted", `until ${minute(alert.mutedUntil)}`] : null,
+    alert.blind ? ["Blind", { text: alert.blind.reason, style: "red" }] : null,
+  ];
+  printTable(rows.filter((row) => row !== null));
+  printWarnings(alert.warnings);
+  if (!alert.incidents.length) return;
+  print();
+  const incidents = alert.incidents.slice(-10).reverse();
+  printTable(
+    incidents.map(({ openedAt, closedAt, reason }) => [minute(openedAt), closedAt ? minute(closedAt) : "open", reason]),
+    { head: ["OPENED", "CLOSED", "WHY"] },
+  );
+}
+
+export function showBacktest(result: Backtest): void {
+  const { window, incidents, sampling } = result;
+  print({ text: result.id, style: "bold" }, `  detector version ${result.detectorVersion}`);
+  printTable([
+    ["Window", `${minute(window.from)} to ${minute(window.to)}`],
+    ["Rate", share(result) + (sampling < 1 ? `, on a ${percent(sampling)} sample` : "")],
+    ["Baseline", baselineLine(result)],
+    ["Policy", policyLine(result.policy)],
+  ]);
+  print();
+  if (!result.evaluated) {
+    print(`There are no verdicts to replay. If sessions are stored, run \`signals backfill ${result.id}\`.`);
+    return;
+  }
+  print(incidents.length ? `It would have fired ${counted(incidents.length, "time")}.` : "It would not have fired.");
+  const rows = incidents.map((incident) => [
+    minute(incident.openedAt),
+    incident.closedAt ? minute(incident.closedAt) : "still firing",
+    minute(incident.risingSince),
+    share(incident),
+    incident.baselineRate === null ? "the ceiling" : percent(incident.baselineRate),
+  ]);
+  if (rows.length) printTable(rows, { head: ["FIRED", "RECOVERED", "RISING SINCE", "RATE", "AGAINST"] });
+  if (result.sensitivity.tooLittleData) printWarnings([result.sensitivity.note]);
+  else print(result.sensitivity.note);
+}
+
+function deliveryLine({ channel, state, attempts, error }: Delivery): Cell {
+  const cause = error ? ` after ${counted(attempts, "attempt")}: ${error}` : "";
+  return { text: `${channel}: ${state}${cause}`, style: error ? "red" : "dim" };
+}
+
+export function showPages({ pages }: { pages: SentPage[] }): void {
+  if (!pages.length) print("There are no pages yet.");
+  for (const [index, page] of pages.entries()) {
+    if (index) print();
+    print(minute(page.at), "  ", { text: page.title, style: "bold" });
+    for (const line of page.text.slice(page.title.length + 1).split("\n")) print("  ", line);
+    for (const delivery of page.deliveries) print("  ", deliveryLine(delivery));
+    if (!page.deliveries.length) print("  ", { text: "It went to no channel.", style: "dim" });
+  }
+}
+
+export function showChannelTests({ results }: { results: ChannelTest[] }): void {
+  printTable(
+    results.map(({ channel, kind, error }): Cell[] => [
+      channel,
+      kind,
+      error === null ? { text: "delivered", style: "green" } : { text: `failed: ${error}`, style: "red" },
+    ]),
+  );
+}
