@@ -32,7 +32,9 @@ async function findDenied({ config }: Pipeline, db: Db, batches: Batch[]): Promi
     db,
     traces.flatMap((trace) => trace.hashes),
   );
-  const denied = traces.filter(({ hashes, startMs }) => hashes.some((hash) => startMs <= (untilMs.get(hash) ?? -Infinity)));
+  const denied = traces.filter(({ hashes, startMs }) =>
+    hashes.some((hash) => startMs <= (untilMs.get(hash) ?? -Infinity)),
+  );
   return {
     traceIds: denied.map((trace) => trace.id),
     sessionKeys: denied.map((trace) => trace.key),

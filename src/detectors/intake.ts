@@ -6,12 +6,14 @@ import { addToCounters } from "../signal-store/counters.js";
 import { recordReleases } from "../signal-store/releases.js";
 import { positionsOf, readTraces } from "../signal-store/traces.js";
 import { writeRecords } from "../warehouse/records.js";
+import { screenBatches } from "./intake-screen.js";
 import { surveyBatches } from "./intake-survey.js";
 import type { Pipeline } from "./pipeline.js";
 
 /** The warehouse comes first, so that a queued session can always be read. */
-async function commit(pipeline: Pipeline, batches: Batch[]): Promise<void> {
+async function commit(pipeline: Pipeline, arrived: Batch[]): Promise<void> {
   const { config, store, warehouse } = pipeline;
+  const { batches, confirm } = await screenBatches(pipeline, arrived);
   const { arrivals, releases, counters } = surveyBatches(batches);
   const known = await readTraces(
     store.db,
@@ -34,6 +36,7 @@ async function commit(pipeline: Pipeline, batches: Batch[]): Promise<void> {
     });
     await recordReleases(tx, releases);
     await addToCounters(tx, counters, nowMs);
+    await confirm(tx);
   });
 }
 

@@ -87,7 +87,8 @@ export async function markUnscrubbed(db: Db, erasures: PendingErasure[]): Promis
 export async function finishSweep(tx: Db, erasures: PendingErasure[], sweptMs: number): Promise<void> {
   for (const { revision, startedMs } of erasures) {
     const dueMs = [startedMs + FIRST_SWEEP_MS, startedMs + LAST_SWEEP_MS].find((ms) => ms > sweptMs);
-    if (dueMs) await tx.updateTable("erasures").set({ dueMs, isScrubbed: 1 }).where("revision", "=", revision).execute();
+    if (dueMs)
+      await tx.updateTable("erasures").set({ dueMs, isScrubbed: 1 }).where("revision", "=", revision).execute();
     else await tx.deleteFrom("erasures").where("revision", "=", revision).execute();
   }
 }

@@ -32,11 +32,14 @@ function keyOf(parts: string[]): string {
   return [hex.slice(0, 8), hex.slice(8, 12), hex.slice(12, 16), hex.slice(16, 20), hex.slice(20, 32)].join("-");
 }
 
+/** The key of a trace that names no session. */
+export const loneSessionKey = (traceId: string): string => keyOf([traceId]);
+
 export function sessionOfTrace(trace: TraceRow, perService: boolean): SessionIdentity {
   const id = claimedValue(trace.sessionClaim);
   const environment = claimedValue(trace.environmentClaim);
   const service = claimedValue(trace.serviceClaim);
-  if (!id) return { key: keyOf([trace.id]), id: trace.id, environment, service, named: 0 };
+  if (!id) return { key: loneSessionKey(trace.id), id: trace.id, environment, service, named: 0 };
   return { key: keyOf([environment, perService ? service : "", id]), id, environment, service, named: 1 };
 }
 

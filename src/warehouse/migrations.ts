@@ -1,7 +1,9 @@
 import { InputError } from "../schemas/errors.js";
 import type { Warehouse } from "./warehouse.js";
 
-const DURABLE = "fsync_after_insert = 1, fsync_part_directory = 1, ttl_only_drop_parts = 1";
+// A merged part is synced, so the parts that it replaces need not stay on disk. Erasure relies on that.
+const DURABLE =
+  "fsync_after_insert = 1, fsync_part_directory = 1, min_rows_to_fsync_after_merge = 1, old_parts_lifetime = 0";
 
 const SESSION_COLUMNS = `
   session UUID, rev UInt64 CODEC(ZSTD(1)),
