@@ -3,7 +3,7 @@ import { type Logger, pino } from "pino";
 import { createRedactor } from "../collector/redaction/redactor.js";
 import { ROLES, type Role } from "../schemas/config/cluster.js";
 import { Config } from "../schemas/config/index.js";
-import { InputError } from "../schemas/errors.js";
+import { InputError, messageOf } from "../schemas/errors.js";
 import type { SignalDefinition } from "../schemas/signal.js";
 import { createAccess } from "./access.js";
 import { createApp } from "./app.js";
@@ -11,7 +11,6 @@ import { applyDefinition } from "./apply.js";
 import type { Backend, BackendOptions } from "./backend.js";
 import { createCloser } from "./closer.js";
 import type { EdgeContext } from "./context.js";
-import { openEmbeddedBackend } from "./embedded.js";
 import { startJobs } from "./jobs.js";
 import { listen } from "./listen.js";
 import { concealingLog } from "./secrets.js";
@@ -48,7 +47,12 @@ async function openBackend(options: BackendOptions): Promise<Backend> {
   if (options.roles.size < ROLES.length) {
     throw new InputError("--role needs a cluster: name kafka, clickhouse and postgres in signals.yaml.");
   }
-  return openEmbeddedBackend(options);
+  // Loaded only here, since an install with --omit=optional has neither engine's native code.
+  const embedded = await import("./embedded.js").catch((error: unknown) => {
+    const help = "Install without --omit=optional, or name a cluster in signals.yaml.";
+    throw new InputError(`Embedded mode cannot load its engines. ${help} (${messageOf(error).split("\n")[0]})`);
+  });
+  return embedded.openEmbeddedBackend(options);
 }
 
 /** As `startServer`, and also gives the insides, for the demo and for tests. */

@@ -1,4 +1,4 @@
-import { type ChildProcess, type SpawnOptions, spawn } from "node:child_process";
+import { type ChildProcess, type SpawnOptions, spawn, spawnSync } from "node:child_process";
 import { randomBytes, randomInt } from "node:crypto";
 import { once } from "node:events";
 import { closeSync, mkdirSync, mkdtempSync, openSync, readFileSync } from "node:fs";
@@ -10,6 +10,8 @@ import { fileURLToPath } from "node:url";
 
 export const ROOT = fileURLToPath(new URL("../../../", import.meta.url));
 export const ARTIFACTS = join(ROOT, ".artifacts/cluster");
+
+export const isInstalled = (program: string) => !spawnSync(program, ["-h"]).error;
 
 export const scratchFolder = (name: string) => mkdtempSync(join(tmpdir(), `signals-${name}-`));
 
