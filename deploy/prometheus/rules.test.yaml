@@ -2,6 +2,7 @@
 rule_files: [rules.yaml]
 tests:
   - name: a healthy pipeline, with a brief outage, fires nothing
+    interval: 1m
     input_series:
       - { series: 'up{job="signals",instance="a"}', values: 1x10 0x2 1x60 }
       - { series: 'signals_dependency_up{dependency="kafka"}', values: 1x10 0x2 1x60 }
@@ -22,6 +23,7 @@ tests:
         exp_samples: []
 
   - name: each fault fires its rule
+    interval: 1m
     input_series:
       - { series: 'up{job="signals",instance="a"}', values: 0x60 }
       - { series: 'signals_dependency_up{dependency="kafka"}', values: 0x60 }
