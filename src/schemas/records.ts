@@ -22,6 +22,30 @@ export interface Message {
 /** Sixteen base64url characters of a hash of the stored JSON. */
 export type MessageId = string;
 
+/** What an id in a record's `shared` list stands for. */
+export interface SharedValue {
+  resource?: Record<string, Json>;
+  tools?: Json[];
+  documents?: { id: string; score: number; content: string }[];
+}
+
+/** A judge's system prompt starts with this. The collector refuses such calls, so that judges never judge judges. */
+export const JUDGE_MARK = "[signals judge]";
+
+/** What is known of a model call, apart from its messages. */
+export interface CallFacts {
+  provider?: string;
+  requestModel?: string;
+  responseModel?: string;
+  promptName?: string;
+  promptVersion?: string;
+  finishReason?: string;
+  /** Cached tokens included. */
+  inputTokens?: number;
+  outputTokens?: number;
+  costUsd?: number;
+}
+
 export interface Identity {
   sessionId?: string;
   userId?: string;
@@ -30,7 +54,7 @@ export interface Identity {
   release?: string;
 }
 
-interface RecordBase extends Identity {
+interface RecordBase extends Identity, CallFacts {
   traceId: string;
   dialect: string;
   /** Epoch milliseconds, with a fraction, as the sender's clock gave them. */
@@ -55,6 +79,9 @@ export interface SpanRecord extends RecordBase {
   failed?: true;
   error?: string;
   errorType?: string;
+  toolName?: string;
+  toolCallId?: string;
+  /** Those of a root or agent span, less its content. Other spans keep only the configured cohorts. */
   attributes?: Record<string, Json>;
 }
 
@@ -62,6 +89,8 @@ export interface LogRecord extends RecordBase {
   /** A hash of the content and its place, so that a redelivered record has the same id. */
   id: string;
   spanId: string;
+  /** When its request arrived, and its place there. Records of one call often have the same timestamp. */
+  arrival?: [receivedAtMs: number, index: number];
 }
 
 /** One accepted request, or a self-contained piece of one. */

@@ -1,0 +1,44 @@
+/** OTLP bytes in, redacted records out. No I/O, and no state but caches. */
+import type { Config } from "../schemas/config/index.js";
+import type { Batch } from "../schemas/records.js";
+import { BatchBuilder } from "./batch-builder.js";
+import { ContentCache } from "./content/content-cache.js";
+import { DialectReader } from "./dialects/reader.js";
+import { MAX_RECORDS, TooLargeError } from "./limits.js";
+import { jsonDecoder } from "./otlp/json.js";
+import { protobufDecoder } from "./otlp/protobuf.js";
+import type { Redactor } from "./redaction/redactor.js";
+
+export type Encoding = "protobuf" | "json";
+
+export interface ExportRequest {
+  kind: "traces" | "logs";
+  encoding: Encoding;
+  /** Already decompressed. */
+  body: Uint8Array;
+  receivedAtMs: number;
+}
+
+export interface Collector {
+  /** Throws `InputError` when the request as a whole cannot be read. A bad record is counted in `rejected`. */
+  collect(request: ExportRequest): Batch;
+}
+
+export function createCollector({ config, redactor }: { config: Config; redactor: Redactor }): Collector {
+  const tools = { config, redactor, reader: new DialectReader(config.attributes), cache: new ContentCache(redactor) };
+  return {
+    collect({ kind, encoding, body, receivedAtMs }) {
+      const decoder = encoding === "json" ? jsonDecoder : protobufDecoder;
+      const bytes = Buffer.from(body.buffer, body.byteOffset, body.byteLength);
+      const builder = new BatchBuilder(tools, receivedAtMs);
+      let index = 0;
+      for (const record of kind === "traces" ? decoder.spans(bytes) : decoder.logs(bytes)) {
+        if (++index > MAX_RECORDS) throw new TooLargeError(`${MAX_RECORDS} records`);
+        if (!record) builder.reject("unreadable");
+        else if ("events" in record) builder.addSpan(record);
+        else builder.addLog(record, index);
+      }
+      return builder.batch;
+    },
+  };
+}

@@ -1,0 +1,94 @@
+/** One piece of a message, in the format of any provider or framework. */
+import type { Json, Part } from "../../schemas/records.js";
+import { type Cuts, isObject, type JsonObject, listOf, objectOf, parsed, stringOf, textOf } from "../json.js";
+
+const CALL_TYPE = /^(?:server_)?(?:tool[_-]call|tool_use|function|function_call|custom_tool_call|mcp_tool_use)$/;
+const RESULT_TYPE =
+  /^(?:(?:server_)?tool_call_response|(?:mcp_)?tool[_-]result|tool-error|(?:function|custom_tool)_call_output)$/;
+const TEXT_TYPE = /^(?:(?:input_|output_)?text|refusal)$/;
+const REASONING_TYPE = /^(?:reasoning|(?:redacted_)?thinking)$/;
+const MEDIA_TYPE = /^(?:blob|uri|binary|(?:input_|output_)?(?:image|audio|video|file|document)(?:[_-]url)?)$/;
+const MEDIA_KEYS = ["inlineData", "inline_data", "fileData", "file_data", "image", "document", "video"];
+/** The AI SDK wraps each result as `{ type, value }`. */
+const WRAPPED_RESULT_TYPE = /^(?:(?:error-)?(?:text|json)|content)$/;
+
+const idOf = (part: JsonObject): string =>
+  textOf(part.call_id ?? part.tool_call_id ?? part.toolCallId ?? part.tool_use_id ?? part.toolUseId ?? part.id);
+
+export function toolCall(id: string, name: string, input: Json, cuts: Cuts): Part {
+  // Some libraries encode the provider's JSON text once more.
+  return { type: "tool_call", id, name, arguments: parsed(parsed(input, cuts), cuts) ?? "" };
+}
+
+/** The value of a list of content blocks that holds only text, as MCP, Anthropic and Bedrock return. */
+function unblocked(result: Json, cuts: Cuts): Json {
+  const blocks = listOf(result).map(objectOf);
+  if (blocks.length === 1 && blocks[0]?.json !== undefined && Object.keys(blocks[0]).length === 1)
+    return blocks[0].json;
+  const isText = (block: JsonObject): boolean =>
+    typeof block.text === "string" && (block.type === "text" || Object.keys(block).length === 1);
+  return blocks.length && blocks.every(isText) ? parsed(blocks.map((block) => block.text).join("\n"), cuts) : result;
+}
+
+export function toolResult(
+  id: string,
+  output: Json,
+  flagged: boolean,
+  cuts: Cuts,
+): Extract<Part, { type: "tool_result" }> {
+  let result = parsed(output, cuts);
+  let isError = flagged;
+  const outer = objectOf(result);
+  const message = objectOf(outer.kwargs ?? outer.data ?? outer);
+  if (outer.value !== undefined && WRAPPED_RESULT_TYPE.test(textOf(outer.type)) && Object.keys(outer).length === 2) {
+    isError ||= textOf(outer.type).startsWith("error");
+    result = parsed(outer.value, cuts);
+  } else if (message.tool_call_id !== undefined && message.content !== undefined) {
+    // A LangChain tool returns a whole ToolMessage.
+    isError ||= message.status === "error";
+    result = parsed(message.content, cuts);
+  }
+  isError ||= objectOf(result).isError === true || objectOf(result).is_error === true;
+  return { type: "tool_result", id, name: "", result: unblocked(result, cuts) ?? "", isError };
+}
+
+export function callOf(part: JsonObject, cuts: Cuts): Part {
+  const call = isObject(part.function) ? part.function : part;
+  const input = call.arguments ?? call.input ?? call.args ?? call.toolInput ?? "";
+  return toolCall(idOf(part), textOf(call.name ?? call.toolName), input, cuts);
+}
+
+export function resultOf(part: JsonObject, cuts: Cuts): Part {
+  const flagged =
+    part.is_error === true || part.isError === true || part.status === "error" || part.type === "tool-error";
+  const output = part.response ?? part.result ?? part.output ?? part.content ?? part.error ?? "";
+  return { ...toolResult(idOf(part), output, flagged, cuts), ...nameOf(part) };
+}
+
+/** A name is what ties a result to its call when there is no id. */
+const nameOf = (part: JsonObject): { name?: string } =>
+  idOf(part) ? {} : { name: textOf(part.name ?? part.toolName) };
+
+/** Undefined when the value is not a part in any known format. */
+export function partOf(part: Json, cuts: Cuts): Part | undefined {
+  if (!isObject(part)) return undefined;
+  const type = stringOf(part.type) ?? "";
+  const text = part.content ?? part.text ?? part.refusal ?? part.thinking;
+  if (TEXT_TYPE.test(type)) return { type: "text", text: textOf(text) };
+  if (CALL_TYPE.test(type)) return callOf(part, cuts);
+  if (RESULT_TYPE.test(type)) return resultOf(part, cuts);
+  if (REASONING_TYPE.test(type) || part.thought === true) return { type: "reasoning", text: stringOf(text) ?? "" };
+  if (MEDIA_TYPE.test(type)) return { type: "media", description: stringOf(part.modality) ?? type };
+  // Gemini and Bedrock name a part by its key.
+  const call = part.functionCall ?? part.function_call ?? part.toolUse;
+  if (isObject(call)) return callOf(call, cuts);
+  const result = part.functionResponse ?? part.function_response ?? part.toolResult;
+  if (isObject(result)) return resultOf(result, cuts);
+  if (isObject(part.reasoningContent)) return { type: "reasoning", text: "" };
+  const media = MEDIA_KEYS.find((key) => isObject(part[key]));
+  if (media) return { type: "media", description: media };
+  const isBareText = typeof part.text === "string" && Object.entries(part).every(isTextField);
+  return isBareText ? { type: "text", text: textOf(part.text) } : undefined;
+}
+
+const isTextField = ([key, value]: [string, Json]): boolean => value === null || /^(?:text$|thought)/.test(key);

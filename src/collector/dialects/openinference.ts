@@ -1,0 +1,66 @@
+/** OpenInference, from Arize: its instrumentations for OpenAI, LangChain, LlamaIndex, CrewAI and others. */
+import type { Json } from "../../schemas/records.js";
+import { listOf, objectOf, stringOf } from "../json.js";
+import { fieldsOf } from "../otlp/raw.js";
+import type { Dialect, Kind } from "./dialect.js";
+import { unflatten } from "./flattened.js";
+
+const KINDS = new Map<unknown, Kind>([
+  ["LLM", "model"],
+  ["TOOL", "tool"],
+  ["RETRIEVER", "retrieval"],
+  ["AGENT", "agent"],
+]);
+
+function toMessage(item: Json): Json {
+  const { contents, content, tool_calls, function_call_name, function_call_arguments_json, ...message } = objectOf(
+    objectOf(item).message,
+  );
+  const parts = listOf(contents).map((part) => ({ type: "text", ...objectOf(objectOf(part).message_content) }));
+  const calls = listOf(tool_calls).map((call) => objectOf(call).tool_call ?? null);
+  if (function_call_name && !calls.length)
+    calls.push({ name: function_call_name, arguments: function_call_arguments_json ?? "" });
+  return { role: "", ...message, content: parts.length ? parts : (content ?? null), tool_calls: calls };
+}
+
+export const openInference: Dialect = {
+  name: "openinference",
+  marks: /^(?:openinference\.span\.kind$|llm\.(?:model_name$|token_count\.|(?:in|out)put_messages\.))/,
+  keys: {
+    provider: ["llm.provider", "llm.system"],
+    responseModel: ["llm.model_name", "embedding.model_name"],
+    promptName: ["llm.prompt_template.name", "prompt.id"],
+    promptVersion: ["llm.prompt_template.version"],
+    finishReason: ["llm.finish_reason"],
+    inputTokens: ["llm.token_count.prompt"],
+    outputTokens: ["llm.token_count.completion"],
+    cacheReadTokens: ["llm.token_count.prompt_details.cache_read"],
+    cacheWriteTokens: ["llm.token_count.prompt_details.cache_write"],
+    costUsd: ["llm.cost.total"],
+    toolName: ["tool.name", "tool_call.function.name"],
+    toolCallId: ["tool.id", "tool_call.id"],
+    toolArguments: ["tool_call.function.arguments"],
+    input: ["input.value"],
+    output: ["output.value"],
+  },
+  content:
+    /^(?:llm\.(?:(?:in|out)put_messages|prompts|choices|tools|invocation_parameters|function_call|prompt_template\.(?:template|variables))|retrieval\.documents|reranker\.|embedding\.embeddings)/,
+  read({ attributes, cut }, facts) {
+    const kind = stringOf(attributes.get("openinference.span.kind"))?.toUpperCase();
+    facts.kind ??= kind === undefined ? "model" : (KINDS.get(kind) ?? "other");
+    const metadata = fieldsOf(attributes.get("metadata"));
+    facts.sessionId ??= metadata.session_id ?? metadata.conversation_id ?? metadata.thread_id;
+    facts.userId ??= metadata.user_id;
+    if (facts.kind === "retrieval") facts.documents ??= unflatten(attributes, "retrieval.documents");
+    if (facts.kind !== "model") return;
+    const parameters = fieldsOf(attributes.get("llm.invocation_parameters"));
+    facts.requestModel ??= parameters.model ?? parameters.model_name ?? metadata.ls_model_name;
+    facts.provider ??= metadata.ls_provider;
+    facts.toolDefinitions ??=
+      unflatten(attributes, "llm.tools")?.map((item) => objectOf(objectOf(item).tool).json_schema ?? null) ??
+      parameters.tools;
+    // A long history overflows the SDK's limit of 128 attributes, but the request is still whole in `input.value`.
+    if (!cut || !facts.input) facts.inputMessages ??= unflatten(attributes, "llm.input_messages")?.map(toMessage);
+    if (!cut || !facts.output) facts.outputMessages ??= unflatten(attributes, "llm.output_messages")?.map(toMessage);
+  },
+};

@@ -1,0 +1,99 @@
+/** Applies every dialect to a record in one pass over its attributes. */
+import { LRUCache } from "lru-cache";
+import type { Config } from "../../schemas/config/index.js";
+import { objectOf } from "../json.js";
+import { MAX_NAME_CHARS } from "../limits.js";
+import { type Attributes, type RawEvent, structured } from "../otlp/raw.js";
+import { CONTENT_FIELDS, type Dialect, type Facts, FIELDS, type Field } from "./dialect.js";
+import { readEvents } from "./genai-events.js";
+import { LIBRARY_DIALECTS, STANDARD_DIALECT } from "./index.js";
+
+const DIALECTS = [...LIBRARY_DIALECTS, STANDARD_DIALECT];
+
+interface KeyMeaning {
+  /** A lower rank wins. */
+  fields: { field: Field; rank: number }[];
+  /** One bit for each of `DIALECTS` that the key marks. */
+  marks: number;
+  isContent: boolean;
+}
+
+export interface Described {
+  dialect: string;
+  facts: Facts;
+  scores: Map<string, number>;
+}
+
+interface Subject {
+  name: string;
+  attributes: Attributes;
+  events: RawEvent[];
+  cut: boolean;
+}
+
+export class DialectReader {
+  readonly #fields = new Map<string, KeyMeaning["fields"]>();
+  readonly #meanings = new LRUCache<string, KeyMeaning>({ max: 10_000 });
+
+  constructor({ session, user, release }: Config["attributes"]) {
+    const configured: Dialect["keys"] = { sessionId: session, userId: user, release };
+    let rank = 0;
+    for (const keys of [configured, STANDARD_DIALECT.keys, ...LIBRARY_DIALECTS.map((dialect) => dialect.keys)]) {
+      for (const field of FIELDS) {
+        for (const key of keys[field] ?? [])
+          this.#fields.set(key, [...(this.#fields.get(key) ?? []), { field, rank: rank++ }]);
+      }
+    }
+  }
+
+  meaningOf(key: string): KeyMeaning {
+    const known = this.#meanings.get(key);
+    if (known) return known;
+    const fields = this.#fields.get(key) ?? [];
+    const meaning = {
+      fields,
+      marks: DIALECTS.reduce((bits, dialect, index) => bits | (dialect.marks.test(key) ? 1 << index : 0), 0),
+      isContent:
+        CONTENT_FIELDS.some((name) => fields.some(({ field }) => field === name)) ||
+        DIALECTS.some((dialect) => dialect.content?.test(key)),
+    };
+    if (key.length <= MAX_NAME_CHARS) this.#meanings.set(key, meaning);
+    return meaning;
+  }
+
+  /** The attributes of a resource that give a field. Every span of the resource needs them. */
+  knownAmong(attributes: Attributes): Attributes {
+    return new Map([...attributes].filter(([key]) => this.#fields.has(key)));
+  }
+
+  /** Of two values for one key, the span's wins, then its events', then the resource's. */
+  describe(span: Subject, resource: Attributes): Described {
+    const facts: Facts = {};
+    const ranks = new Map<Field, number>();
+    let marks = 0;
+    const take = (attributes: Attributes): void => {
+      for (const [key, value] of attributes) {
+        const meaning = this.meaningOf(key);
+        marks |= meaning.marks;
+        if (value === null || value === "") continue;
+        for (const { field, rank } of meaning.fields) {
+          if (rank >= (ranks.get(field) ?? Number.POSITIVE_INFINITY)) continue;
+          ranks.set(field, rank);
+          facts[field] = value;
+        }
+      }
+    };
+    take(span.attributes);
+    const events = readEvents(span.events);
+    for (const event of events.details) {
+      take(event.attributes);
+      take(new Map(Object.entries(objectOf(structured(event.body)))));
+    }
+    const spoken = DIALECTS.filter((_, index) => marks & (1 << index));
+    take(resource);
+    for (const dialect of spoken) dialect.read?.(span, facts);
+    if (events.input.length) facts.inputMessages ??= events.input;
+    if (events.output.length) facts.outputMessages ??= events.output;
+    return { dialect: spoken[0]?.name ?? "none", facts, scores: events.scores };
+  }
+}

@@ -1,0 +1,39 @@
+import type { Json, Message, MessageId, Part, SharedValue } from "../../schemas/records.js";
+
+/** A session's stored messages, each parsed at most once. One that is not stored is left out. */
+export class Contents {
+  readonly #parsed = new Map<MessageId, (Message & SharedValue) | undefined>();
+
+  constructor(private readonly bodies: ReadonlyMap<MessageId, string>) {}
+
+  get(id: MessageId): (Message & SharedValue) | undefined {
+    let value = this.#parsed.get(id);
+    if (!value) {
+      const body = this.bodies.get(id);
+      value = body === undefined ? undefined : JSON.parse(body);
+      this.#parsed.set(id, value);
+    }
+    return value;
+  }
+
+  parts(ids: MessageId[] = []): Part[] {
+    return ids.flatMap((id) => this.get(id)?.parts ?? []);
+  }
+
+  text(ids?: MessageId[]): string {
+    return textOfParts(this.parts(ids));
+  }
+
+  shared(ids: MessageId[] = []): SharedValue[] {
+    return ids.flatMap((id) => this.get(id) ?? []);
+  }
+}
+
+export const textOfParts = (parts: Part[]): string =>
+  parts.flatMap((part) => (part.type === "text" ? part.text : [])).join("\n");
+
+/** The collector parses objects and lists. A number or a boolean is read here, unless that would lose digits. */
+export function scalarOf(value: Json): Json {
+  if (typeof value !== "string" || !/^(?:true|false|null|-?(?:0|[1-9]\d{0,14})(?:\.\d+)?)$/.test(value)) return value;
+  return JSON.parse(value);
+}

@@ -1,0 +1,90 @@
+/** Numbers the messages, model calls, tool calls and retrievals of a session in one order. */
+import type { Session, Step } from "../../schemas/session.js";
+import type { Contents } from "./contents.js";
+import type { CallEntry, Entry } from "./conversation.js";
+import { findRuns, pairRuns, type Run, toolCallOf } from "./tool-calls.js";
+import { byTime, type SpanNode } from "./tree.js";
+
+export type Steps = Pick<Session, "messages" | "modelCalls" | "toolCalls" | "retrievals">;
+
+interface Setting {
+  contents: Contents;
+  /** For a step whose span and trace name none. */
+  release: string;
+  dateOf(ms: number): Date;
+}
+
+export function buildSteps(entries: Entry[], nodes: SpanNode[], { contents, release, dateOf }: Setting): Steps {
+  const steps: Steps = { messages: [], modelCalls: [], toolCalls: [], retrievals: [] };
+  let seq = 0;
+  let turn = 0;
+  let lastUserText = "";
+  const stepAt = ({ span, trace }: SpanNode, atMs = span.startMs): Step => ({
+    seq: seq++,
+    turn,
+    at: dateOf(atMs),
+    traceId: span.traceId,
+    spanId: span.spanId,
+    release: span.release ?? trace.identity.release ?? release,
+  });
+
+  function addToolCall(step: Step, call: CallEntry | undefined, run: Run | undefined): void {
+    steps.toolCalls.push(Object.assign(step, toolCallOf(call, run), { lastUserText }));
+  }
+
+  function addRetrieval(node: SpanNode): void {
+    const documents = contents.shared(node.span.shared).flatMap((value) => value.documents ?? []);
+    steps.retrievals.push({ ...stepAt(node), query: contents.text(node.span.input), documents });
+  }
+
+  function addModelCall(node: SpanNode): void {
+    const { span } = node;
+    const asksForTool = contents.parts(span.output).some((part) => part.type === "tool_call");
+    steps.modelCalls.push(
+      Object.assign(stepAt(node), {
+        provider: span.provider ?? "",
+        requestModel: span.requestModel ?? "",
+        responseModel: span.responseModel ?? "",
+        promptName: span.promptName ?? "",
+        promptVersion: span.promptVersion ?? "",
+        output: contents.text(span.output),
+        finishReason: span.finishReason ?? (asksForTool ? "tool_call" : ""),
+        inputTokens: span.inputTokens ?? 0,
+        outputTokens: span.outputTokens ?? 0,
+        failed: span.failed ?? false,
+        error: span.error ?? span.errorType ?? "",
+        durationMs: span.endMs - span.startMs,
+      }),
+    );
+  }
+
+  const calls = entries.filter((entry) => entry.type === "call");
+  const { pairs, unpaired } = pairRuns(calls, findRuns(nodes, contents));
+  // Steps that only a span tells of are placed by their time. The next one is last.
+  const timed = [
+    ...unpaired.map((run) => ({ span: run.node.span, add: () => addToolCall(stepAt(run.node), undefined, run) })),
+    ...nodes
+      .filter(({ span }) => span.kind === "retrieval")
+      .map((node) => ({ span: node.span, add: () => addRetrieval(node) })),
+  ].sort((a, b) => byTime(b.span, a.span));
+
+  for (const entry of entries) {
+    const run = entry.type === "call" ? pairs.get(entry) : undefined;
+    const atMs = run?.node.span.startMs ?? entry.atMs;
+    for (let next = timed.at(-1); next; next = timed.at(-1)) {
+      if (next.span.startMs > atMs || (next.span.startMs === atMs && entry.type !== "model")) break;
+      timed.pop()?.add();
+    }
+    if (entry.type === "model") addModelCall(entry.node);
+    else if (entry.type === "call") addToolCall(stepAt(run?.node ?? entry.node, atMs), entry, run);
+    else {
+      if (entry.role === "user") {
+        turn++;
+        lastUserText = entry.text;
+      }
+      steps.messages.push(Object.assign(stepAt(entry.node, atMs), { role: entry.role, text: entry.text }));
+    }
+  }
+  for (const { add } of timed.reverse()) add();
+  return steps;
+}

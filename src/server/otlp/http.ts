@@ -1,0 +1,41 @@
+import type { Encoding } from "../../collector/collector.js";
+import { MAX_REQUEST_BYTES } from "../../collector/limits.js";
+import { statusBody } from "../../collector/otlp/replies.js";
+import type { Access } from "../access.js";
+import type { App } from "../feature.js";
+import { type Receiver, tooManyBytes, UnsupportedError } from "./receiver.js";
+
+const CONTENT_TYPES = { protobuf: "application/x-protobuf", json: "application/json" } as const;
+
+function encodingOf(contentType: string | undefined): Encoding | undefined {
+  const type = contentType?.split(";")[0]?.trim().toLowerCase();
+  if (type === CONTENT_TYPES.json) return "json";
+  return type === CONTENT_TYPES.protobuf || type === "application/protobuf" ? "protobuf" : undefined;
+}
+
+export function mountOtlp(app: App, receiver: Receiver, access: Access): void {
+  for (const kind of ["traces", "logs", "metrics"] as const) {
+    app.post(`/v1/${kind}`, async ({ env: { incoming } }) => {
+      const encoding = encodingOf(incoming.headers["content-type"]);
+      const headers = { "content-type": CONTENT_TYPES[encoding ?? "json"] };
+      try {
+        access.authorize("ingest", incoming.headers.authorization);
+        if (!encoding) throw new UnsupportedError("Content-Type must be application/x-protobuf or application/json.");
+        if (Number(incoming.headers["content-length"]) > MAX_REQUEST_BYTES) throw tooManyBytes();
+        const compression = incoming.headers["content-encoding"];
+        return new Response(await receiver.receive({ kind, encoding, compression, body: incoming }), { headers });
+      } catch (error) {
+        const { httpStatus: status, grpcCode, message } = receiver.refusalOf(error);
+        // Node's exporter discards a batch that it is told to hold for longer than its timeout.
+        const advice = {
+          ...(status === 503 && { "retry-after": "1" }),
+          ...(status === 401 && { "www-authenticate": "Bearer" }),
+        };
+        return new Response(statusBody(encoding ?? "json", grpcCode, message), {
+          status,
+          headers: { ...headers, ...advice },
+        });
+      }
+    });
+  }
+}

@@ -1,0 +1,125 @@
+/** What OTLP/HTTP and OTLP/gRPC share: reading a body within a memory budget, collecting it, and naming a refusal. */
+import type { Readable, Transform } from "node:stream";
+import { createUnzip } from "node:zlib";
+import { createCollector, type Encoding, type ExportRequest } from "../../collector/collector.js";
+import { MAX_REQUEST_BYTES, MIB, TooLargeError } from "../../collector/limits.js";
+import { successBody } from "../../collector/otlp/replies.js";
+import { InputError, messageOf, UnavailableError } from "../../schemas/errors.js";
+import { SECOND_MS } from "../../schemas/time.js";
+import { AccessError } from "../access.js";
+import type { EdgeContext } from "../context.js";
+
+/** The decompressed bytes of all requests that are not yet durable. Past it, senders are asked to try again. */
+export const MAX_BYTES_IN_FLIGHT = 2 * MAX_REQUEST_BYTES;
+/** Charged for each request, so that a flood of small ones is bounded too. */
+const REQUEST_OVERHEAD_BYTES = 64 * 1024;
+/** A stalled upload gives its share of the budget back. Exporters give up after 10 s. */
+const UPLOAD_TIMEOUT_MS = 60 * SECOND_MS;
+
+export interface Incoming {
+  kind: ExportRequest["kind"] | "metrics";
+  encoding: Encoding;
+  /** gzip, deflate, or nothing. */
+  compression: string | undefined;
+  body: Readable;
+}
+
+/** HTTP 415, gRPC UNIMPLEMENTED. */
+export class UnsupportedError extends InputError {
+  override readonly name: string = "UnsupportedError";
+}
+
+export interface Refusal {
+  httpStatus: 400 | 401 | 403 | 413 | 415 | 500 | 503;
+  grpcCode: number;
+  message: string;
+}
+
+export interface Receiver {
+  /** Resolves to the reply's body once the request is durable. */
+  receive(incoming: Incoming): Promise<Buffer>;
+  refusalOf(error: unknown): Refusal;
+}
+
+function decompressorFor(compression: string | undefined): Transform | undefined {
+  const name = compression?.trim().toLowerCase() || "identity";
+  if (["identity", "none"].includes(name)) return undefined;
+  if (["gzip", "x-gzip", "deflate"].includes(name)) return createUnzip({ chunkSize: 256 * 1024 });
+  throw new UnsupportedError("This compression is not supported. Use gzip, deflate or none.");
+}
+
+export const tooManyBytes = (): TooLargeError => new TooLargeError(`${MAX_REQUEST_BYTES / MIB} MiB`);
+
+async function readBody({ body, compression }: Incoming, charge: (bytes: number) => void): Promise<Buffer> {
+  const unzip = decompressorFor(compression);
+  const chunks: Buffer[] = [];
+  let length = 0;
+  const timer = setTimeout(() => body.destroy(new Error("the upload stalled")), UPLOAD_TIMEOUT_MS);
+  try {
+    if (unzip) body.once("error", (error) => unzip.destroy(error)).pipe(unzip);
+    for await (const chunk of (unzip ?? body).iterator({ destroyOnReturn: false })) {
+      length += chunk.length;
+      if (length > MAX_REQUEST_BYTES) throw tooManyBytes();
+      charge(chunk.length);
+      chunks.push(chunk);
+    }
+    return Buffer.concat(chunks, length);
+  } catch (error) {
+    if (error instanceof InputError || error instanceof UnavailableError) throw error;
+    throw new InputError(`The body could not be ${unzip ? "decompressed" : "read"} (${messageOf(error)}).`);
+  } finally {
+    clearTimeout(timer);
+    if (unzip) body.unpipe(unzip);
+    unzip?.destroy();
+  }
+}
+
+export function createReceiver({ config, redactor, sink, now, log }: EdgeContext): Receiver {
+  const collector = createCollector({ config, redactor });
+  let bytesInFlight = 0;
+
+  return {
+    async receive(incoming) {
+      const { kind, encoding } = incoming;
+      let charged = 0;
+      const charge = (bytes: number): void => {
+        if (bytesInFlight + bytes > MAX_BYTES_IN_FLIGHT)
+          throw new UnavailableError("The server is busy. Send it again.");
+        bytesInFlight += bytes;
+        charged += bytes;
+      };
+      try {
+        charge(REQUEST_OVERHEAD_BYTES);
+        if (kind === "metrics") {
+          await readBody(incoming, charge);
+          return successBody("traces", encoding, {});
+        }
+        const batch = collector.collect({
+          kind,
+          encoding,
+          body: await readBody(incoming, charge),
+          receivedAtMs: now(),
+        });
+        if (batch.spans.length || batch.logs.length || Object.keys(batch.rejected).length) await sink(batch);
+        return successBody(kind, encoding, batch.rejected);
+      } finally {
+        bytesInFlight -= charged;
+      }
+    },
+
+    refusalOf(error) {
+      const message = messageOf(error);
+      if (error instanceof AccessError)
+        return { httpStatus: error.status, grpcCode: error.status === 401 ? 16 : 7, message };
+      if (error instanceof UnavailableError) return { httpStatus: 503, grpcCode: 14, message };
+      if (error instanceof InputError) {
+        log.warn({ cause: message }, "refused an export");
+        if (error instanceof TooLargeError) return { httpStatus: 413, grpcCode: 8, message };
+        if (error instanceof UnsupportedError) return { httpStatus: 415, grpcCode: 12, message };
+        return { httpStatus: 400, grpcCode: 3, message };
+      }
+      log.error({ stack: error instanceof Error ? error.stack?.slice(0, 2000) : message }, "an export failed");
+      return { httpStatus: 500, grpcCode: 13, message: "The server failed to answer. Its log has the cause." };
+    },
+  };
+}
