@@ -1,0 +1,190 @@
+/** One suite for both engines. `npm run test:cluster` sets SIGNALS_TEST_POSTGRES_URL. */
+import { randomUUID } from "node:crypto";
+import { rmSync } from "node:fs";
+import { join } from "node:path";
+import { sql } from "kysely";
+import { afterEach, beforeEach, describe, expect, test } from "vitest";
+import { signalOf, tempFolder } from "../../test/support/server.js";
+import { PostgresSettings } from "../schemas/config/cluster.js";
+import { DAY_MS } from "../schemas/time.js";
+import { applySignal } from "./apply.js";
+import { recordArrivals } from "./arrivals.js";
+import { changesSince, compactChanges, recordChange } from "./changes.js";
+import { addToCounters, readCounters } from "./counters.js";
+import { readHistory } from "./history.js";
+import { listIncidents, openIncident } from "./incidents.js";
+import { withLease } from "./leases.js";
+import { resolveSignal } from "./lifecycle.js";
+import { migrateStore } from "./migrate.js";
+import { relayEvents } from "./outbox.js";
+import { postgresDialect } from "./postgres.js";
+import { recordReleases, releaseTimes } from "./releases.js";
+import { getSignal, stateOf } from "./signals.js";
+import { sqliteDialect } from "./sqlite.js";
+import { createStore, nextRevision, type Store } from "./store.js";
+import { acknowledgeSessions, leaseSessions, readBacklog, releaseSessions } from "./work-queue.js";
+
+const POSTGRES_URL = process.env.SIGNALS_TEST_POSTGRES_URL;
+
+const engines = {
+  async sqlite() {
+    const folder = tempFolder();
+    return { store: createStore(sqliteDialect(join(folder, "store"))), remove: async () => rmSync(folder, { recursive: true }) };
+  },
+  async postgres() {
+    const connect = (url: string) => createStore(postgresDialect(PostgresSettings.parse({ url })));
+    const url = new URL(POSTGRES_URL ?? "");
+    const admin = connect(url.href);
+    const name = `store_${randomUUID().replaceAll("-", "")}`;
+    await sql`CREATE DATABASE ${sql.id(name)}`.execute(admin.db);
+    url.pathname = name;
+    const remove = () => sql`DROP DATABASE ${sql.id(name)} WITH (FORCE)`.execute(admin.db).then(admin.close);
+    return { store: connect(url.href), remove };
+  },
+};
+
+for (const [engine, open] of Object.entries(engines)) {
+  describe.skipIf(engine === "postgres" && !POSTGRES_URL)(engine, () => {
+    const nowMs = Date.now();
+    const act = { actor: "tester", nowMs };
+    let store: Store;
+    let remove: () => Promise<void>;
+
+    beforeEach(async () => {
+      ({ store, remove } = await open());
+      await Promise.all([migrateStore(store), migrateStore(store)]);
+    });
+    afterEach(async () => {
+      await store.close();
+      await remove();
+    });
+
+    const apply = (more = {}) => store.transaction((tx) => applySignal(tx, signalOf({ id: "a", ...more }), act));
+    const fire = () => store.transaction(async (tx) => openIncident(tx, await getSignal(tx, "a"), { nowMs, reason: "" }));
+
+    async function events(consumer: string) {
+      const types: string[] = [];
+      await relayEvents(store, consumer, async (event) => void types.push(event.type));
+      return types;
+    }
+
+    test("a store from a newer release is refused", async () => {
+      await store.db.insertInto("migrations").values({ name: "future" }).execute();
+      await expect(migrateStore(store)).rejects.toThrow("newer release");
+    });
+
+    test("concurrent transactions get distinct revisions", async () => {
+      const revisions = await Promise.all(Array.from({ length: 20 }, () => store.transaction((tx) => nextRevision(tx, nowMs))));
+      expect(new Set(revisions).size).toBe(20);
+    });
+
+    test("only a change of scope or detector makes a version, and it closes the open incident", async () => {
+      expect(await apply({ detector: { rule: "true" } })).toEqual({ change: "created", detectorVersion: 1 });
+      expect(await apply({ detector: { rule: "true" } })).toEqual({ change: "unchanged", detectorVersion: 1 });
+      expect(await apply({ detector: { rule: "true" }, name: "B" })).toEqual({ change: "updated", detectorVersion: 1 });
+      await fire();
+      expect(await apply({ detector: { rule: "true" }, scope: "partial" })).toMatchObject({ detectorVersion: 2 });
+      expect(await events("pager")).toEqual(["escalated", "recovered"]);
+    });
+
+    test("workers that fire at once open one incident", async () => {
+      await apply();
+      expect(new Set(await Promise.all([fire(), fire(), fire()])).size).toBe(1);
+      expect(stateOf(await getSignal(store.db, "a"), nowMs)).toBe("escalating");
+      await store.transaction(async (tx) => resolveSignal(tx, await getSignal(tx, "a"), act));
+      expect(await listIncidents(store.db, "a")).toMatchObject([{ closedMs: nowMs }]);
+      await fire();
+      expect(await events("pager")).toEqual(["escalated", "resolved", "regressed"]);
+    });
+
+    test("a transition, its history and its event stand or fall together", async () => {
+      await apply();
+      const failing = store.transaction(async (tx) => {
+        await resolveSignal(tx, await getSignal(tx, "a"), act);
+        throw new Error("cut off");
+      });
+      await expect(failing).rejects.toThrow("cut off");
+      expect((await getSignal(store.db, "a")).status).toBe("open");
+      expect(await readHistory(store.db, "a")).toHaveLength(1);
+      expect(await events("pager")).toEqual([]);
+    });
+
+    test("a consumer that fails gets the event again, and holds up no other", async () => {
+      await apply();
+      await fire();
+      await expect(relayEvents(store, "pager", () => Promise.reject(new Error("down")))).rejects.toThrow("down");
+      expect(await events("cases")).toEqual(["escalated"]);
+      expect(await events("pager")).toEqual(["escalated"]);
+      expect(await events("pager")).toEqual([]);
+    });
+
+    test("a lease has one holder", async () => {
+      const hold = (work: () => Promise<void>) => withLease(store, { name: "x", leaseMs: DAY_MS }, work);
+      expect(await hold(async () => expect(await hold(async () => {})).toBe(false))).toBe(true);
+      expect(await hold(async () => {})).toBe(true);
+    });
+
+    test("text with a NUL or half an emoji is stored whole", async () => {
+      await store.transaction((tx) => recordReleases(tx, new Map([["a\0b\ud83dc", 5]])));
+      expect([...(await releaseTimes(store.db)).keys()]).toEqual([expect.stringMatching(/^a.b.c$/)]);
+    });
+
+    test("releases keep their earliest time, and counters add up", async () => {
+      for (const atMs of [5, 3, 4]) {
+        await store.transaction((tx) => recordReleases(tx, new Map([["v1", atMs]])));
+        await store.transaction((tx) => addToCounters(tx, new Map([["spans", atMs]]), nowMs));
+      }
+      expect(await releaseTimes(store.db)).toEqual(new Map([["v1", 3]]));
+      expect(await readCounters(store.db, nowMs)).toEqual(new Map([["spans", 12]]));
+    });
+
+    test("compacting the log of changes hides none from a reader", async () => {
+      await store.transaction((tx) => recordChange(tx, { fromMs: 100, nowMs, signalIds: ["a"] }));
+      await store.transaction((tx) => recordChange(tx, { fromMs: 200, nowMs }));
+      await store.transaction((tx) => compactChanges(tx, nowMs + DAY_MS));
+      const changes = await changesSince(store.db, 0);
+      expect([changes.fromMsOf("a"), changes.fromMsOf("b")]).toEqual([100, 200]);
+      expect((await changesSince(store.db, changes.revision)).fromMsOf("a")).toBe(Infinity);
+    });
+
+    describe("the work queue", () => {
+      const claims = { sessionClaim: "0s", environmentClaim: null, serviceClaim: null, userClaim: null };
+      const trace = { id: "t", sessionKey: null, ...claims, hasRoot: 1, positions: "1", bytes: 1, receivedMs: nowMs };
+      const arrive = () =>
+        store.transaction((tx) => recordArrivals(tx, [{ trace, activeMs: nowMs }], { nowMs, quietMs: 0, perService: false }));
+      const lease = () => store.transaction((tx) => leaseSessions(tx, { nowMs, limit: 10 }));
+      const settled = { fingerprint: "", settledRevision: 1, evaluatedActiveMs: nowMs };
+
+      async function queuedAfter({ revision, sessions }: Awaited<ReturnType<typeof lease>>) {
+        const settlements = new Map(sessions.map(({ key }) => [key, settled]));
+        await store.transaction((tx) => acknowledgeSessions(tx, { revision, settlements, nowMs }));
+        return (await readBacklog(store.db, nowMs)).queued;
+      }
+
+      beforeEach(arrive);
+
+      test("gives a session to one worker", async () => {
+        const leases = await Promise.all([lease(), lease()]);
+        expect(leases.map(({ sessions }) => sessions.length).sort()).toEqual([0, 1]);
+      });
+
+      test.each([
+        ["was touched", arrive],
+        ["has a new detector to meet", apply],
+      ])("keeps a session that %s since the lease", async (_, change) => {
+        const held = await lease();
+        await change();
+        expect(await queuedAfter(held)).toBe(1);
+        expect(await queuedAfter(await lease())).toBe(0);
+      });
+
+      test("ignores a worker that has lost its lease", async () => {
+        const lost = await lease();
+        await releaseSessions(store.db, lost, 0);
+        const taken = await lease();
+        expect(await queuedAfter(lost)).toBe(1);
+        expect(await queuedAfter(taken)).toBe(0);
+      });
+    });
+  });
+}
