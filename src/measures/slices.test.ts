@@ -4,13 +4,21 @@ import { concentrationOf } from "./slices.js";
 
 /** Slices by release, from [matched, evaluated] pairs, with the total that goes with them. */
 function counts(releases: Record<string, number[]>) {
-  const slices = Object.entries(releases).map(([key, [matched = 0, evaluated = 0]]) => ({ by: "release", key, matched, evaluated }));
+  const slices = Object.entries(releases).map(([key, [matched = 0, evaluated = 0]]) => ({
+    by: "release",
+    key,
+    matched,
+    evaluated,
+  }));
   const sum = (name: "matched" | "evaluated") => slices.reduce((total, slice) => total + slice[name], 0);
   return [...slices, { by: "environment", key: "", matched: sum("matched"), evaluated: sum("evaluated") }];
 }
 
 test("a slice that holds the excess is named, with the rest beside it", () => {
-  expect(concentrationOf(counts({ v1: [10, 500], v2: [30, 200] }))).toMatchObject({ key: "v2", rest: { matched: 10, evaluated: 500 } });
+  expect(concentrationOf(counts({ v1: [10, 500], v2: [30, 200] }))).toMatchObject({
+    key: "v2",
+    rest: { matched: 10, evaluated: 500 },
+  });
 });
 
 test("a slice that always failed more often is no news", () => {

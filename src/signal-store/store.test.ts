@@ -29,7 +29,10 @@ const POSTGRES_URL = process.env.SIGNALS_TEST_POSTGRES_URL;
 const engines = {
   async sqlite() {
     const folder = tempFolder();
-    return { store: createStore(sqliteDialect(join(folder, "store"))), remove: async () => rmSync(folder, { recursive: true }) };
+    return {
+      store: createStore(sqliteDialect(join(folder, "store"))),
+      remove: async () => rmSync(folder, { recursive: true }),
+    };
   },
   async postgres() {
     const connect = (url: string) => createStore(postgresDialect(PostgresSettings.parse({ url })));
@@ -60,7 +63,8 @@ for (const [engine, open] of Object.entries(engines)) {
     });
 
     const apply = (more = {}) => store.transaction((tx) => applySignal(tx, signalOf({ id: "a", ...more }), act));
-    const fire = () => store.transaction(async (tx) => openIncident(tx, await getSignal(tx, "a"), { nowMs, reason: "" }));
+    const fire = () =>
+      store.transaction(async (tx) => openIncident(tx, await getSignal(tx, "a"), { nowMs, reason: "" }));
 
     async function events(consumer: string) {
       const types: string[] = [];
@@ -74,7 +78,9 @@ for (const [engine, open] of Object.entries(engines)) {
     });
 
     test("concurrent transactions get distinct revisions", async () => {
-      const revisions = await Promise.all(Array.from({ length: 20 }, () => store.transaction((tx) => nextRevision(tx, nowMs))));
+      const revisions = await Promise.all(
+        Array.from({ length: 20 }, () => store.transaction((tx) => nextRevision(tx, nowMs))),
+      );
       expect(new Set(revisions).size).toBe(20);
     });
 
@@ -151,7 +157,9 @@ for (const [engine, open] of Object.entries(engines)) {
       const claims = { sessionClaim: "0s", environmentClaim: null, serviceClaim: null, userClaim: null };
       const trace = { id: "t", sessionKey: null, ...claims, hasRoot: 1, positions: "1", bytes: 1, receivedMs: nowMs };
       const arrive = () =>
-        store.transaction((tx) => recordArrivals(tx, [{ trace, activeMs: nowMs }], { nowMs, quietMs: 0, perService: false }));
+        store.transaction((tx) =>
+          recordArrivals(tx, [{ trace, activeMs: nowMs }], { nowMs, quietMs: 0, perService: false }),
+        );
       const lease = () => store.transaction((tx) => leaseSessions(tx, { nowMs, limit: 10 }));
       const settled = { fingerprint: "", settledRevision: 1, evaluatedActiveMs: nowMs };
 

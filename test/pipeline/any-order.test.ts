@@ -73,7 +73,10 @@ test("any order, batching and duplication of the same spans ends in the same ver
 
       const mixed = newDay(shapes);
       const copies = mixed.spans
-        .flatMap((span, index) => deliveries[index]?.lots.map((lot) => ({ span, lot, place: deliveries[index]?.place ?? 0 })) ?? [])
+        .flatMap(
+          (span, index) =>
+            deliveries[index]?.lots.map((lot) => ({ span, lot, place: deliveries[index]?.place ?? 0 })) ?? [],
+        )
         .sort((a, b) => a.place - b.place);
       for (const lot of [0, 1, 2, 3, 4]) {
         await server.send(otlp(copies.filter((copy) => copy.lot === lot).map((copy) => copy.span)));

@@ -163,7 +163,9 @@ test("occurrences page through ties without gaps or repeats", async () => {
 });
 
 test("feedback evaluates a session again, and may come before it", async () => {
-  await server.api.applySignal(signalOf({ id: "disliked", scope: '"thumb" in scores', detector: { rule: "scores.thumb < 1.0" } }));
+  await server.api.applySignal(
+    signalOf({ id: "disliked", scope: '"thumb" in scores', detector: { rule: "scores.thumb < 1.0" } }),
+  );
   expect(await server.api.scoreSession({ id: "early", scores: { thumb: false } })).toMatchObject({ waiting: true });
   await server.send(turns({ session: "early", atMs: fromMs }, { session: "later", atMs: fromMs }));
   await server.api.flush();

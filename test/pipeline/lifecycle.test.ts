@@ -12,7 +12,13 @@ let tests = 0;
 let sessions = 0;
 
 const definition = (more = {}) =>
-  signalOf({ id, owner: "shop", scope: `environment == "${id}"`, detector: { rule: "toolCalls.filter(t, t.failed)" }, ...more });
+  signalOf({
+    id,
+    owner: "shop",
+    scope: `environment == "${id}"`,
+    detector: { rule: "toolCalls.filter(t, t.failed)" },
+    ...more,
+  });
 
 beforeAll(async () => {
   server = await startTestServer({ now: () => nowMs });
@@ -75,7 +81,9 @@ describe("regression", () => {
   });
 
   test("a fix release that has not been seen counts as the latest", async () => {
-    expect((await server.api.resolveSignal({ id, release: "fix" })).warnings).toEqual([expect.stringContaining("fix release")]);
+    expect((await server.api.resolveSignal({ id, release: "fix" })).warnings).toEqual([
+      expect.stringContaining("fix release"),
+    ]);
     expect((await happen({ release: "hotfix-before" })).state).toBe("resolved");
     await happen({ release: "fix", tools: [] });
     expect((await happen({ release: "after" })).state).toBe("regressed");
@@ -93,20 +101,28 @@ test("an ignored signal is not evaluated until it is reopened, and the history s
   await server.api.reopenSignal({ id });
   const signal = await happen({});
   expect(signal.sessions.matched).toBe(1);
-  expect(signal.history.map(({ actor, action }) => `${actor} ${action}`)).toEqual(["tester created", "tester ignored", "tester reopened"]);
+  expect(signal.history.map(({ actor, action }) => `${actor} ${action}`)).toEqual([
+    "tester created",
+    "tester ignored",
+    "tester reopened",
+  ]);
   expect(signal.history[1]?.note).toContain("Only the test shop.");
 });
 
 test("an assignment outlasts an apply, until the file names another owner", async () => {
   await server.api.assignSignal({ id, owner: "payments" });
-  expect(await server.api.applySignal(definition({ priority: "urgent" }))).toMatchObject({ change: "updated", detectorVersion: 1 });
+  expect(await server.api.applySignal(definition({ priority: "urgent" }))).toMatchObject({
+    change: "updated",
+    detectorVersion: 1,
+  });
   expect((await server.api.listSignals({ owner: "payments" })).signals.map((signal) => signal.id)).toEqual([id]);
   await server.api.applySignal(definition({ owner: "search" }));
   expect((await server.api.getSignal({ id })).owner).toBe("search");
 });
 
 describe("changing a detector", () => {
-  const wider = () => definition({ detector: { rule: 'toolCalls.exists(t, t.error == "timeout") || output == "No."' } });
+  const wider = () =>
+    definition({ detector: { rule: 'toolCalls.exists(t, t.error == "timeout") || output == "No."' } });
   const history = () => happen({}, { tools: ["refused"] }, { tools: [], answer: "No." }, { tools: [], answer: "No." });
 
   test("a preview shows gains and losses, and a dry run its version; neither changes anything", async () => {
@@ -115,7 +131,10 @@ describe("changing a detector", () => {
       sessions: { evaluated: 4, matched: 3 },
       live: { detectorVersion: 1, gained: { count: 2 }, lost: { count: 1 } },
     });
-    expect(await server.api.previewSignal({ signal: wider(), limit: 3 })).toMatchObject({ limited: true, sessions: { seen: 3 } });
+    expect(await server.api.previewSignal({ signal: wider(), limit: 3 })).toMatchObject({
+      limited: true,
+      sessions: { seen: 3 },
+    });
     expect(await server.api.applySignal({ ...wider(), dryRun: true })).toMatchObject({ detectorVersion: 2 });
     expect(await server.api.getSignal({ id })).toEqual(before);
   });
@@ -124,7 +143,8 @@ describe("changing a detector", () => {
     await history();
     nowMs += DAY_MS;
     const since = iso(nowMs - DAY_MS - 30 * MINUTE_MS);
-    const versions = async () => (await server.api.getSignal({ id, since })).series.points.map((point) => point.detectorVersion);
+    const versions = async () =>
+      (await server.api.getSignal({ id, since })).series.points.map((point) => point.detectorVersion);
     expect((await server.api.applySignal(wider())).warnings).toEqual([expect.stringContaining("signals backfill")]);
     expect((await happen({})).sessions).toMatchObject({ evaluated: 1, matched: 1 });
     expect(await versions()).toEqual([1, 2]);
@@ -146,7 +166,10 @@ describe("changing a detector", () => {
 test("compare gives a verdict only when the interval allows one", async () => {
   await happen(...many(20, { release: "c1" }), ...many(20, { release: "c1", tools: [] }));
   await happen(...many(2, { release: "c2", tools: [] }));
-  expect(await server.api.compareSignal({ id })).toMatchObject({ before: { label: "c1" }, verdict: "too early to tell" });
+  expect(await server.api.compareSignal({ id })).toMatchObject({
+    before: { label: "c1" },
+    verdict: "too early to tell",
+  });
   await happen(...many(38, { release: "c2", tools: [] }));
   expect(await server.api.compareSignal({ id })).toMatchObject({ difference: { value: -0.5 }, verdict: "better" });
   expect((await server.api.compareSignal({ id, before: "c2", after: "c1" })).verdict).toBe("worse");
