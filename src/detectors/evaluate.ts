@@ -8,6 +8,8 @@ import type { SessionRow } from "../signal-store/tables.js";
 import { type Evaluation, type Verdict, writeVerdicts } from "../warehouse/verdicts.js";
 import { assembleSession } from "./assembly/assemble.js";
 import { evaluatorOf } from "./compiled-signals.js";
+import { fillInAnswers } from "./judge/fill-in.js";
+import { fillInLabels } from "./labels/fill-in.js";
 import { createPacer } from "./pacing.js";
 import type { Pipeline } from "./pipeline.js";
 import { readStoredSessions } from "./stored-sessions.js";
@@ -68,6 +70,10 @@ export async function evaluateRows(
       settledRevision,
     });
     await pace();
+  }
+  for (const signal of signals) {
+    await fillInAnswers(pipeline, signal, { evaluations: result.evaluations, revision });
+    await fillInLabels(pipeline, signal, result.evaluations);
   }
   await writeVerdicts(pipeline.warehouse, result.evaluations, {
     revision,

@@ -104,17 +104,6 @@ export async function finishJudgeJobs(tx: Db, jobs: JudgeJob[]): Promise<void> {
       .where("revision", "=", revision)
       .execute();
   }
-  await updateJudgeJobs(tx, jobs, { leasedUntilMs: 0 });
-}
-
-/** Removes the jobs of detector versions that have been replaced. */
-export async function dropOutdatedJudgeJobs(db: Db): Promise<void> {
-  await db
-    .deleteFrom("judgeQueue")
-    .where("version", "<", (eb) =>
-      eb.selectFrom("signals").select("detectorVersion").whereRef("signals.id", "=", "judgeQueue.signalId"),
-    )
-    .execute();
 }
 
 export async function readJudgeBacklog(db: Db): Promise<Map<string, { queued: number; oldestQueuedMs: number }>> {

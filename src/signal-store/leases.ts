@@ -30,5 +30,6 @@ export async function withLease(
 /** For a process that has the store to itself: whoever held a lease is gone. */
 export async function releaseAllLeases(tx: Db): Promise<void> {
   await tx.deleteFrom("leases").execute();
+  await tx.updateTable("judgeQueue").set({ leasedUntilMs: 0 }).where("leasedUntilMs", ">", 0).execute();
   await tx.updateTable("sessions").set({ leasedUntilMs: 0 }).where("dueMs", "is not", null).execute();
 }

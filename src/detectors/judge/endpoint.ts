@@ -18,8 +18,10 @@ export interface Failure {
   retryAfterMs?: number | undefined;
 }
 
+export type Reply = { answer: Answer } | { failure: Failure };
+
 /** `usage` is undefined when the request may have been billed, and the endpoint did not say for how much. */
-export type Attempt = ({ answer: Answer } | { failure: Failure }) & { usage: Usage | undefined };
+type Attempt = Reply & { usage: Usage | undefined };
 
 const NOT_BILLED: Usage = { inputTokens: 0, outputTokens: 0 };
 
@@ -41,7 +43,7 @@ function retryAfterMs(headers: Headers | undefined): number | undefined {
   return waitMs > 0 ? Math.min(Math.ceil(waitMs), HOUR_MS) : undefined;
 }
 
-function refusalOf(error: APIError, status: number, said: string): { answer: Answer } | { failure: Failure } {
+function refusalOf(error: APIError, status: number, said: string): Reply {
   const kind = `${error.type} ${error.code}`;
   if (status === 402 || OUT_OF_QUOTA.test(kind)) {
     return { failure: { cause: "quota", problem: `The judge's account is out of quota: ${said}` } };
@@ -63,7 +65,7 @@ function rootCauseOf(error: unknown): unknown {
   return error instanceof Error && error.cause ? rootCauseOf(error.cause) : error;
 }
 
-export type Ask = (question: Question, stop?: AbortSignal) => Promise<Attempt>;
+type Ask = (question: Question, stop?: AbortSignal) => Promise<Attempt>;
 
 /** The function that it returns never throws, and never retries: the client would wait for any Retry-After. */
 export function createEndpoint({ baseUrl, apiKey, timeout }: JudgeSettings): Ask {

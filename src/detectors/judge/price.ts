@@ -23,6 +23,9 @@ export function costOf(model: string, { inputTokens, outputTokens }: Usage, { pr
   return calcPrice({ input_tokens: inputTokens, output_tokens: outputTokens }, model)?.total_price ?? null;
 }
 
+export const noPriceProblem = (model: string): string =>
+  `The price of ${model} is unknown, so its dailyBudgetUsd cannot be kept. Give it under judge.prices in signals.yaml.`;
+
 export function isPriced(model: string, settings: JudgeSettings): boolean {
   return costOf(model, { inputTokens: 1, outputTokens: 1 }, settings) !== null;
 }

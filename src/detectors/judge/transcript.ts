@@ -14,7 +14,7 @@ const textOf = (value: unknown): string => (typeof value === "string" ? value : 
 
 /** Scores are left out: the judge must not copy an earlier verdict. */
 export function entriesOf({ messages, toolCalls, modelCalls, retrievals }: Session): Entry[] {
-  const spoken = messages.filter(({ role, text }) => text !== "" && (role !== "tool" || toolCalls.length === 0));
+  const spoken = messages.filter(({ text }) => text !== "");
   const broken = modelCalls.filter(({ failed, finishReason }) => failed || /length|filter/.test(finishReason));
   const entries: Entry[] = [
     ...spoken.map((step) => ({ step, fields: { role: step.role, text: step.text } })),

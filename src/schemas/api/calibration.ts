@@ -12,6 +12,9 @@ export const Confusion = z.object({
 });
 export type Confusion = z.infer<typeof Confusion>;
 
+/** The fewest random labels for which the corrected interval was simulated. */
+export const MIN_RANDOM_LABELS = 50;
+
 /** Why a session was labelled: drawn for one of three reasons, or chosen by a person. */
 export const Draw = z.enum(["random", "disputed", "near_miss", "chosen"]);
 export type Draw = z.infer<typeof Draw>;
@@ -88,7 +91,7 @@ export const calibrationRoutes = {
     input: z.strictObject({
       id,
       ...windowInput,
-      limit: z.int().min(1).max(1000).default(40).describe("Random sessions; up to a quarter as many hard ones follow"),
+      limit: z.int().min(1).max(1000).default(MIN_RANDOM_LABELS).describe("Random sessions; up to a quarter as many hard ones follow"),
     }),
     reply: z.object({ reviews: z.array(Review) }),
   }),

@@ -1,0 +1,48 @@
+import { readAnswers } from "../../signal-store/judge-answers.js";
+import { type NewJudgeJob, queueJudgeJobs } from "../../signal-store/judge-queue.js";
+import { detectorOf, type StoredSignal } from "../../signal-store/signals.js";
+import type { Evaluation } from "../../warehouse/verdicts.js";
+import { createPacer } from "../pacing.js";
+import type { Pipeline } from "../pipeline.js";
+import { outcomeOfAnswer } from "./answer.js";
+import { paidJudgeOf } from "./paid-judge.js";
+
+interface Options {
+  evaluations: Pick<Evaluation, "sessionKey" | "session" | "verdicts">[];
+  revision: number;
+  /** False to have the answers fetched and kept, with no verdict written when they come. */
+  writesVerdict?: boolean;
+}
+
+/**
+ * Replaces the signal's pending verdicts with answers already paid for, and queues the rest. Call it before the
+ * verdicts are written: the judge worker then takes a later revision, so its verdict outranks the pending one.
+ */
+export async function fillInAnswers(
+  pipeline: Pipeline,
+  signal: StoredSignal,
+  { evaluations, revision, writesVerdict = true }: Options,
+): Promise<void> {
+  if (!signal.definition.detector?.judge) return;
+  const { store } = pipeline;
+  const waiting = evaluations.flatMap(({ sessionKey, session, verdicts }) =>
+    verdicts
+      .filter(({ signalId, outcome }) => signalId === signal.id && outcome.status === "pending")
+      .map((verdict) => ({ sessionKey, session, verdict })),
+  );
+  if (!waiting.length) return;
+  const judge = paidJudgeOf(pipeline, signal.definition, signal.detectorVersion);
+  const keys = waiting.map(({ sessionKey }) => sessionKey);
+  const answers = await readAnswers(store.db, signal.id, keys);
+  const job = { ...detectorOf(signal), revision, writesVerdict: Number(writesVerdict), queuedMs: Date.now() };
+  const jobs: NewJudgeJob[] = [];
+  const pace = createPacer();
+  for (const { sessionKey, session, verdict } of waiting) {
+    const earlier = answers.get(sessionKey);
+    const answer = earlier && judge?.recall(judge.questionOf(session), earlier);
+    if (answer) verdict.outcome = outcomeOfAnswer(answer, session);
+    else jobs.push({ ...job, sessionKey, activeMs: session.endedAt.getTime() });
+    await pace();
+  }
+  if (jobs.length) await store.transaction((tx) => queueJudgeJobs(tx, jobs));
+}

@@ -1,0 +1,50 @@
+/** For a preview and a backfill's plan: a definition's judge on stored sessions, outside the judge queue. */
+import { InputError } from "../../schemas/errors.js";
+import type { Session } from "../../schemas/session.js";
+import type { SignalDefinition } from "../../schemas/signal.js";
+import type { Outcome } from "../../schemas/verdict.js";
+import { readAnswers } from "../../signal-store/judge-answers.js";
+import { compileSignal } from "../compile.js";
+import type { Pipeline } from "../pipeline.js";
+import { outcomeOfAnswer } from "./answer.js";
+import { createPatience } from "./backoff.js";
+import { paidJudgeOf, UNSAVED } from "./paid-judge.js";
+import { NO_JUDGE_SETTINGS } from "./question.js";
+
+export interface StoredRunner {
+  /** Never `pending`. A judge's answer counts against the budget, and is kept for the version that is applied later. */
+  run(sessionKey: string, session: Session): Promise<Outcome>;
+  /** What `run` would ask of a judge. The cost is null if the model's price is unknown. */
+  estimate(sessionKey: string, session: Session): Promise<{ calls: number; costUsd: number | null }>;
+}
+
+const FREE = { calls: 0, costUsd: 0 };
+
+/** For any kind of detector. Give `version` if the definition is an applied one. */
+export async function createStoredRunner(
+  pipeline: Pipeline,
+  definition: SignalDefinition,
+  version = UNSAVED,
+): Promise<StoredRunner> {
+  const { evaluate } = await compileSignal(definition);
+  if (!definition.detector?.judge) return { run: async (_, session) => evaluate(session), estimate: async () => FREE };
+  const judge = paidJudgeOf(pipeline, definition, version);
+  if (!judge || !pipeline.config.judge) throw new InputError(NO_JUDGE_SETTINGS);
+  const patiently = createPatience(pipeline.config.judge.concurrency);
+  const earlier = async (key: string) => (await readAnswers(pipeline.store.db, definition.id, [key])).get(key);
+  return {
+    async run(sessionKey, session) {
+      const outcome = evaluate(session);
+      if (outcome.status !== "pending") return outcome;
+      const question = judge.questionOf(session);
+      const answer = judge.recall(question, await earlier(sessionKey));
+      return answer ? outcomeOfAnswer(answer, session) : patiently(session, () => judge.ask(question, sessionKey));
+    },
+    async estimate(sessionKey, session) {
+      if (evaluate(session).status !== "pending") return FREE;
+      const question = judge.questionOf(session);
+      const isPaid = judge.recall(question, await earlier(sessionKey));
+      return isPaid ? FREE : { calls: 1, costUsd: judge.estimateUsd(question) };
+    },
+  };
+}

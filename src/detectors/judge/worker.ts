@@ -1,0 +1,179 @@
+/** The judge worker. It shares nothing with the detector worker but the store, so a slow model delays no rule. */
+import { setTimeout as sleep } from "node:timers/promises";
+import pLimit from "p-limit";
+import type { JudgeSettings } from "../../schemas/config/judge.js";
+import type { Session } from "../../schemas/session.js";
+import { HOUR_MS, SECOND_MS } from "../../schemas/time.js";
+import { readAnswers } from "../../signal-store/judge-answers.js";
+import { clearPause, endJudgeWaits, readPauses, savePause } from "../../signal-store/judge-limits.js";
+import {
+  dueJudgeJobs,
+  finishJudgeJobs,
+  JUDGE_LEASE_MS,
+  type JudgeJob,
+  nextJudgeDueMs,
+  updateJudgeJobs,
+} from "../../signal-store/judge-queue.js";
+import { readSessionRows } from "../../signal-store/sessions.js";
+import { activeSignals, type StoredSignal } from "../../signal-store/signals.js";
+import { evaluatorOf } from "../compiled-signals.js";
+import { evaluateSessions } from "../evaluate.js";
+import type { Pipeline } from "../pipeline.js";
+import { loadSessions } from "../stored-sessions.js";
+import { backoffMs, pauseMs } from "./backoff.js";
+import type { Failure } from "./endpoint.js";
+import { type PaidJudge, paidJudgeOf } from "./paid-judge.js";
+
+/** A batch shares one read and one write of the warehouse, and its verdicts wait for its slowest answer. */
+const MIN_BATCH = 8;
+/** A flush sits out a short pause. After a longer one it answers, and the work stays pending. */
+const FLUSH_PATIENCE_MS = 2.5 * SECOND_MS;
+const FLUSH_POLL_MS = 50;
+
+export interface JudgeWorker {
+  /** Judges one batch, and says whether there was one. Calls may overlap, and share the limit on requests. */
+  judgeDue(): Promise<boolean>;
+  /** Tries all that is queued now, and waits for what other workers hold. */
+  judgeAll(): Promise<void>;
+  /** Abandons the requests in flight. Their jobs stay queued. */
+  stop(): void;
+}
+
+export function createJudgeWorker(pipeline: Pipeline, settings: JudgeSettings): JudgeWorker {
+  const { store, log } = pipeline;
+  const limit = pLimit(settings.concurrency);
+  const stopping = new AbortController();
+  let turn = 0;
+
+  async function judgedSignals(): Promise<{ signal: StoredSignal; pausedUntilMs: number }[]> {
+    const signals = (await activeSignals(store.db)).filter((signal) => signal.definition.detector?.judge);
+    const pauses = signals.length ? await readPauses(store.db) : undefined;
+    return signals.map((signal) => ({ signal, pausedUntilMs: pauses?.get(signal.id)?.untilMs ?? 0 }));
+  }
+
+  /** Signals take turns, so that one with a long backlog starves no other. */
+  async function lease(queuedByMs: number): Promise<{ signal: StoredSignal; jobs: JudgeJob[] } | undefined> {
+    const ready = (await judgedSignals()).filter(({ pausedUntilMs }) => pausedUntilMs <= Date.now());
+    const first = turn++ % ready.length;
+    for (const { signal } of [...ready.slice(first), ...ready.slice(0, first)]) {
+      const query = { signalId: signal.id, queuedByMs, limit: Math.max(MIN_BATCH, 2 * settings.concurrency) };
+      // An idle worker takes no lock and writes nothing.
+      if (!(await dueJudgeJobs(store.db, { ...query, limit: 1 })).length) continue;
+      const jobs = await store.transaction(async (tx) => {
+        const due = await dueJudgeJobs(tx, query);
+        await updateJudgeJobs(tx, due, { leasedUntilMs: Date.now() + JUDGE_LEASE_MS });
+        return due;
+      });
+      if (jobs.length) return { signal, jobs };
+    }
+    return undefined;
+  }
+
+  async function recordFailure(job: JudgeJob, failure: Failure): Promise<void> {
+    const { signalId } = job;
+    const { cause, problem } = failure;
+    await store.transaction(async (tx) => {
+      const nowMs = Date.now();
+      if (cause !== "budget") {
+        const attempts = job.attempts + 1;
+        await updateJudgeJobs(tx, [job], { attempts, dueMs: nowMs + backoffMs(attempts, HOUR_MS) });
+      }
+      const last = (await readPauses(tx)).get(signalId);
+      // Requests that were in flight together count as one failure.
+      const failures = (last?.failures ?? 0) + Number(!last || last.untilMs <= nowMs);
+      const untilMs = nowMs + pauseMs(failure, failures);
+      if (untilMs >= (last?.untilMs ?? 0)) await savePause(tx, { signalId, cause, problem, failures, untilMs });
+      if (last?.cause !== cause)
+        log.warn({ signal: signalId, problem }, "a judge is paused, and its work stays pending");
+    });
+  }
+
+  /** Says whether the session now has an answer. */
+  async function ask(judge: PaidJudge, job: JudgeJob, session: Session): Promise<boolean> {
+    const { signalId, sessionKey } = job;
+    const question = judge.questionOf(session);
+    if (judge.recall(question, (await readAnswers(store.db, signalId, [sessionKey])).get(sessionKey))) return true;
+    const pause = (await readPauses(store.db)).get(signalId);
+    if (stopping.signal.aborted || (pause && pause.untilMs > Date.now())) return false;
+    const reply = await judge.ask(question, sessionKey, stopping.signal);
+    if ("answer" in reply && pause) await store.transaction((tx) => clearPause(tx, signalId));
+    if ("failure" in reply && !stopping.signal.aborted) await recordFailure(job, reply.failure);
+    return "answer" in reply;
+  }
+
+  /** Gives the jobs that are done with. */
+  async function work(signal: StoredSignal, jobs: JudgeJob[]): Promise<JudgeJob[]> {
+    const judge = paidJudgeOf(pipeline, signal.definition, signal.detectorVersion);
+    const evaluator = await evaluatorOf(pipeline, signal);
+    const keysOf = (some: JudgeJob[]): string[] => some.map((job) => job.sessionKey);
+    const sessions = await loadSessions(pipeline, keysOf(jobs));
+    const stored = new Set((await readSessionRows(store.db, keysOf(jobs))).map((row) => row.key));
+
+    async function settle(job: JudgeJob): Promise<boolean> {
+      // A job for a later version was queued after this signal was read.
+      if (job.version !== signal.detectorVersion) return job.version < signal.detectorVersion;
+      const session = sessions.get(job.sessionKey);
+      if (!session && stored.has(job.sessionKey)) {
+        // An empty read is tried again, until the session's row expires as its content did.
+        const attempts = job.attempts + 1;
+        await updateJudgeJobs(store.db, [job], { attempts, dueMs: Date.now() + HOUR_MS });
+        return false;
+      }
+      if (!session || !judge || evaluator.evaluate(session, { ignoreSampling: true }).status !== "pending") return true;
+      return limit(ask, judge, job, session);
+    }
+
+    // All must end before any is given back, or another worker would ask the same question.
+    const results = await Promise.allSettled(jobs.map(settle));
+    for (const result of results) if (result.status === "rejected") throw result.reason;
+    const done = jobs.filter((_, index) => results[index]?.status === "fulfilled" && results[index].value);
+    const decided = done.filter((job) => job.writesVerdict && job.version === signal.detectorVersion);
+    if (decided.length) await evaluateSessions(pipeline, keysOf(decided), [signal]);
+    return done;
+  }
+
+  async function judgeDue(queuedByMs = Number.MAX_SAFE_INTEGER): Promise<boolean> {
+    const batch = stopping.signal.aborted ? undefined : await lease(queuedByMs);
+    if (!batch) return false;
+    const { signal, jobs } = batch;
+    const holdUntil = (leasedUntilMs: number): Promise<void> =>
+      store.transaction((tx) => updateJudgeJobs(tx, jobs, { leasedUntilMs }));
+    // A model may take longer than a lease. If the store fails, the batch fails too, and reports it.
+    const renewal = setInterval(() => holdUntil(Date.now() + JUDGE_LEASE_MS).catch(() => {}), JUDGE_LEASE_MS / 3);
+    let done: JudgeJob[] = [];
+    try {
+      done = await work(signal, jobs);
+    } finally {
+      clearInterval(renewal);
+      await store.transaction(async (tx) => {
+        await finishJudgeJobs(tx, done);
+        await updateJudgeJobs(tx, jobs, { leasedUntilMs: 0 });
+      });
+    }
+    return true;
+  }
+
+  async function isWorthWaiting(queuedByMs: number): Promise<boolean> {
+    for (const { signal, pausedUntilMs } of await judgedSignals()) {
+      const dueMs = await nextJudgeDueMs(store.db, signal.id, queuedByMs);
+      if (dueMs !== null && Math.max(dueMs, pausedUntilMs) < Date.now() + FLUSH_PATIENCE_MS) return true;
+    }
+    return false;
+  }
+
+  async function judgeAll(): Promise<void> {
+    const queuedByMs = Date.now();
+    async function drain(): Promise<void> {
+      while (await judgeDue(queuedByMs));
+    }
+    if (!(await judgedSignals()).length) return;
+    await store.transaction(endJudgeWaits);
+    for (;;) {
+      await Promise.all([drain(), drain()]);
+      if (stopping.signal.aborted || !(await isWorthWaiting(queuedByMs))) return;
+      await sleep(FLUSH_POLL_MS);
+    }
+  }
+
+  return { judgeDue: () => judgeDue(), judgeAll, stop: () => stopping.abort() };
+}

@@ -1,0 +1,41 @@
+import type { Act } from "../../signal-store/history.js";
+import { saveLabel } from "../../signal-store/labels.js";
+import { regressIfQualifying, type Sighting } from "../../signal-store/regression.js";
+import { getSessionRow } from "../../signal-store/sessions.js";
+import { detectorOf, getSignal, type StoredSignal } from "../../signal-store/signals.js";
+import { readVerdictsOfSessions } from "../../warehouse/evidence.js";
+import { evaluateSessions } from "../evaluate.js";
+import type { Pipeline } from "../pipeline.js";
+import { loadSessions } from "../stored-sessions.js";
+
+/** Where the detector saw it, or else the start of the session. */
+async function sightingsIn(pipeline: Pipeline, signal: StoredSignal, sessionKey: string): Promise<Sighting[]> {
+  const [verdict] = await readVerdictsOfSessions(pipeline.warehouse, [detectorOf(signal)], [sessionKey]);
+  if (verdict?.status === "match")
+    return verdict.occurrences.map(({ atMs, release }) => ({ sessionKey, atMs, release }));
+  const session = (await loadSessions(pipeline, [sessionKey])).get(sessionKey);
+  return session ? [{ sessionKey, atMs: session.startedAt.getTime(), release: session.release }] : [];
+}
+
+export interface LabelRequest extends Act {
+  /** Its id or its key. */
+  session: string;
+  match: boolean;
+  note: string;
+}
+
+/** Records a person's answer, and gives the session's key. A confirmed match reopens a resolved signal. */
+export async function labelSession(pipeline: Pipeline, signal: StoredSignal, request: LabelRequest): Promise<string> {
+  const { store } = pipeline;
+  const { session, match, note, actor, nowMs } = request;
+  const { key: sessionKey } = await getSessionRow(store.db, session);
+  const sightings = match && signal.status === "resolved" ? await sightingsIn(pipeline, signal, sessionKey) : [];
+  await store.transaction(async (tx) => {
+    // Read again, since the session may have been erased meanwhile.
+    const { id: sessionId } = await getSessionRow(tx, sessionKey);
+    await saveLabel(tx, { signalId: signal.id, sessionKey, sessionId, match: Number(match), note, actor, atMs: nowMs });
+    await regressIfQualifying(tx, await getSignal(tx, signal.id), sightings, { actor, nowMs });
+  });
+  if (!signal.definition.detector) await evaluateSessions(pipeline, [sessionKey], [signal]);
+  return sessionKey;
+}
