@@ -1,6 +1,5 @@
 import type { Pipeline } from "../detectors/pipeline.js";
 import type { SignalDetail } from "../schemas/api/signals.js";
-import { InputError } from "../schemas/errors.js";
 import { iso, isoOrNull, type Window } from "../schemas/time.js";
 import { readHistory } from "../signal-store/history.js";
 import { listIncidents } from "../signal-store/incidents.js";
@@ -8,8 +7,9 @@ import { releaseTimes } from "../signal-store/releases.js";
 import { findSession } from "../signal-store/sessions.js";
 import { detectorOf, listVersions, type StoredSignal } from "../signal-store/signals.js";
 import type { StoredVerdict } from "../warehouse/evidence.js";
+import { judgeWarnings, readAlignment } from "./alignment.js";
 import { representativeSessions } from "./representatives.js";
-import { concentrationOf, dimensionsOf, readAllSlices, slicesBy } from "./slices.js";
+import { checkDimension, concentrationOf, dimensionsOf, readAllSlices, slicesBy } from "./slices.js";
 import { summariseSignals } from "./summary.js";
 
 const REPRESENTATIVES = 5;
@@ -35,11 +35,7 @@ export async function describeSignal(
   { window, by }: { window: Window; by: string },
 ): Promise<SignalDetail> {
   const { db } = pipeline.store;
-  const dimensions = dimensionsOf(pipeline.config);
-  if (!dimensions.includes(by)) {
-    const help = "To add one, name it under attributes.cohorts in signals.yaml.";
-    throw new InputError(`Cannot slice by "${by}". Choose from ${dimensions.join(", ")}. ${help}`);
-  }
+  checkDimension(pipeline.config, by);
   const [[summary], counts, representatives, releases] = await Promise.all([
     summariseSignals(pipeline, [signal], window),
     readAllSlices(pipeline, detectorOf(signal), window),
@@ -51,12 +47,14 @@ export async function describeSignal(
   const { evaluated } = summary.sessions;
   const { examples: _examples, ...file } = signal.definition;
   const { resolvedMs, resolvedRelease, resolvedBelow, fixUrl } = signal;
+  const alignment =
+    file.detector && (await readAlignment(pipeline, signal, { window, by, sessions: summary.sessions }));
   return {
     ...summary,
     createdAt: iso(signal.createdMs),
     file,
     by,
-    dimensions,
+    dimensions: dimensionsOf(pipeline.config),
     slices,
     unlabelledShare: evaluated ? (slices.find((slice) => slice.key === null)?.evaluated ?? 0) / evaluated : null,
     concentration: concentrationOf(counts),
@@ -73,8 +71,8 @@ export async function describeSignal(
       closedAt: isoOrNull(closedMs),
     })),
     resolution: resolvedMs === null ? null : { at: iso(resolvedMs), release: resolvedRelease, below: resolvedBelow },
-    alignment: null,
-    warnings: releaseWarnings(signal, releases),
+    alignment: alignment?.labels ? alignment : null,
+    warnings: [...releaseWarnings(signal, releases), ...(await judgeWarnings(pipeline, signal.definition, signal))],
     representativeSessions: await Promise.all(representatives.map((verdict) => nameOfSession(pipeline, verdict))),
     links: fixUrl ? [{ kind: "fix", url: fixUrl }] : [],
     history: await readHistory(db, signal.id),

@@ -67,7 +67,7 @@ async function againstLive({ store, warehouse }: Pipeline, id: string, results: 
 
 export interface PreviewOptions {
   definition: SignalDefinition;
-  run(session: Session): Outcome | Promise<Outcome>;
+  run(sessionKey: string, session: Session): Promise<Outcome>;
   fromMs: number;
   limit: number;
 }
@@ -78,7 +78,7 @@ export async function previewSignal(
 ): Promise<Preview> {
   const running: Promise<Result>[] = [];
   for await (const { key, session } of newestSessions(pipeline, { fromMs, limit })) {
-    const result = (async () => ({ ...(await run(session)), sessionId: session.id, sessionKey: key }))();
+    const result = (async () => ({ ...(await run(key, session)), sessionId: session.id, sessionKey: key }))();
     // A failure is reported below, where all are awaited.
     result.catch(() => undefined);
     running.push(result);

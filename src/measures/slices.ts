@@ -1,5 +1,6 @@
 import { type Concentration, DIMENSIONS, type Slice } from "../schemas/api/measures.js";
 import type { Config } from "../schemas/config/index.js";
+import { InputError } from "../schemas/errors.js";
 import type { Window } from "../schemas/time.js";
 import { readSlices, type SliceCounts } from "../warehouse/counts.js";
 import type { DetectorVersion } from "../warehouse/verdicts.js";
@@ -7,6 +8,13 @@ import type { Warehouse } from "../warehouse/warehouse.js";
 import { tally } from "./intervals.js";
 
 export const dimensionsOf = (config: Config): string[] => [...new Set([...DIMENSIONS, ...config.attributes.cohorts])];
+
+export function checkDimension(config: Config, by: string): void {
+  const dimensions = dimensionsOf(config);
+  if (dimensions.includes(by)) return;
+  const help = "To add one, name it under attributes.cohorts in signals.yaml.";
+  throw new InputError(`Cannot slice by "${by}". Choose from ${dimensions.join(", ")}. ${help}`);
+}
 
 /** The largest first, and the unlabelled one last. */
 export function slicesBy(counts: SliceCounts[], by: string): Slice[] {

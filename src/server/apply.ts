@@ -1,6 +1,7 @@
 import { channelsOf } from "../alerts/routing.js";
 import { compileSignal } from "../detectors/compile.js";
 import type { Pipeline } from "../detectors/pipeline.js";
+import { judgeWarnings } from "../measures/alignment.js";
 import type { Applied } from "../schemas/api/signals.js";
 import { InputError } from "../schemas/errors.js";
 import type { SignalDefinition } from "../schemas/signal.js";
@@ -25,7 +26,9 @@ async function warningsFor(pipeline: Pipeline, definition: SignalDefinition, cha
   if ((change === "created" || change === "new version") && (await hasEvaluatedSessions(store.db))) {
     warnings.push(`It has not seen the stored sessions. Run \`signals backfill ${id}\` for its history and baseline.`);
   }
-  return warnings;
+  const isSameVersion = change === "unchanged" || change === "updated";
+  const signal = isSameVersion ? await findSignal(store.db, id) : undefined;
+  return [...warnings, ...(await judgeWarnings(pipeline, definition, signal))];
 }
 
 /** Checks a definition against this server, and stores it. */

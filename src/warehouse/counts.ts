@@ -73,6 +73,11 @@ const KEYS_OF: Record<(typeof DIMENSIONS)[number], string> = {
   tool: orUnlabelled("tools"),
 };
 
+/** The SQL for a row's keys in one dimension. `nameSql` gives the dimension's name, in case it is a cohort. */
+export function sliceKeysOf(name: string, nameSql: string): string {
+  return new Map<string, string>(Object.entries(KEYS_OF)).get(name) ?? `[cohorts[${nameSql}]]`;
+}
+
 export interface SliceCounts {
   by: string;
   /** Empty for sessions that lack the label. */
@@ -91,10 +96,9 @@ export function readSlices(
   { window, dimensions }: { window: Window; dimensions: string[] },
 ): Promise<SliceCounts[]> {
   const { from, params } = verdictsOf(detector, window);
-  const builtIn = new Map<string, string>(Object.entries(KEYS_OF));
   const pairs = dimensions.map((name, index) => {
     const by = `{dimensions:Array(String)}[${index + 1}]`;
-    return `arrayMap(key -> (${by}, toString(key)), ${builtIn.get(name) ?? `[cohorts[${by}]]`})`;
+    return `arrayMap(key -> (${by}, toString(key)), ${sliceKeysOf(name, by)})`;
   });
   const labels = "release, promptVersion, models, providers, environment, service, tools, cohorts";
   return warehouse.select(

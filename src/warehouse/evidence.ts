@@ -28,7 +28,7 @@ export function readVerdicts(
 }
 
 /** The keys travel in the request's address, which has a limit on its length. */
-const KEYS_PER_QUERY = 1000;
+export const KEYS_PER_QUERY = 1000;
 
 export async function readVerdictsOfSessions(
   warehouse: Warehouse,

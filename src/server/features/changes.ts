@@ -1,6 +1,7 @@
 /** Changing a detector safely: preview before, and backfill after. */
 import { advanceBackfills } from "../../detectors/backfill.js";
-import { compileSignal } from "../../detectors/compile.js";
+import { estimateBackfill } from "../../detectors/judge/backfill-cost.js";
+import { createStoredRunner } from "../../detectors/judge/stored-runner.js";
 import { parseSignalText } from "../../detectors/signal-files.js";
 import { previewSignal } from "../../measures/preview.js";
 import type { Backfill } from "../../schemas/api/changes.js";
@@ -35,7 +36,7 @@ export function changes(context: Context): Feature {
         if (isJudge) call.require("write");
         return previewSignal(context, {
           definition,
-          run: (await compileSignal(definition)).evaluate,
+          run: (await createStoredRunner(context, definition)).run,
           fromMs: windowOf({ since }, now()).fromMs,
           limit: limit ?? (isJudge ? JUDGE_PREVIEW_SESSIONS : PREVIEW_SESSIONS),
         });
@@ -45,7 +46,11 @@ export function changes(context: Context): Feature {
         if (signal.status === "ignored")
           throw new InputError(`"${id}" is ignored. Run \`signals reopen ${id}\` first.`);
         const fromMs = momentMs(since, now());
-        if (dryRun) return { ...backfillReply(await planBackfill(store.db, signal, fromMs)), state: "planned" };
+        if (dryRun) {
+          const plan = await planBackfill(store.db, signal, fromMs);
+          const judge = await estimateBackfill(context, signal, { fromMs, sessions: plan.total - plan.done });
+          return { ...backfillReply(plan), state: "planned", judge };
+        }
         return store.transaction(async (tx) => {
           const row = await planBackfill(tx, signal, fromMs);
           await saveBackfill(tx, row);

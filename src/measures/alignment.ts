@@ -1,0 +1,129 @@
+/** How far a detector version agrees with people. */
+import { setupProblem } from "../detectors/judge/status.js";
+import type { Pipeline } from "../detectors/pipeline.js";
+import { type Alignment, type Confusion, type Label, MIN_RANDOM_LABELS } from "../schemas/api/calibration.js";
+import type { Tally } from "../schemas/api/measures.js";
+import type { SignalDefinition } from "../schemas/signal.js";
+import { DAY_MS, type Window } from "../schemas/time.js";
+import { readPauses } from "../signal-store/judge-limits.js";
+import type { StoredSignal } from "../signal-store/signals.js";
+import { readSliceKeys } from "../warehouse/reviews.js";
+import { correctedRate, precisionOf, recallOf, weightedRecall } from "./correction.js";
+import { wilson } from "./intervals.js";
+import { type Labelled, readLabelled } from "./labelled.js";
+
+/** A match that falls outside a version's scope is a match that the version misses. */
+const isScored = ({ verdict }: Label): boolean => ["match", "no_match", "out_of_scope"].includes(verdict?.status ?? "");
+const isDetected = ({ verdict }: Label): boolean => verdict?.status === "match";
+
+function confusionOf(labels: Label[]): Confusion {
+  const count = (detected: boolean, match: boolean): number =>
+    labels.filter((label) => isDetected(label) === detected && label.match === match).length;
+  return {
+    truePositive: count(true, true),
+    falsePositive: count(true, false),
+    falseNegative: count(false, true),
+    trueNegative: count(false, false),
+  };
+}
+
+/**
+ * The labels that are a fair sample of the window. A session labelled before it was drawn counts only once the person
+ * has worked down to its place in the order. Otherwise a draw that was left unfinished would consist of chosen ones.
+ */
+function randomLabels({ labels, reviews, verdicts }: Labelled, { fromMs, toMs }: Window): Label[] {
+  const byKey = new Map(labels.map((label) => [label.sessionKey, label]));
+  return ["match", "no_match"].flatMap((status) => {
+    const drawn = reviews
+      .filter(({ sessionKey, draw }) => {
+        const verdict = verdicts.get(sessionKey);
+        return draw === "random" && verdict?.status === status && verdict.endedMs >= fromMs && verdict.endedMs < toMs;
+      })
+      .sort((a, b) => a.lot - b.lot);
+    const reached = drawn.findLastIndex(({ sessionKey, wasLabelled }) => !wasLabelled && byKey.has(sessionKey));
+    const end = drawn.findIndex(({ sessionKey }, index) => index > reached && !byKey.has(sessionKey));
+    return drawn.slice(0, end < 0 ? undefined : end).flatMap(({ sessionKey }) => byKey.get(sessionKey) ?? []);
+  });
+}
+
+const isEnough = (random: Label[]): boolean => random.length >= MIN_RANDOM_LABELS;
+
+/** The most disagreements first, and the sessions that lack the label last. */
+async function slicesOf({ warehouse }: Pipeline, labels: Label[], by: string): Promise<Alignment["slices"]> {
+  const keys = labels.map((label) => label.sessionKey);
+  const slicesOfSession = await readSliceKeys(warehouse, keys, by);
+  const slices = new Map<string, { labels: number; disagreements: number }>();
+  for (const label of labels) {
+    for (const key of slicesOfSession.get(label.sessionKey) ?? [""]) {
+      const slice = slices.get(key) ?? { labels: 0, disagreements: 0 };
+      slice.labels++;
+      if (label.match !== isDetected(label)) slice.disagreements++;
+      slices.set(key, slice);
+    }
+  }
+  return [...slices]
+    .sort(([a, x], [b, y]) => Number(!a) - Number(!b) || y.disagreements - x.disagreements || a.localeCompare(b))
+    .map(([key, slice]) => ({ key: key || null, ...slice, rate: wilson(slice.disagreements, slice.labels) }));
+}
+
+export interface AlignmentQuery {
+  window: Window;
+  by: string;
+  /** The version's verdicts in the window. */
+  sessions: Pick<Tally, "matched" | "evaluated">;
+}
+
+export async function readAlignment(
+  pipeline: Pipeline,
+  signal: StoredSignal,
+  { window, by, sessions }: AlignmentQuery,
+): Promise<Alignment> {
+  const labelled = await readLabelled(pipeline, signal);
+  const scored = labelled.labels.filter(isScored);
+  const confusion = confusionOf(scored);
+  const random = randomLabels(labelled, window);
+  const fair = confusionOf(random);
+  return {
+    detectorVersion: signal.detectorVersion,
+    labels: labelled.labels.length,
+    unscored: labelled.labels.length - scored.length,
+    confusion,
+    precision: precisionOf(confusion),
+    recall: recallOf(confusion),
+    random: { confusion: fair, precision: precisionOf(fair), recall: weightedRecall(sessions, fair) },
+    correctedRate: random.length ? correctedRate(sessions, fair) : null,
+    calibrated: isEnough(random),
+    by,
+    slices: await slicesOf(pipeline, scored, by),
+  };
+}
+
+/** Traffic changes, so labels of older sessions no longer vouch for a judge. */
+const CALIBRATION_LASTS_MS = 30 * DAY_MS;
+
+/** `signal` is the stored signal, if its current version is this definition's. */
+export async function calibrationWarnings(
+  pipeline: Pipeline,
+  { id, detector, severity }: SignalDefinition,
+  signal: StoredSignal | undefined,
+): Promise<string[]> {
+  if (!detector?.judge || (severity !== "error" && severity !== "critical")) return [];
+  const window = { fromMs: pipeline.now() - CALIBRATION_LASTS_MS, toMs: Infinity };
+  const random = signal ? randomLabels(await readLabelled(pipeline, signal), window) : [];
+  if (isEnough(random)) return [];
+  const has = `It has ${random.length} of the ${MIN_RANDOM_LABELS} random labels that it needs.`;
+  return [`It pages with severity ${severity} on an uncalibrated judge. ${has} Run \`signals calibrate ${id}\`.`];
+}
+
+/** Why the judge is not answering, and whether to believe it. */
+export async function judgeWarnings(
+  pipeline: Pipeline,
+  definition: SignalDefinition,
+  signal: StoredSignal | undefined,
+): Promise<string[]> {
+  if (!definition.detector?.judge) return [];
+  const pause = signal && (await readPauses(pipeline.store.db)).get(definition.id);
+  const problem = setupProblem(pipeline, definition) ?? pause?.problem;
+  const stalled = problem ? [`Its sessions stay pending. ${problem}`] : [];
+  return [...stalled, ...(await calibrationWarnings(pipeline, definition, signal))];
+}

@@ -1,0 +1,72 @@
+/** Draws the sessions that a person labels to calibrate a detector. */
+import { lotOf } from "../detectors/compile.js";
+import type { Pipeline } from "../detectors/pipeline.js";
+import type { Draw, Review } from "../schemas/api/calibration.js";
+import type { Window } from "../schemas/time.js";
+import { readLabels, saveReviews } from "../signal-store/labels.js";
+import { detectorOf, type StoredSignal } from "../signal-store/signals.js";
+import { type Candidate, readDisputed, readInRandomOrder, readNearMisses } from "../warehouse/reviews.js";
+
+/** Rejections are far more common, so the failures hidden among them weigh more in the corrected rate. */
+const MATCH_SHARE = 1 / 4;
+const HARD_SHARE = 1 / 4;
+
+/** Mixes two lists, so that a session's place says nothing of its verdict. Each list keeps its own order. */
+function mixed(first: Candidate[], second: Candidate[]): Candidate[] {
+  return [[...first], [...second]]
+    .flatMap((list) => list.map(({ sessionKey }) => ({ list, place: lotOf(sessionKey) })))
+    .sort((a, b) => a.place - b.place)
+    .flatMap(({ list }) => list.shift() ?? []);
+}
+
+export async function drawReviews(
+  { store, warehouse }: Pipeline,
+  signal: StoredSignal,
+  { window, limit }: { window: Window; limit: number },
+): Promise<Review[]> {
+  const detector = detectorOf(signal);
+  const labelled = new Set((await readLabels(store.db, signal.id)).map((label) => label.sessionKey));
+  const query = { window, limit: 2 * limit + labelled.size };
+  const [matches, rejections, disputed, nearMisses] = await Promise.all([
+    readInRandomOrder(warehouse, detector, { ...query, status: "match" }),
+    readInRandomOrder(warehouse, detector, { ...query, status: "no_match" }),
+    readDisputed(warehouse, detector, query),
+    readNearMisses(warehouse, detector, query),
+  ]);
+  const isOpen = ({ sessionKey }: Candidate): boolean => !labelled.has(sessionKey);
+  const matchCount = Math.max(Math.ceil(limit * MATCH_SHARE), limit - rejections.filter(isOpen).length);
+  const openMatches = matches.filter(isOpen).slice(0, matchCount);
+  const openRejections = rejections.filter(isOpen).slice(0, limit - openMatches.length);
+
+  /** A session that has a label already keeps its place in the draw: passing over it would bias the sample. */
+  function drawnOf(order: Candidate[], taken: number): Candidate[] {
+    const next = order.filter(isOpen)[taken];
+    return next ? order.slice(0, order.indexOf(next)) : order;
+  }
+  const random = [...drawnOf(matches, openMatches.length), ...drawnOf(rejections, openRejections.length)];
+  const drawn = new Map<string, Candidate & { draw: Draw }>(
+    random.map((candidate) => [candidate.sessionKey, { ...candidate, draw: "random" }]),
+  );
+  function drawHard(candidates: Candidate[], draw: Draw, count: number): Candidate[] {
+    const taken = candidates.filter((one) => isOpen(one) && !drawn.has(one.sessionKey)).slice(0, count);
+    for (const candidate of taken) drawn.set(candidate.sessionKey, { ...candidate, draw });
+    return taken;
+  }
+  const hardCount = Math.floor(limit * HARD_SHARE);
+  const hard = drawHard(disputed, "disputed", Math.max(Math.ceil(hardCount / 2), hardCount - nearMisses.length));
+  hard.push(...drawHard(nearMisses, "near_miss", hardCount - hard.length));
+
+  const rows = [...drawn.values()].map(({ sessionKey, lot, draw }) => ({
+    ...detector,
+    sessionKey,
+    lot,
+    draw,
+    wasLabelled: Number(labelled.has(sessionKey)),
+  }));
+  await store.transaction((tx) => saveReviews(tx, rows));
+  return [...mixed(openMatches, openRejections), ...hard].map(({ sessionId, sessionKey }) => ({
+    sessionId,
+    sessionKey,
+    draw: drawn.get(sessionKey)?.draw ?? "random",
+  }));
+}
