@@ -1,19 +1,11 @@
 import type { Command } from "commander";
 import type { Applied } from "../../schemas/api/signals.js";
 import { InputError } from "../../schemas/errors.js";
-import type { SignalDefinition } from "../../schemas/signal.js";
 import type { BackfillFlags } from "../backfill.js";
 import { connect, type ServerFlags, serverCommand } from "../connection.js";
+import { readDefinitions } from "../definitions.js";
 import { wholeNumber } from "../flags.js";
 import { print, printReply, printWarnings, whileShowing } from "../output.js";
-
-async function readDefinitions(paths: string[]): Promise<SignalDefinition[]> {
-  const { DEFAULT_SIGNALS_FOLDER, loadSignalFiles } = await import("../../detectors/signal-files.js");
-  const places = paths.length ? paths : [DEFAULT_SIGNALS_FOLDER];
-  const files = await loadSignalFiles(places);
-  if (!files.length) throw new InputError(`There is no .yaml file in ${places.join(", ")}.`);
-  return files.map((file) => file.definition);
-}
 
 async function apply(paths: string[], flags: ServerFlags & { dryRun?: boolean }): Promise<void> {
   const definitions = await readDefinitions(paths);

@@ -1,3 +1,49 @@
-import type { Command } from "commander";
+import { type Command, InvalidArgumentError } from "commander";
+import type { CalibrateFlags } from "../calibrate.js";
+import { connect, type ServerFlags, serverCommand } from "../connection.js";
+import { wholeNumber, withWindow } from "../flags.js";
+import { print, printReply } from "../output.js";
+import type { TestFlags } from "../test-examples.js";
 
-export function detectorCommands(_program: Command): void {}
+function isMatch(text: string): boolean {
+  if (/^(no[-_ ]?)?match$/i.test(text)) return text.toLowerCase() === "match";
+  throw new InvalidArgumentError("Give match or no-match.");
+}
+
+async function label(
+  id: string,
+  session: string,
+  match: boolean,
+  flags: ServerFlags & { note?: string },
+): Promise<void> {
+  const client = await connect(flags);
+  const reply = await client.labelSession({ id, session, match, note: flags.note });
+  const { viewVerdict } = await import("../views/alignment.js");
+  printReply(flags, reply, () => {
+    print(`Labelled ${reply.sessionId} as ${match ? "a match" : "no match"} for ${id}.`);
+    viewVerdict(reply);
+  });
+}
+
+export function detectorCommands(program: Command): void {
+  program
+    .command("test [paths...]")
+    .description("Check signal files and their examples, with no server (default: signals)")
+    .option("--config <file>", "where a judge's settings are (default: signals.yaml)")
+    .option("--skip-judges", "call no model")
+    .option("--json", "print the results as JSON")
+    .action(async (paths: string[], flags: TestFlags) =>
+      (await import("../test-examples.js")).testSignals(paths, flags),
+    );
+
+  serverCommand(program, "label <id> <session>", "Record your own answer for one session")
+    .argument("<answer>", "match or no-match", isMatch)
+    .option("--note <text>", "why")
+    .action(label);
+
+  withWindow(serverCommand(program, "calibrate <id>", "Label a random draw of sessions, and see the corrected rate"))
+    .option("--limit <count>", "random sessions to label (default: 50)", wholeNumber)
+    .option("--by <dimension>", "how to slice the disagreements (default: release)")
+    .option("--report", "only show the figures; --json implies it")
+    .action(async (id: string, flags: CalibrateFlags) => (await import("../calibrate.js")).calibrate(id, flags));
+}

@@ -5,14 +5,16 @@ import { when } from "./words.js";
 
 const WIDTH = 300;
 
-const json = (value: unknown): string => clip(typeof value === "string" ? value : JSON.stringify(value), WIDTH);
-
-function stepsOf({ messages, toolCalls, modelCalls, retrievals }: Session): { seq: number; cells: Cell[] }[] {
+function stepsOf(
+  { messages, toolCalls, modelCalls, retrievals }: Session,
+  width: number,
+): { seq: number; cells: Cell[] }[] {
+  const json = (value: unknown): string => clip(typeof value === "string" ? value : JSON.stringify(value), width);
   const label = (text: string, failed = false): Cell => ({ text: `${text}: `, style: failed ? "red" : "bold" });
   return [
     ...messages.map(({ seq, role, text }) => ({
       seq,
-      cells: [label(role), role === "system" ? clip(text, WIDTH) : text.replaceAll("\n", "\n    ")],
+      cells: [label(role), role === "system" ? clip(text, width) : text.replaceAll("\n", "\n    ")],
     })),
     ...toolCalls.map((call) => ({
       seq: call.seq,
@@ -31,7 +33,8 @@ function stepsOf({ messages, toolCalls, modelCalls, retrievals }: Session): { se
   ];
 }
 
-export function viewSession(session: Session): void {
+/** `width` is where tool data and system prompts are cut. */
+export function viewSession(session: Session, width = WIDTH): void {
   const { inputTokens, outputTokens, costUsd } = session;
   const facts = {
     Session: session.id + (session.partial ? " (partial: a parent span never came, or content was cut)" : ""),
@@ -49,5 +52,5 @@ export function viewSession(session: Session): void {
   };
   printTable(Object.entries(facts).filter(([, text]) => text));
   print();
-  for (const { cells } of stepsOf(session).sort((a, b) => a.seq - b.seq)) print(...cells);
+  for (const { cells } of stepsOf(session, width).sort((a, b) => a.seq - b.seq)) print(...cells);
 }

@@ -3,6 +3,7 @@ import type { Comparison, Tally } from "../../schemas/api/measures.js";
 import type { SignalDetail, SignalSummary } from "../../schemas/api/signals.js";
 import { count, counted, dollars, interval, percent, share } from "../../schemas/figures.js";
 import { clip, print, printTable, printWarnings } from "../output.js";
+import { correctedText } from "./alignment.js";
 import { sparkline } from "./sparkline.js";
 import { measureRows, sampledNote, stateCell, when } from "./words.js";
 
@@ -50,6 +51,7 @@ function factsOf(signal: SignalDetail): string[][] {
     ["Detector", `${signal.detectorKind}, version ${signal.detectorVersion}`],
     ["Window", `${when(window.from)} to ${when(window.to)}`],
     ...measureRows(signal),
+    ...(signal.alignment ? [["Corrected", correctedText(signal.alignment)]] : []),
     [
       "Impact",
       `${counted(signal.occurrences, "occurrence")}, ${outOf(signal.traces)} traces, ${outOf(signal.users)} users`,
