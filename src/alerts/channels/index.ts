@@ -1,6 +1,7 @@
 import type { Page } from "../../schemas/api/alerts.js";
 import type { Channel } from "../../schemas/config/channels.js";
 import type { Send, Sending } from "./channel.js";
+import { dispatch } from "./dispatch.js";
 import { RefusedError } from "./http.js";
 import { pagerduty } from "./pagerduty.js";
 import { slack } from "./slack.js";
@@ -14,6 +15,7 @@ const SENDERS: { [K in Kind]: Send<Settings[K]> } = {
   slack,
   pagerduty,
   webhook,
+  dispatch,
 };
 
 export const kindOf = (channel: Channel): Kind | undefined =>

@@ -32,7 +32,7 @@ export const Brief = z.object({
   id: z.string(),
   type: z.literal("brief"),
   at: Timestamp,
-  cause: z.enum(["requested", "escalated", "regressed", "test"]),
+  cause: z.enum(["requested", "escalated", "regressed"]),
   signal: z.object({
     id: z.string(),
     name: z.string(),
@@ -56,7 +56,7 @@ export const Brief = z.object({
 });
 export type Brief = z.infer<typeof Brief>;
 
-const briefInput = {
+export const briefInput = {
   id: z.string(),
   since: Moment.default("30d"),
   samples: z.coerce.number().int().min(0).max(10).default(3).describe("How many conversations to include"),
@@ -81,6 +81,11 @@ export const dispatchRoutes = {
       ...briefInput,
       channel: z.string().optional().describe("Default: the signal's dispatch channel, or else the only one"),
     }),
-    reply: z.object({ id: z.string(), channel: z.string(), briefId: z.string(), outcome: z.string() }),
+    reply: z.object({
+      id: z.string(),
+      channel: z.string(),
+      briefId: z.string(),
+      outcome: z.string().describe("In a sentence"),
+    }),
   }),
 };

@@ -1,4 +1,5 @@
 import { z } from "zod";
+import { dispatchSettings } from "./dispatch.js";
 
 const Address = z
   .string()
@@ -8,11 +9,14 @@ const Address = z
 
 const Secret = z.string("expected text; put it in quotes").trim().min(1, "this cannot be empty");
 
+const Webhook = z.strictObject({ url: Address, secret: Secret });
+
 /** Each kind has a file of the same name in `alerts/channels/`. */
 const kinds = {
   slack: z.strictObject({ url: Address }),
   pagerduty: z.strictObject({ routingKey: Secret, url: Address.default("https://events.pagerduty.com/v2/enqueue") }),
-  webhook: z.strictObject({ url: Address, secret: Secret }),
+  webhook: Webhook,
+  dispatch: dispatchSettings(Webhook),
 };
 
 export const Channel = z
@@ -29,3 +33,5 @@ export const channelSettings = {
   /** The channels of each owner. */
   owners: z.record(z.string(), z.array(z.string(), "expected a list of channel names, such as [team]")).default({}),
 };
+
+export type DispatchTarget = z.infer<typeof kinds.dispatch>;

@@ -1,9 +1,9 @@
 import { McpServer } from "@modelcontextprotocol/sdk/server/mcp.js";
 import { StdioServerTransport } from "@modelcontextprotocol/sdk/server/stdio.js";
 import { z } from "zod";
+import { UNTRUSTED_NOTICE } from "../../alerts/dispatch/untrusted.js";
 import type { Client } from "../../client/client.js";
 import { VERSION } from "../../config/package.js";
-import { UNTRUSTED_NOTICE } from "../dispatch/untrusted.js";
 import { toolsFor } from "./tools.js";
 
 function instructions(mayWrite: boolean): string {

@@ -1,7 +1,7 @@
 import { z } from "zod";
+import { cutMiddle } from "../../alerts/dispatch/samples.js";
 import { routes } from "../../schemas/api/index.js";
 import type { Session } from "../../schemas/session.js";
-import { shorten } from "../dispatch/samples.js";
 
 /** About 12,000 tokens, well below where coding agents cut a tool's answer off. */
 const PAGE_CHARACTERS = 48_000;
@@ -15,7 +15,7 @@ export const SessionPageInput = routes.getSession.input.extend({
 function compact(fields: object, maxText: number): object {
   const entries = Object.entries(fields).flatMap(([name, value]) => {
     const text = typeof value === "string" ? value : (JSON.stringify(value) ?? "");
-    return text === "" ? [] : [[name, text.length > maxText ? shorten(text, maxText) : value]];
+    return text === "" ? [] : [[name, text.length > maxText ? cutMiddle(text, maxText) : value]];
   });
   return Object.fromEntries(entries);
 }

@@ -1,4 +1,5 @@
 import type { z } from "zod";
+import { untrustedBlock } from "../../alerts/dispatch/untrusted.js";
 import type { Client } from "../../client/client.js";
 import { parseYaml } from "../../config/yaml-file.js";
 import { type RouteName, type RouteReply, routes } from "../../schemas/api/index.js";
@@ -6,7 +7,6 @@ import type { Route } from "../../schemas/api/route.js";
 import type { SignalSummary } from "../../schemas/api/signals.js";
 import { InputError } from "../../schemas/errors.js";
 import { detectorKindOf, SignalDefinition } from "../../schemas/signal.js";
-import { untrustedBlock } from "../dispatch/untrusted.js";
 import { pageOfSession, SessionPageInput } from "./session-page.js";
 
 export interface Tool {

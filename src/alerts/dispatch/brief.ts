@@ -4,18 +4,17 @@ import { describeSignal, nameOfSession } from "../../measures/detail.js";
 import { representativeSessions } from "../../measures/representatives.js";
 import type { Page } from "../../schemas/api/alerts.js";
 import type { Brief, BriefSample } from "../../schemas/api/dispatch.js";
-import type { ParsedInput } from "../../schemas/api/index.js";
+import type { SignalState } from "../../schemas/signal.js";
 import { iso, type Window } from "../../schemas/time.js";
 import { detectorOf, getSignal, type StoredSignal } from "../../signal-store/signals.js";
-import type { Context } from "../context.js";
-import { windowOf } from "../window.js";
+import type { PagingContext } from "../paging.js";
 import { briefText } from "./brief-text.js";
-import { excerptOf, shorten } from "./samples.js";
+import { cutMiddle, excerptOf } from "./samples.js";
 
 const MAX_REASON = 600;
 
 async function samplesOf(
-  context: Context,
+  context: PagingContext,
   signal: StoredSignal,
   window: Window,
   limit: number,
@@ -33,7 +32,7 @@ async function samplesOf(
       sessionId: await nameOfSession(context, verdict),
       url: `${context.publicUrl()}/sessions/${verdict.sessionKey}?signal=${signal.id}`,
       release: verdict.release,
-      reason: shorten(verdict.reason, MAX_REASON),
+      reason: cutMiddle(verdict.reason, MAX_REASON),
       ...excerptOf(
         session,
         verdict.occurrences.map(({ seq }) => seq),
@@ -43,30 +42,34 @@ async function samplesOf(
   return samples;
 }
 
+export const needsFixing = (state: SignalState): boolean => state === "escalating" || state === "regressed";
+
 const shellWord = (text: string): string => `'${text.replaceAll("'", `'\\''`)}'`;
 
-export interface BriefRequest extends ParsedInput<"getBrief"> {
+export interface BriefRequest {
+  id: string;
+  window: Window;
+  samples: number;
+  replayCommand?: string | undefined;
   cause: Brief["cause"];
   /** The page that told of the present trouble. */
   page?: Page | undefined;
 }
 
-export async function composeBrief(context: Context, request: BriefRequest): Promise<Brief> {
-  const { id, since, samples, cause, page, replayCommand = "<command that runs the agent on one case>" } = request;
-  const nowMs = context.now();
+export async function composeBrief(context: PagingContext, request: BriefRequest): Promise<Brief> {
+  const { id, window, samples, cause, page, replayCommand = "<command that runs the agent on one case>" } = request;
   const signal = await getSignal(context.store.db, id);
-  const window = windowOf({ since }, nowMs);
   const detail = await describeSignal(context, signal, { window, by: "release" });
   const { name, definition, state, owner, priority, severity, detectorVersion, sampling, sessions, rate } = detail;
   const evidence = page?.evidence;
   // What failed before the rise may have failed for another reason.
-  const sampleWindow = evidence ? { ...window, fromMs: Date.parse(evidence.from) } : window;
+  const sampleWindow = evidence ? { ...window, fromMs: Math.max(window.fromMs, Date.parse(evidence.from)) } : window;
   const url = `${context.publicUrl()}/signals/${id}`;
   const brief: Omit<Brief, "text"> = {
     format: 1,
     id: page && cause !== "requested" ? page.id : randomUUID(),
     type: "brief",
-    at: iso(nowMs),
+    at: iso(context.now()),
     cause,
     signal: { id, name, definition, state, owner, priority, severity, detectorVersion, sampling, url },
     figures: {

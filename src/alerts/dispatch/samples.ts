@@ -7,7 +7,7 @@ const MAX_TEXT = 1200;
 const MAX_ARGUMENTS = 500;
 
 /** Keeps both ends, because an error often stands at the end of a long text. */
-export function shorten(text: string, length: number): string {
+export function cutMiddle(text: string, length: number): string {
   if (text.length <= length) return text;
   const head = Math.ceil(length * 0.7);
   return `${text.slice(0, head)} [${text.length - length} characters cut] ${text.slice(head - length)}`.toWellFormed();
@@ -19,10 +19,10 @@ function stepsOf(session: Session, matched: ReadonlySet<number | null>): BriefSt
   // A tool's answer is shown with its call.
   const messages = session.messages
     .filter(({ role, text, seq }) => matched.has(seq) || (role !== "tool" && text !== ""))
-    .map(({ seq, role, text }) => ({ seq, kind: shorten(role, 40), text }));
+    .map(({ seq, role, text }) => ({ seq, kind: cutMiddle(role, 40), text }));
   const toolCalls = session.toolCalls.map((call) => {
     const outcome = call.failed ? `failed: ${call.error || asText(call.result)}` : `returned ${asText(call.result)}`;
-    const text = `${call.name}(${shorten(asText(call.arguments), MAX_ARGUMENTS)}) ${outcome}`;
+    const text = `${call.name}(${cutMiddle(asText(call.arguments), MAX_ARGUMENTS)}) ${outcome}`;
     return { seq: call.seq, kind: "tool_call", text };
   });
   const modelCalls = session.modelCalls
@@ -36,7 +36,7 @@ function stepsOf(session: Session, matched: ReadonlySet<number | null>): BriefSt
   });
   return [...modelCalls, ...messages, ...toolCalls, ...retrievals]
     .sort((a, b) => a.seq - b.seq)
-    .map(({ seq, kind, text }) => ({ kind, text: shorten(text, MAX_TEXT), matched: matched.has(seq) }));
+    .map(({ seq, kind, text }) => ({ kind, text: cutMiddle(text, MAX_TEXT), matched: matched.has(seq) }));
 }
 
 /** The steps around a session's first occurrence, or its end when the detector points at no step. */

@@ -3,7 +3,7 @@ import { stringify } from "yaml";
 import type { Brief, BriefSample } from "../../schemas/api/dispatch.js";
 import type { SignalDetail } from "../../schemas/api/signals.js";
 import { counted, interval, percent, share } from "../../schemas/figures.js";
-import { shorten } from "./samples.js";
+import { cutMiddle } from "./samples.js";
 import { inertJson, UNTRUSTED_NOTICE, untrustedBlock } from "./untrusted.js";
 
 type Facts = Omit<Brief, "text">;
@@ -12,7 +12,7 @@ const MAX_LABEL = 100;
 const MAX_SLICES = 8;
 const MAX_SCRIPT = 8000;
 
-const label = (key: string | null): string => (key === null ? "(unlabelled)" : inertJson(shorten(key, MAX_LABEL)));
+const label = (key: string | null): string => (key === null ? "(unlabelled)" : inertJson(cutMiddle(key, MAX_LABEL)));
 
 function fenced(language: string, code: string): string {
   const longest = (code.match(/`+/g) ?? []).reduce((most, run) => Math.max(most, run.length), 2);
@@ -49,13 +49,13 @@ function detectorBlocks({ file: { scope, detector, replay } }: SignalDetail): st
   if (!detector) return ["It has no detector: people's labels decide."];
   const { source, ...named } = detector;
   const yaml = stringify({ scope, detector: named, replay: replay.expect ? replay : undefined }, { lineWidth: 0 });
-  return [fenced("yaml", yaml), ...(source ? [fenced("ts", shorten(source, MAX_SCRIPT))] : [])];
+  return [fenced("yaml", yaml), ...(source ? [fenced("ts", cutMiddle(source, MAX_SCRIPT))] : [])];
 }
 
 function sampleBlock({ sessionId, url, release, reason, omitted, steps }: BriefSample, index: number): string {
   const gap = (count: number): object[] => (count ? [{ omittedSteps: count }] : []);
   const lines = [
-    { session: shorten(sessionId, MAX_LABEL), release: shorten(release, MAX_LABEL), reason: reason || undefined },
+    { session: cutMiddle(sessionId, MAX_LABEL), release: cutMiddle(release, MAX_LABEL), reason: reason || undefined },
     ...gap(omitted.before),
     ...steps.map(({ kind, text, matched }) => ({ matched: matched || undefined, kind, text })),
     ...gap(omitted.after),
