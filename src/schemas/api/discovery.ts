@@ -58,6 +58,7 @@ export const discoveryRoutes = {
     input: z.object({
       since: Moment.default("30d"),
       limit: z.coerce.number().int().min(1).max(20_000).default(2000).describe("The most sessions to read"),
+      all: z.union([z.boolean(), z.stringbool()]).default(false).describe("Include the failures that a signal covers"),
     }),
     reply: Discovery,
   }),

@@ -3,6 +3,7 @@ import { Duration } from "../time.js";
 import { channelSettings } from "./channels.js";
 import { clusterSettings } from "./cluster.js";
 import { collectorSettings } from "./collector.js";
+import { discoverySettings } from "./discovery.js";
 import { judgeSettings } from "./judge.js";
 import { privacySettings } from "./privacy.js";
 
@@ -17,6 +18,7 @@ export const Config = z.strictObject({
   ...collectorSettings,
   ...privacySettings,
   ...judgeSettings,
+  ...discoverySettings,
   ...channelSettings,
   ...clusterSettings,
 });

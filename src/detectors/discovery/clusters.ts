@@ -1,0 +1,75 @@
+import { createPacer } from "../pacing.js";
+
+/** Indexes of the vectors, the most typical one first. */
+export type Cluster = number[];
+
+function dot(a: Float32Array, b: Float32Array): number {
+  let sum = 0;
+  for (let i = 0; i < a.length; i++) sum += (a[i] ?? 0) * (b[i] ?? 0);
+  return sum;
+}
+
+async function cosineSimilarities(vectors: Float32Array[]): Promise<Float32Array[]> {
+  const pace = createPacer();
+  const units = vectors.map((vector) => {
+    const length = Math.sqrt(dot(vector, vector)) || 1;
+    return vector.map((value) => value / length);
+  });
+  const rows: Float32Array[] = [];
+  for (const [i, unit] of units.entries()) {
+    rows.push(Float32Array.from(units, (other, j) => rows[j]?.[i] ?? dot(unit, other)));
+    await pace();
+  }
+  return rows;
+}
+
+interface Node {
+  members: number[];
+  /** The mean similarity to each other node, at the index of that node's first member. */
+  similarities: Float32Array;
+}
+
+const between = (a: Node, b: Node): number => a.similarities[b.members[0] ?? 0] ?? 0;
+
+/**
+ * Average linkage: groups merge while the mean similarity between their members is at least `threshold`. Unlike single
+ * linkage it does not chain unlike things together, and unlike k-means it needs no number of groups and no seed.
+ * Following a chain of nearest neighbours takes quadratic time.
+ */
+export async function clusterVectors(vectors: Float32Array[], threshold: number): Promise<Cluster[]> {
+  const rows = await cosineSimilarities(vectors);
+  const open = new Set<Node>(rows.map((row, index) => ({ members: [index], similarities: row.slice() })));
+  const finished: Cluster[] = [];
+  const chain: Node[] = [];
+
+  function merge(kept: Node, gone: Node): void {
+    open.delete(gone);
+    const weight = gone.members.length / (kept.members.length + gone.members.length);
+    for (const other of open) {
+      const mean = (1 - weight) * between(kept, other) + weight * between(gone, other);
+      kept.similarities[other.members[0] ?? 0] = mean;
+      other.similarities[kept.members[0] ?? 0] = mean;
+    }
+    kept.members.push(...gone.members);
+  }
+
+  for (const seed of open) {
+    for (let node: Node | undefined = seed; node; node = chain.pop() ?? (open.has(seed) ? seed : undefined)) {
+      // On a tie the node before wins, or the chain could run in a circle.
+      let nearest = chain.at(-1);
+      for (const other of open) {
+        if (other !== node && (!nearest || between(node, other) > between(node, nearest))) nearest = other;
+      }
+      if (!nearest || between(node, nearest) < threshold) {
+        open.delete(node);
+        finished.push(node.members);
+      } else if (nearest === chain.at(-1)) merge(nearest, node);
+      else chain.push(node, nearest);
+    }
+  }
+
+  return finished.map((members) => {
+    const typicality = new Map(members.map((i) => [i, members.reduce((sum, j) => sum + (rows[i]?.[j] ?? 0), 0)]));
+    return members.toSorted((a, b) => (typicality.get(b) ?? 0) - (typicality.get(a) ?? 0) || a - b);
+  });
+}
