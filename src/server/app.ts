@@ -2,18 +2,17 @@ import { Hono } from "hono";
 import { HTTPException } from "hono/http-exception";
 import { InputError, messageOf, NotFoundError, UnavailableError } from "../schemas/errors.js";
 import { AccessError } from "./access.js";
-import type { Backend } from "./backend.js";
 import type { EdgeContext } from "./context.js";
 import type { App, Feature } from "./feature.js";
 import { mountRoutes } from "./rest.js";
 
-export function createApp({ access, log, roles }: EdgeContext, backend: Backend, features: Feature[]): App {
+export function createApp({ access, log, roles, check }: EdgeContext, features: Feature[]): App {
   const app: App = new Hono();
   // Probes come before the guard, since they name the pod's address as their host.
   app.get("/healthz", (request) => request.json({ ok: true }));
   app.get("/readyz", async (request) => {
     try {
-      await backend.check();
+      await check();
       return request.json({ ok: true });
     } catch (error) {
       log.warn({ cause: messageOf(error) }, "not ready");

@@ -66,6 +66,7 @@ export async function openClusterBackend(options: BackendOptions): Promise<Backe
     const edge = { sink: publisher.publish, redactionKey, close: closer.close };
     if (roles.size === 1 && roles.has("collector")) return { ...edge, pipeline: undefined, check: publisher.check };
 
+    if (!config.publicUrl && roles.has("alerts")) log.warn("links in pages need publicUrl: the api role's address");
     const pipeline = await openPipeline(options, closer);
     const [backlog, deadLetters] = [createBacklog(kafka), createDeadLetters(kafka)];
     closer.add(backlog.close);

@@ -23,6 +23,10 @@ export interface EdgeContext {
   publicUrl(): string;
   pipeline: Pipeline | undefined;
   stream: Stream | undefined;
+  /** Rejects while the process cannot do its job. */
+  check(): Promise<void>;
+  /** How many OTLP requests this process has answered with each HTTP status. */
+  exportStatuses: Map<number, number>;
 }
 
 /** What a process with a warehouse and a signal store has. */

@@ -84,6 +84,8 @@ export async function openServer(options: ServerOptions = {}): Promise<RunningSe
       publicUrl,
       pipeline,
       stream: backend.stream,
+      check: backend.check,
+      exportStatuses: new Map(),
     };
     for (const definition of options.signals ?? []) {
       if (!pipeline) break;
@@ -95,7 +97,7 @@ export async function openServer(options: ServerOptions = {}): Promise<RunningSe
     let stopJobs = async (): Promise<void> => {};
     closer.add(() => Promise.all([stopJobs(), ...features.map((feature) => feature.stop?.())]));
     for (const feature of features) await feature.start?.();
-    listener.serve(getRequestListener(createApp(context, backend, features).fetch, { overrideGlobalObjects: false }));
+    listener.serve(getRequestListener(createApp(context, features).fetch, { overrideGlobalObjects: false }));
     const jobs = features.flatMap((feature) => feature.jobs ?? []).filter((job) => roles.has(job.role));
     if (options.jobs ?? true) stopJobs = startJobs(jobs, log);
     return { url: listener.url, grpcPort: context.grpcPort, context, close: closer.close };

@@ -44,3 +44,10 @@ export async function relayEvents(store: Store, consumer: string, handle: EventH
     }
   });
 }
+
+/** When the oldest event that some consumer has yet to read was made, or null if all have read everything. */
+export async function oldestUnreadMs(db: Db): Promise<number | null> {
+  const slowest = await db.selectFrom("outboxCursors").select("position").orderBy("position").executeTakeFirst();
+  const unread = db.selectFrom("outbox").where("id", ">", slowest?.position ?? 0);
+  return (await unread.select("createdMs").orderBy("id").limit(1).executeTakeFirst())?.createdMs ?? null;
+}

@@ -74,8 +74,24 @@ async function readBody({ body, compression }: Incoming, charge: (bytes: number)
   }
 }
 
-export function createReceiver({ config, redactor, sink, now, log }: EdgeContext): Receiver {
+function explain(error: unknown, log: EdgeContext["log"]): Refusal {
+  const message = messageOf(error);
+  if (error instanceof AccessError)
+    return { httpStatus: error.status, grpcCode: error.status === 401 ? 16 : 7, message };
+  if (error instanceof UnavailableError) return { httpStatus: 503, grpcCode: 14, message };
+  if (error instanceof InputError) {
+    log.warn({ cause: message }, "refused an export");
+    if (error instanceof TooLargeError) return { httpStatus: 413, grpcCode: 8, message };
+    if (error instanceof UnsupportedError) return { httpStatus: 415, grpcCode: 12, message };
+    return { httpStatus: 400, grpcCode: 3, message };
+  }
+  log.error({ stack: error instanceof Error ? error.stack?.slice(0, 2000) : message }, "an export failed");
+  return { httpStatus: 500, grpcCode: 13, message: "The server failed to answer. Its log has the cause." };
+}
+
+export function createReceiver({ config, redactor, sink, now, log, exportStatuses }: EdgeContext): Receiver {
   const collector = createCollector({ config, redactor });
+  const tally = (status: number): unknown => exportStatuses.set(status, (exportStatuses.get(status) ?? 0) + 1);
   let bytesInFlight = 0;
 
   return {
@@ -101,6 +117,7 @@ export function createReceiver({ config, redactor, sink, now, log }: EdgeContext
           receivedAtMs: now(),
         });
         if (batch.spans.length || batch.logs.length || Object.keys(batch.rejected).length) await sink(batch);
+        tally(200);
         return successBody(kind, encoding, batch.rejected);
       } finally {
         bytesInFlight -= charged;
@@ -108,18 +125,9 @@ export function createReceiver({ config, redactor, sink, now, log }: EdgeContext
     },
 
     refusalOf(error) {
-      const message = messageOf(error);
-      if (error instanceof AccessError)
-        return { httpStatus: error.status, grpcCode: error.status === 401 ? 16 : 7, message };
-      if (error instanceof UnavailableError) return { httpStatus: 503, grpcCode: 14, message };
-      if (error instanceof InputError) {
-        log.warn({ cause: message }, "refused an export");
-        if (error instanceof TooLargeError) return { httpStatus: 413, grpcCode: 8, message };
-        if (error instanceof UnsupportedError) return { httpStatus: 415, grpcCode: 12, message };
-        return { httpStatus: 400, grpcCode: 3, message };
-      }
-      log.error({ stack: error instanceof Error ? error.stack?.slice(0, 2000) : message }, "an export failed");
-      return { httpStatus: 500, grpcCode: 13, message: "The server failed to answer. Its log has the cause." };
+      const refusal = explain(error, log);
+      tally(refusal.httpStatus);
+      return refusal;
     },
   };
 }
