@@ -1,6 +1,15 @@
 /** The bodies of OTLP's replies, in the request's encoding. */
 import protobuf from "protobufjs/minimal.js";
 import type { Encoding, ExportRequest } from "../collector.js";
+import { numberOf, objectOf, parsed, textOf } from "../json.js";
+
+export const CONTENT_TYPES = { protobuf: "application/x-protobuf", json: "application/json" } as const;
+
+export function encodingOf(contentType: string | null | undefined): Encoding | undefined {
+  const type = contentType?.split(";")[0]?.trim().toLowerCase();
+  if (type === CONTENT_TYPES.json) return "json";
+  return type === CONTENT_TYPES.protobuf || type === "application/protobuf" ? "protobuf" : undefined;
+}
 
 /** Both `google.rpc.Status` and a partial success are a number in field 1 and a message in field 2. */
 const numberAndText = (number: number, text: string): Uint8Array =>
@@ -20,4 +29,26 @@ export function successBody(kind: ExportRequest["kind"], encoding: Encoding, rej
 
 export function statusBody(encoding: Encoding, code: number, message: string): Buffer {
   return Buffer.from(encoding === "json" ? JSON.stringify({ code, message }) : numberAndText(code, message));
+}
+
+/** Reads either reply. `rejected` means something only after a success. */
+export function readReply(body: Buffer, encoding: Encoding, isSuccess: boolean): { rejected: number; message: string } {
+  if (encoding === "json") {
+    const reply = objectOf(parsed(body.toString()));
+    const { rejectedSpans, rejectedLogRecords, errorMessage } = objectOf(reply.partialSuccess);
+    return {
+      rejected: numberOf(rejectedSpans ?? rejectedLogRecords) ?? 0,
+      message: textOf(errorMessage ?? reply.message ?? reply.error),
+    };
+  }
+  const reply = { rejected: 0, message: "" };
+  const reader = protobuf.Reader.create(body);
+  while (reader.pos < reader.len) {
+    const tag = reader.uint32();
+    if (tag === 0x0a && isSuccess) reader.uint32();
+    else if (tag === 0x08) reply.rejected = reader.uint32();
+    else if (tag === 0x12) reply.message = reader.string();
+    else reader.skipType(tag & 7);
+  }
+  return reply;
 }

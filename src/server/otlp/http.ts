@@ -1,17 +1,8 @@
-import type { Encoding } from "../../collector/collector.js";
 import { MAX_REQUEST_BYTES } from "../../collector/limits.js";
-import { statusBody } from "../../collector/otlp/replies.js";
+import { CONTENT_TYPES, encodingOf, statusBody } from "../../collector/otlp/replies.js";
 import type { Access } from "../access.js";
 import type { App } from "../feature.js";
 import { type Receiver, tooManyBytes, UnsupportedError } from "./receiver.js";
-
-const CONTENT_TYPES = { protobuf: "application/x-protobuf", json: "application/json" } as const;
-
-function encodingOf(contentType: string | undefined): Encoding | undefined {
-  const type = contentType?.split(";")[0]?.trim().toLowerCase();
-  if (type === CONTENT_TYPES.json) return "json";
-  return type === CONTENT_TYPES.protobuf || type === "application/protobuf" ? "protobuf" : undefined;
-}
 
 export function mountOtlp(app: App, receiver: Receiver, access: Access): void {
   for (const kind of ["traces", "logs", "metrics"] as const) {

@@ -22,6 +22,8 @@ export interface Incoming {
   /** gzip, deflate, or nothing. */
   compression: string | undefined;
   body: Readable;
+  /** The length that gRPC's framing gives. Protobuf that ends between two fields would otherwise pass as whole. */
+  length?: number;
 }
 
 /** HTTP 415, gRPC UNIMPLEMENTED. */
@@ -50,7 +52,10 @@ function decompressorFor(compression: string | undefined): Transform | undefined
 
 export const tooManyBytes = (): TooLargeError => new TooLargeError(`${MAX_REQUEST_BYTES / MIB} MiB`);
 
-async function readBody({ body, compression }: Incoming, charge: (bytes: number) => void): Promise<Buffer> {
+async function readBody(
+  { body, compression, length: declared }: Incoming,
+  charge: (bytes: number) => void,
+): Promise<Buffer> {
   const unzip = decompressorFor(compression);
   const chunks: Buffer[] = [];
   let length = 0;
@@ -63,6 +68,7 @@ async function readBody({ body, compression }: Incoming, charge: (bytes: number)
       charge(chunk.length);
       chunks.push(chunk);
     }
+    if (!unzip && length !== (declared ?? length)) throw new Error("its length is not the one declared");
     return Buffer.concat(chunks, length);
   } catch (error) {
     if (error instanceof InputError || error instanceof UnavailableError) throw error;
