@@ -1,4 +1,12 @@
 export { ApiError, type Client, type ClientOptions, createClient } from "./client/client.js";
+export type { Agent, AgentContext } from "./regression/replay/agent.js";
+export type { Stub, StubCall } from "./regression/replay/recorded-tools.js";
+export { type ReplayOptions, replay } from "./regression/replay/replay.js";
 export type { RouteInput, RouteName, RouteReply } from "./schemas/api/index.js";
+export type { AgentAnswer, AgentRequest, Case } from "./schemas/case.js";
+export { caseId } from "./schemas/case-id.js";
+export type { Evidence, ReplayReport } from "./schemas/evidence.js";
+export type { Queue } from "./schemas/queue.js";
 export type { ModelCall, Retrieval, Session, SessionMessage, Step, ToolCall } from "./schemas/session.js";
 export type { SignalDefinition, SignalState } from "./schemas/signal.js";
+export { failureSignature, normaliseMessage } from "./schemas/signature.js";

@@ -117,6 +117,8 @@ export const CaseSource = z.object({
 });
 export type CaseSource = z.infer<typeof CaseSource>;
 
+export const MinPassRate = z.number().gt(0).max(1, "minPassRate is a share between 0 and 1: write 0.8 for 80%");
+
 export const Case = z.strictObject({
   format,
   id: z.string(),
@@ -125,7 +127,7 @@ export const Case = z.strictObject({
   input: CaseInput,
   baseline: AgentAnswer.nullish(),
   expect: Expectation,
-  minPassRate: z.number().gt(0).max(1, "minPassRate is a share between 0 and 1: write 0.8 for 80%").optional(),
+  minPassRate: MinPassRate.optional(),
   /** Why the case is not replayed. */
   skip: z.string().min(1).optional(),
   source: CaseSource.optional(),

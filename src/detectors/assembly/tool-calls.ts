@@ -1,4 +1,5 @@
 /** Joins tool spans to the calls in the messages. Call ids repeat within real sessions, so they are not keys. */
+import { objectOf } from "../../collector/json.js";
 import type { Json } from "../../schemas/records.js";
 import type { Step, ToolCall } from "../../schemas/session.js";
 import { type Contents, scalarOf } from "./contents.js";
@@ -92,8 +93,8 @@ function errorTextOf(value: Json | undefined): string {
 }
 
 /** With no span there is no status, and only the result can tell. */
-const readsAsError = (value: Json | undefined): boolean =>
-  typeof value === "string" ? ERROR_TEXT.test(value.slice(0, 200)) : Boolean(fieldOf(value, "error"));
+export const readsAsError = (value: unknown): boolean =>
+  typeof value === "string" ? ERROR_TEXT.test(value.slice(0, 200)) : Boolean(objectOf(value).error);
 
 export function toolCallOf(
   call: CallEntry | undefined,

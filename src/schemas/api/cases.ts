@@ -1,5 +1,6 @@
 import { z } from "zod";
 import { Case } from "../case.js";
+import { windowInput } from "./measures.js";
 import { route } from "./route.js";
 
 export const Dataset = z.object({
@@ -33,7 +34,13 @@ export const caseRoutes = {
     scope: "write",
     input: z.strictObject({
       id: z.string(),
-      limit: z.int().min(1).max(1000).default(10).describe("The most matched or labelled sessions to add"),
+      limit: z
+        .int()
+        .min(1)
+        .max(1000)
+        .default(10)
+        .describe("How many sessions to choose; those that are in the dataset already count"),
+      ...windowInput,
       session: z
         .union([z.string(), z.array(z.string()).max(1000)])
         .optional()

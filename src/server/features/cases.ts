@@ -1,6 +1,68 @@
+import { promoteCases } from "../../regression/promote/promote.js";
+import type { Dataset } from "../../schemas/api/cases.js";
+import { datasetVersion } from "../../schemas/case-id.js";
+import { InputError } from "../../schemas/errors.js";
+import { DAY_MS } from "../../schemas/time.js";
+import { readCaseRows } from "../../signal-store/cases.js";
+import { SYSTEM } from "../../signal-store/history.js";
+import { findSignal, getSignal } from "../../signal-store/signals.js";
 import type { Context } from "../context.js";
 import type { Feature } from "../feature.js";
+import { windowOf } from "../window.js";
 
-export function cases(_context: Context): Feature {
-  return {};
+export function cases(context: Context): Feature {
+  const { store } = context;
+
+  async function datasetOf(signal: string): Promise<Dataset> {
+    const all = (await readCaseRows(store.db, signal)).map(({ body }) => body);
+    return { signal, version: datasetVersion(all), cases: all };
+  }
+
+  return {
+    handlers: {
+      listCases: async ({ id }) => datasetOf((await getSignal(store.db, id)).id),
+      async promoteCases({ id, limit, session, examples, labelled, ...when }, call) {
+        // The reply holds conversations.
+        call.require("read");
+        if ([session, examples, labelled].filter(Boolean).length > 1) {
+          throw new InputError("Give only one of session, examples and labelled.");
+        }
+        const nowMs = context.now();
+        const sessions = session === undefined ? undefined : [session].flat();
+        const options = {
+          limit,
+          sessions,
+          examples,
+          labelled,
+          window: windowOf(when, nowMs),
+          actor: call.actor,
+          nowMs,
+        };
+        const promotion = await promoteCases(context, await getSignal(store.db, id), options);
+        return { ...(await datasetOf(id)), ...promotion };
+      },
+    },
+
+    async onEvent({ type, signalId, evidence, sessionKey, atMs }) {
+      if (type !== "escalated" && type !== "regressed") return;
+      const signal = await findSignal(store.db, signalId);
+      if (!signal?.definition.alert.promote) return;
+      const nowMs = context.now();
+      // Only what caused the page. Its end is the event's time, so a second delivery draws the same sessions.
+      const window = { fromMs: evidence?.fromMs ?? atMs - DAY_MS, toMs: atMs + 1 };
+      const options = { limit: signal.definition.alert.promote, window, actor: SYSTEM, nowMs };
+      try {
+        const { skipped } = await promoteCases(context, signal, {
+          ...options,
+          sessions: sessionKey ? [sessionKey] : undefined,
+        });
+        if (skipped.length)
+          context.log.info({ signalId, skipped: skipped.length }, "some matched sessions made no case");
+      } catch (error) {
+        // Trying again would not help, and would hold up the events behind this one.
+        if (!(error instanceof InputError)) throw error;
+        context.log.warn({ signalId, reason: error.message }, "no cases were promoted");
+      }
+    },
+  };
 }

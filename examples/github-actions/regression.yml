@@ -1,0 +1,58 @@
+# Copy this to .github/workflows/, and put in the command that starts your agent.
+name: Regression queue
+
+on:
+  push:
+    branches: [main]
+  pull_request:
+
+permissions:
+  contents: read
+
+jobs:
+  queue:
+    runs-on: ubuntu-latest
+    steps:
+      - uses: actions/checkout@v4
+      - uses: actions/setup-node@v4
+        with:
+          node-version: 24
+      - run: npm ci
+
+      # A pull request can read the caches of its base branch. The prefix finds the newest.
+      - name: Fetch main's last queue
+        uses: actions/cache/restore@v4
+        with:
+          path: .artifacts/main/queue.json
+          key: signals-queue-${{ github.run_id }}-${{ github.run_attempt }}
+          restore-keys: signals-queue-
+
+      # A failed case does not stop the job: the gate decides. To add your other tests, name their reports too.
+      - name: Replay the datasets and build the queue
+        run: |
+          code=0
+          npx --no-install signals replay datasets/*.jsonl --command "node replay.js" --runs 3 || code=$?
+          npx --no-install signals queue build --report .artifacts/replay.json --exit-code "$code" \
+            --previous .artifacts/main/queue.json
+          cat queue.md >> "$GITHUB_STEP_SUMMARY"
+          mkdir -p .artifacts/main
+          cp queue.json .artifacts/main/queue.json
+
+      - name: Keep main's queue for the next run
+        if: github.ref == 'refs/heads/main'
+        uses: actions/cache/save@v4
+        with:
+          path: .artifacts/main/queue.json
+          key: signals-queue-${{ github.run_id }}-${{ github.run_attempt }}
+
+      # To dispose of a group, unpack this in your checkout: the commands on the page read queue.json.
+      - name: Upload the page
+        if: ${{ !cancelled() }}
+        uses: actions/upload-artifact@v4
+        with:
+          name: regression-queue-${{ github.run_attempt }}
+          path: |
+            queue.html
+            queue.json
+
+      - run: npx --no-install signals queue gate

@@ -1,0 +1,106 @@
+/** A dataset file: one case on each line. Promotion and review leave every other line as its author wrote it. */
+import { existsSync } from "node:fs";
+import { parse } from "node:path";
+import { type AcceptedAnswer, Case, Expectation } from "../schemas/case.js";
+import { canonicalJson, caseId, datasetVersion } from "../schemas/case-id.js";
+import { InputError } from "../schemas/errors.js";
+import { checked, parseJson, readWhole, writeWhole } from "./files.js";
+
+/** A case written by hand needs only a name and an input. */
+const WrittenCase = Case.partial({ id: true, suite: true }).extend({ expect: Expectation.default({}) });
+
+interface Line {
+  text: string;
+  /** Undefined on a blank line. */
+  parsed: Case | undefined;
+}
+
+export interface DatasetFile {
+  file: string;
+  /** A hash of the cases' content. */
+  version: string;
+  cases: Case[];
+}
+
+function readLines(file: string): { lines: Line[]; ending: string } {
+  const content = readWhole(file);
+  if (/^\s*(?:\[|\{\s*$)/.test(content.trimStart().split("\n", 1)[0] ?? "")) {
+    throw new InputError(`${file}:1: a dataset has one whole case on each line. \`jq -c\` rewrites JSON that way.`);
+  }
+  const lineOfId = new Map<string, number>();
+  const texts = content.trimEnd() ? content.trimEnd().split(/\r\n?|\n/) : [];
+  const lines = texts.map((text, index): Line => {
+    if (!text.trim()) return { text, parsed: undefined };
+    const place = `${file}:${index + 1}`;
+    const written = checked(WrittenCase, parseJson(text, place), place);
+    const suite = written.suite ?? parse(file).name;
+    const id = written.id ?? caseId(suite, written.name, written.input);
+    const earlier = lineOfId.get(id);
+    if (earlier) {
+      throw new InputError(
+        `${place}: line ${earlier} has the same case id. Give a copy its own name, and remove its id.`,
+      );
+    }
+    lineOfId.set(id, index + 1);
+    return { text, parsed: { ...written, id, suite } };
+  });
+  return { lines, ending: content.includes("\r\n") ? "\r\n" : "\n" };
+}
+
+const casesIn = (lines: Line[]): Case[] => lines.flatMap(({ parsed }) => parsed ?? []);
+
+function writeLines(file: string, lines: Line[], ending: string): void {
+  writeWhole(file, lines.map(({ text }) => text + ending).join(""));
+}
+
+export function readDataset(file: string): DatasetFile {
+  const cases = casesIn(readLines(file).lines);
+  return { file, version: datasetVersion(cases), cases };
+}
+
+export interface Merged {
+  added: number;
+  total: number;
+  version: string;
+}
+
+/** Appends the cases whose ids the file lacks. With nothing to add, it neither makes nor touches the file. */
+export function mergeIntoDataset(file: string, cases: Case[]): Merged {
+  const { lines, ending } = existsSync(file) ? readLines(file) : { lines: [], ending: "\n" };
+  const known = new Set(casesIn(lines).map(({ id }) => id));
+  const added = cases.filter(({ id }) => !known.has(id)).map((parsed) => ({ text: JSON.stringify(parsed), parsed }));
+  if (added.length) writeLines(file, [...lines, ...added], ending);
+  const all = casesIn([...lines, ...added]);
+  return { added: added.length, total: all.length, version: datasetVersion(all) };
+}
+
+export function isAccepted({ accepted = [] }: Expectation, answer: AcceptedAnswer): boolean {
+  return accepted.some((one) => canonicalJson(one) === canonicalJson(answer));
+}
+
+export interface Acceptance {
+  id: string;
+  answer: AcceptedAnswer;
+  /** Only the exact text was wrong, so the detector and the rule go on applying to it. */
+  isOnlyOutput: boolean;
+}
+
+function accepting(expect: Expectation, { answer, isOnlyOutput }: Acceptance): Expectation {
+  if (isOnlyOutput) return { ...expect, output: answer.output };
+  return isAccepted(expect, answer) ? expect : { ...expect, accepted: [...(expect.accepted ?? []), answer] };
+}
+
+/** Makes each answer an expected one of its case. */
+export function acceptAnswers(file: string, acceptances: Acceptance[]): void {
+  const { lines, ending } = readLines(file);
+  const waiting = new Map(acceptances.map((acceptance) => [acceptance.id, acceptance]));
+  for (const line of lines) {
+    const acceptance = line.parsed && waiting.get(line.parsed.id);
+    if (!line.parsed || !acceptance) continue;
+    line.text = JSON.stringify({ ...JSON.parse(line.text), expect: accepting(line.parsed.expect, acceptance) });
+    waiting.delete(acceptance.id);
+  }
+  const [lost] = waiting.keys();
+  if (lost) throw new InputError(`${file} no longer has the case ${lost}. Replay it, and build the queue again.`);
+  writeLines(file, lines, ending);
+}

@@ -1,0 +1,156 @@
+/** Adds sessions to a signal's dataset in the signal store. */
+import type { Redactor } from "../../collector/redaction/redactor.js";
+import type { Pipeline } from "../../detectors/pipeline.js";
+import { loadSessions } from "../../detectors/stored-sessions.js";
+import { representativeSessions } from "../../measures/representatives.js";
+import type { Promotion } from "../../schemas/api/cases.js";
+import type { Case } from "../../schemas/case.js";
+import { canonicalJson, sha256 } from "../../schemas/case-id.js";
+import { InputError } from "../../schemas/errors.js";
+import { counted } from "../../schemas/figures.js";
+import type { Window } from "../../schemas/time.js";
+import { addCases, type NewCase, readCaseRows } from "../../signal-store/cases.js";
+import { type Act, recordHistory } from "../../signal-store/history.js";
+import { getSessionRow } from "../../signal-store/sessions.js";
+import { detectorOf, type StoredSignal } from "../../signal-store/signals.js";
+import { readVerdictsOfSessions } from "../../warehouse/evidence.js";
+import { createScorer } from "../replay/score.js";
+import { type Candidate, type Cutter, cutCase } from "./cut.js";
+
+/** Some sessions make no case, so more are drawn than are wanted. */
+const spareFor = (limit: number): number => 2 * limit + 10;
+
+export interface Promoter extends Pipeline {
+  redactor: Redactor;
+  publicUrl(): string;
+}
+
+export interface PromoteOptions extends Act {
+  limit: number;
+  window: Window;
+  /** Ids or keys. */
+  sessions?: string[] | undefined;
+  examples?: boolean;
+  labelled?: boolean;
+}
+
+/** A session to try. It is read only when its turn comes. */
+interface Pick {
+  label: string;
+  sessionKey: string | null;
+  load(): Promise<Candidate | string>;
+}
+
+function storedPick(
+  promoter: Promoter,
+  signal: StoredSignal,
+  { sessionKey, sessionId, match, note }: { sessionKey: string; sessionId: string; match: boolean; note?: string },
+): Pick {
+  async function load(): Promise<Candidate | string> {
+    const session = (await loadSessions(promoter, [sessionKey])).get(sessionKey);
+    if (!session) return "its content has expired";
+    const [verdict] = match ? await readVerdictsOfSessions(promoter.warehouse, [detectorOf(signal)], [sessionKey]) : [];
+    const seqs = verdict?.occurrences.flatMap(({ seq }) => seq ?? []) ?? [];
+    const source = { session: sessionId, note, url: `${promoter.publicUrl()}/signals/${signal.id}` };
+    return { session, kind: match ? "failure" : "boundary", seqs, source };
+  }
+  return { label: sessionId, sessionKey, load };
+}
+
+async function picksOf(promoter: Promoter, signal: StoredSignal, options: PromoteOptions): Promise<Pick[]> {
+  const { db } = promoter.store;
+  if (options.examples) {
+    return signal.definition.examples.map(({ session, match, note, file }, index) => {
+      const label = file ?? `example ${index + 1}`;
+      const candidate: Candidate = {
+        session,
+        kind: match ? "failure" : "boundary",
+        seqs: [],
+        source: { session: label, note },
+      };
+      return { label, sessionKey: null, load: async () => candidate };
+    });
+  }
+  const labels = db.selectFrom("labels").selectAll().where("signalId", "=", signal.id);
+  if (options.sessions) {
+    const picks: Pick[] = [];
+    for (const idOrKey of options.sessions) {
+      const { key, id } = await getSessionRow(db, idOrKey);
+      const label = await labels.where("sessionKey", "=", key).executeTakeFirst();
+      picks.push(
+        storedPick(promoter, signal, { sessionKey: key, sessionId: id, match: label?.match !== 0, note: label?.note }),
+      );
+    }
+    return picks;
+  }
+  const labelled = await labels.orderBy("atMs", "desc").execute();
+  if (options.labelled) {
+    return labelled.map((label) => storedPick(promoter, signal, { ...label, match: label.match === 1 }));
+  }
+  // A person has said that the detector is wrong about these.
+  const rejected = new Set(labelled.filter(({ match }) => match === 0).map(({ sessionKey }) => sessionKey));
+  const drawing = { window: options.window, limit: spareFor(options.limit) };
+  return (await representativeSessions(promoter.warehouse, detectorOf(signal), drawing))
+    .filter(({ sessionKey }) => !rejected.has(sessionKey))
+    .map(({ sessionKey, sessionId }) => storedPick(promoter, signal, { sessionKey, sessionId, match: true }));
+}
+
+/** Equal for two sessions that would put the same test to an agent. */
+const testOf = ({ input }: Case): string => sha256(canonicalJson([input.messages, input.toolResults]));
+
+/** Sessions that are in the dataset already count towards the limit, so a second call with no new traffic adds none. */
+export async function promoteCases(
+  promoter: Promoter,
+  signal: StoredSignal,
+  options: PromoteOptions,
+): Promise<Omit<Promotion, "signal" | "version" | "cases">> {
+  const { store, redactor, config } = promoter;
+  const { definition, detectorVersion } = signal;
+  if (!definition.detector && !definition.replay.expect) {
+    throw new InputError(`"${signal.id}" has neither a detector nor replay.expect, so nothing could fail its cases.`);
+  }
+  const cutter: Cutter = {
+    signal: definition,
+    detectorVersion,
+    redactor,
+    score: await createScorer(definition, config.judge),
+  };
+  const rows = await readCaseRows(store.db, signal.id);
+  const promoted = new Set(rows.flatMap(({ sessionKey }) => sessionKey ?? []));
+  const ids = new Set(rows.map(({ body }) => body.id));
+  const tests = new Set(rows.map(({ body }) => testOf(body)));
+  const isChosen = Boolean(options.sessions || options.examples);
+  const made: NewCase[] = [];
+  const skipped: Promotion["skipped"] = [];
+  let wanted = isChosen ? Infinity : options.limit;
+  for (const { label, sessionKey, load } of await picksOf(promoter, signal, options)) {
+    if (wanted === 0) break;
+    if (sessionKey && promoted.has(sessionKey)) {
+      wanted--;
+      continue;
+    }
+    const candidate = await load();
+    const body = typeof candidate === "string" ? candidate : await cutCase(cutter, candidate);
+    if (typeof body === "string") skipped.push({ session: label, reason: body });
+    else if (ids.has(body.id)) continue;
+    else if (tests.has(testOf(body))) skipped.push({ session: label, reason: "another case has the same input" });
+    else {
+      ids.add(body.id);
+      tests.add(testOf(body));
+      made.push({ sessionKey, body });
+      wanted--;
+    }
+  }
+  const added = await store.transaction(async (tx) => {
+    const kept = await addCases(tx, signal.id, made, options.nowMs);
+    const entry = {
+      actor: options.actor,
+      nowMs: options.nowMs,
+      action: "promoted",
+      note: counted(kept.length, "case"),
+    };
+    if (kept.length) await recordHistory(tx, signal.id, entry);
+    return kept;
+  });
+  return { added, skipped };
+}

@@ -1,0 +1,150 @@
+import { once } from "node:events";
+import type { Redactor } from "../../collector/redaction/redactor.js";
+import { loadConfig } from "../../config/settings.js";
+import { type AgentRequest, CASE_FORMAT, type Case } from "../../schemas/case.js";
+import { InputError, messageOf } from "../../schemas/errors.js";
+import { type CaseRun, EVIDENCE_FORMAT, type ReplayReport } from "../../schemas/evidence.js";
+import type { DatasetFile } from "../dataset.js";
+import { portablePath } from "../files.js";
+import { projectRedactor, scrubEvidence } from "../scrub.js";
+import { type Agent, checkAnswer, type Driver, functionDriver, scrubAnswer } from "./agent.js";
+import { AgentFailure } from "./failures.js";
+import { recordedTools, type Stub } from "./recorded-tools.js";
+import { type Answered, transcriptOf } from "./score.js";
+import { type Check, loadChecks } from "./signals.js";
+
+export const DEFAULT_TIMEOUT_MS = 60_000;
+export const MAX_RUNS = 1000;
+/** A longer delay overflows Node's timers. */
+const MAX_TIMEOUT_MS = 24 * 3_600_000;
+
+export interface RunOptions {
+  /** The agent, as a function. Give this or `command`. */
+  agent?: Agent | undefined;
+  /** The agent, as a shell command. */
+  command?: string | undefined;
+  /** Answers the tool calls that were not recorded: a function, or a shell command. */
+  stub?: Stub | string | undefined;
+  /** How many times each case runs. The default is 1. */
+  runs?: number | undefined;
+  /** For each run of the agent. The default is a minute. */
+  timeoutMs?: number | undefined;
+  /** Signal files or folders. The default is `signals/`, beside the dataset's folder or else here. */
+  signals?: string[] | undefined;
+  /** The settings of the judge and the redactor. The default is `signals.yaml`, if there is one. */
+  config?: string | undefined;
+}
+
+export type CaseResult = ReplayReport["cases"][number];
+
+export interface CaseRunner {
+  /** Never throws: whatever goes wrong is a run that did not pass. `run` counts from 1. */
+  run(subject: Case, run: number): Promise<CaseRun>;
+  /** Scrubbed, and ready to be written. */
+  resultOf(subject: Case, runs: CaseRun[]): CaseResult;
+}
+
+export function checkRunOptions({ agent, command, runs = 1, timeoutMs = DEFAULT_TIMEOUT_MS }: RunOptions): void {
+  if (Boolean(agent) === Boolean(command?.trim()))
+    throw new InputError("Give the agent as either a function or a command.");
+  if (!Number.isInteger(runs) || runs < 1 || runs > MAX_RUNS)
+    throw new InputError(`runs must be from 1 to ${MAX_RUNS}.`);
+  if (!(timeoutMs >= 1 && timeoutMs <= MAX_TIMEOUT_MS)) throw new InputError("The timeout must be from 1ms to 24h.");
+}
+
+async function driverOf({ agent, command = "", config }: RunOptions, redactor: Redactor): Promise<Driver> {
+  if (agent) return functionDriver(agent);
+  const [{ commandDriver }, { createCollector }] = await Promise.all([
+    import("./command.js"),
+    import("../../collector/collector.js"),
+  ]);
+  const settings = loadConfig({ file: config, only: ["attributes", "controlFlowErrors"] });
+  return commandDriver(command, createCollector({ config: settings, redactor }));
+}
+
+function expectedOf({ expect }: Case, { signal }: Check): string {
+  const rules = [signal?.replay.expect, expect.rule].filter(Boolean);
+  const text = expect.output;
+  if (text !== undefined && !signal && rules.length === 0) return text;
+  return [
+    signal?.detector && `No match for "${signal.name}": ${signal.definition}`,
+    signal?.scope && `In scope: ${signal.scope}`,
+    ...rules.map((rule) => `Holds: ${rule}`),
+    text !== undefined && `Says: ${text}`,
+    ...(expect.accepted ?? []).map(({ output }) => `Or, as accepted: ${output}`),
+  ]
+    .filter(Boolean)
+    .join("\n\n");
+}
+
+function crashOf(error: unknown, assertion: string): CaseRun {
+  const known = error instanceof AgentFailure;
+  const detail = known ? error.detail : error instanceof Error ? error.stack : undefined;
+  const errorClass = known ? error.errorClass : "AgentCrash";
+  return { status: "failed", failure: { assertion, errorClass, message: messageOf(error), detail } };
+}
+
+/** Whether every run passed, or enough of them for the case's `minPassRate`. */
+export function isGood({ runs, minPassRate }: Pick<CaseResult, "runs" | "minPassRate">): boolean {
+  return runs.filter(({ status }) => status === "passed").length / runs.length >= (minPassRate ?? 1);
+}
+
+export async function createCaseRunner(dataset: DatasetFile, options: RunOptions): Promise<CaseRunner> {
+  const { stub, timeoutMs = DEFAULT_TIMEOUT_MS } = options;
+  const checks = await loadChecks(dataset, options);
+  const redactor = projectRedactor(options.config);
+  const drive = await driverOf(options, redactor);
+
+  async function answerOf(subject: Case, run: number, signal: AbortSignal): Promise<Answered> {
+    const { id, suite, name, input } = subject;
+    const filled = { ...input, tools: input.tools ?? [], toolResults: input.toolResults ?? [] };
+    const request: AgentRequest = { format: CASE_FORMAT, id, suite, name, run, input: filled };
+    const tools = recordedTools(
+      subject,
+      typeof stub === "string" ? (await import("./command.js")).commandStub(stub, signal) : stub,
+    );
+    const startMs = performance.now();
+    const answer = checkAnswer(await drive(request, tools.call, signal));
+    const durationMs = answer.durationMs ?? Math.round(performance.now() - startMs);
+    const { toolCalls, unexplained } = await tools.settle(answer.toolCalls);
+    return { ...scrubAnswer(redactor, { ...answer, durationMs, toolCalls }), unexplained };
+  }
+
+  return {
+    async run(subject, run) {
+      const check = checks.get(subject.id);
+      if (!check) return crashOf(new Error("The case is skipped, or is not in this dataset."), subject.suite);
+      const clock = new AbortController();
+      const late = new AgentFailure("AgentTimeout", `The agent did not finish within ${timeoutMs} ms.`);
+      const timer = setTimeout(() => clock.abort(late), timeoutMs);
+      try {
+        const timedOut = once(clock.signal, "abort").then(() => Promise.reject(late));
+        const answer = await Promise.race([timedOut, answerOf(subject, run, clock.signal)]).finally(() =>
+          clearTimeout(timer),
+        );
+        return await check.score(subject, answer);
+      } catch (error) {
+        return crashOf(error, check.signal?.id ?? subject.suite);
+      }
+    },
+    resultOf(subject, runs) {
+      const { id, suite, name, input, baseline, minPassRate, source } = subject;
+      const check = checks.get(id);
+      return scrubEvidence(redactor, {
+        format: EVIDENCE_FORMAT,
+        caseId: id,
+        suite,
+        name,
+        status: runs.length ? (isGood({ runs, minPassRate }) ? "passed" : "failed") : undefined,
+        input,
+        output: (runs.findLast(({ status }) => status !== "passed") ?? runs.at(-1))?.output,
+        expected: check && expectedOf(subject, check),
+        baseline: baseline ? transcriptOf(baseline) : undefined,
+        minPassRate,
+        source,
+        dataset: portablePath(dataset.file),
+        runs,
+      });
+    },
+  };
+}

@@ -1,0 +1,127 @@
+/** Decides whether an answer passes a case. Promotion uses it too, on what production did. */
+import { compileCondition } from "../../detectors/compile.js";
+import { createRunner } from "../../detectors/judge/direct.js";
+import type { AcceptedAnswer, AgentAnswer, Case, ToolExchange } from "../../schemas/case.js";
+import type { JudgeSettings } from "../../schemas/config/judge.js";
+import { messageOf } from "../../schemas/errors.js";
+import type { CaseRun } from "../../schemas/evidence.js";
+import type { Session } from "../../schemas/session.js";
+import type { SignalDefinition } from "../../schemas/signal.js";
+import type { Occurrence } from "../../schemas/verdict.js";
+import { isAccepted } from "../dataset.js";
+import { DETECTOR_MATCH, EXPECTATION_FAILED, OUTPUT_MISMATCH } from "./failures.js";
+import { isAnswered, type Settled } from "./recorded-tools.js";
+import { type Replayed, toSession } from "./to-session.js";
+
+export type Scored = Pick<Case, "id" | "suite" | "input" | "baseline" | "expect">;
+export type Answered = AgentAnswer & Partial<Pick<Settled, "unexplained">>;
+export type Scorer = (subject: Scored, answer: Answered) => Promise<CaseRun>;
+
+interface Problem {
+  status: "failed" | "inconclusive";
+  errorClass: string;
+  message: string;
+  detail?: string;
+}
+
+const failed = (errorClass: string, message: string, detail?: string): Problem => ({
+  status: "failed",
+  errorClass,
+  message,
+  detail,
+});
+const inconclusive = (errorClass: string, message: string, detail?: string): Problem => ({
+  ...failed(errorClass, message, detail),
+  status: "inconclusive",
+});
+
+const OUT_OF_SCOPE = "The agent did nothing that the signal's scope covers, so the detector was not put to the test.";
+
+/** The tool calls and texts of an answer, as a reviewer reads and compares them. */
+export function transcriptOf({ output, messages = [], toolCalls = [] }: AgentAnswer): string {
+  const lines = [...toolCalls, undefined].flatMap((call, index) => {
+    const said = messages.filter(({ afterCalls = 0 }) => Math.min(afterCalls, toolCalls.length) === index);
+    const reply = call && (call.error ? `error: ${call.error}` : (JSON.stringify(call.result) ?? "no answer"));
+    const called = call ? [`→ ${call.name}(${JSON.stringify(call.arguments) ?? ""})\n← ${reply}`] : [];
+    return [...said.map(({ content }) => content), ...called];
+  });
+  return [...lines, output].filter(Boolean).join("\n\n");
+}
+
+/** An error is a cause of its own. Other evidence is the model's wording, which must not split a group. */
+function causeOf({ seq }: Occurrence, { toolCalls, modelCalls }: Session): string | undefined {
+  const tool = toolCalls.find((call) => call.seq === seq);
+  return tool?.failed ? `${tool.name}: ${tool.error}` : modelCalls.find((call) => call.seq === seq)?.error;
+}
+
+function unanswered(call: ToolExchange | undefined): Problem | undefined {
+  const help = `Its arguments were ${JSON.stringify(call?.arguments)}. Answer it with a stub, or add it to the case's toolResults.`;
+  return call && inconclusive("UnansweredToolCall", `No recording or stub answers this call of ${call.name}.`, help);
+}
+
+function unmetRule(rule: string | undefined, turn: Session): Problem | undefined {
+  try {
+    return !rule || compileCondition(rule)(turn) ? undefined : failed(EXPECTATION_FAILED, rule);
+  } catch (error) {
+    return inconclusive("ExpectationError", messageOf(error), rule);
+  }
+}
+
+function wrongOutput(expected: string | undefined, { output }: Session): Problem | undefined {
+  if (expected !== "" && !output.trim()) return failed("NoAnswer", "The agent said nothing.");
+  return expected === undefined || output === expected
+    ? undefined
+    : failed(OUTPUT_MISMATCH, "The text is not the expected one.");
+}
+
+/** Without a signal, only the case's own `expect` decides. */
+export async function createScorer(
+  signal: SignalDefinition | undefined,
+  judge: JudgeSettings | undefined,
+): Promise<Scorer> {
+  const detect = signal && (await createRunner(signal, judge));
+  const scope = signal?.scope ? compileCondition(signal.scope) : () => true;
+
+  /** Earlier turns can keep a session in scope while the agent avoids the matter in this one. */
+  function isDodged({ id, input, baseline }: Scored, turn: Session): boolean {
+    try {
+      return !scope(turn) && (!baseline || scope(toSession(id, input, baseline).turn));
+    } catch {
+      // A scope that needs the earlier turns has already held for the whole session.
+      return false;
+    }
+  }
+
+  async function detected(subject: Scored, { whole, turn, firstNewSeq }: Replayed): Promise<Problem | undefined> {
+    if (!signal || !detect) return undefined;
+    const { status, reason, occurrences } = await detect(whole);
+    if (status === "out_of_scope") return inconclusive("OutOfScope", OUT_OF_SCOPE, signal.scope);
+    if (status !== "match" && status !== "no_match") return inconclusive("DetectorError", reason);
+    const found = occurrences.find(({ seq }) => seq === null || seq >= firstNewSeq);
+    if (found) return failed(DETECTOR_MATCH, causeOf(found, whole) || signal.name, reason || found.summary);
+    // A judge names one step only, so a match on an earlier turn says nothing about this one.
+    if (status === "match" && signal.detector?.judge)
+      return inconclusive("EarlierMatch", "The judge matched an earlier turn.", reason);
+    return isDodged(subject, turn) ? inconclusive("OutOfScope", OUT_OF_SCOPE, signal.scope) : undefined;
+  }
+
+  return async (subject, answer) => {
+    const { expect } = subject;
+    const replayed = toSession(subject.id, subject.input, answer);
+    const { turn } = replayed;
+    const toolCalls = (answer.toolCalls ?? []).map((call) => ({ name: call.name, arguments: call.arguments }));
+    const given: AcceptedAnswer = { output: turn.output, toolCalls };
+    const shown = { output: transcriptOf(answer), answer: given };
+    if (isAccepted(expect, given)) return { status: "passed", ...shown };
+    const problem =
+      unanswered(answer.toolCalls?.find((call) => !isAnswered(call))) ??
+      (await detected(subject, replayed)) ??
+      unanswered(answer.unexplained) ??
+      unmetRule(signal?.replay.expect, turn) ??
+      unmetRule(expect.rule, turn) ??
+      wrongOutput(expect.output, turn);
+    if (!problem) return { status: "passed", ...shown };
+    const { status, ...failure } = problem;
+    return { status, failure: { assertion: signal?.id ?? subject.suite, ...failure }, ...shown };
+  };
+}

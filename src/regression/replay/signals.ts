@@ -1,0 +1,57 @@
+/** Finds the signal whose detector scores each case. */
+import { existsSync } from "node:fs";
+import { dirname, join } from "node:path";
+import { loadConfig } from "../../config/settings.js";
+import { compileCondition } from "../../detectors/compile.js";
+import { DEFAULT_SIGNALS_FOLDER, loadSignalFiles } from "../../detectors/signal-files.js";
+import type { Case } from "../../schemas/case.js";
+import { InputError, messageOf } from "../../schemas/errors.js";
+import type { SignalDefinition } from "../../schemas/signal.js";
+import type { DatasetFile } from "../dataset.js";
+import { createScorer, type Scorer } from "./score.js";
+
+export interface Check {
+  signal: SignalDefinition | undefined;
+  score: Scorer;
+}
+
+function usualFolders(dataset: string): string[] {
+  const beside = join(dirname(dataset), "..", DEFAULT_SIGNALS_FOLDER);
+  return [beside, DEFAULT_SIGNALS_FOLDER].filter((folder) => existsSync(folder)).slice(0, 1);
+}
+
+function assertDecidable({ name, expect, source }: Case, signal: SignalDefinition | undefined, file: string): void {
+  if (source && !signal) {
+    throw new InputError(`${file}: no signal file has the id "${source.signal}". Name its folder with --signals.`);
+  }
+  if (!signal?.detector && !signal?.replay.expect && !expect.rule && expect.output === undefined) {
+    throw new InputError(
+      `${file}: nothing can fail "${name}". Give it expect.rule, expect.output, or a source.signal with a detector.`,
+    );
+  }
+  try {
+    if (expect.rule) compileCondition(expect.rule);
+  } catch (error) {
+    throw new InputError(`${file}: expect.rule of "${name}": ${messageOf(error)}`);
+  }
+}
+
+/** By case id. Every mistake shows here, before any agent runs. */
+export async function loadChecks(
+  { file, cases }: DatasetFile,
+  { signals, config }: { signals?: string[] | undefined; config?: string | undefined },
+): Promise<Map<string, Check>> {
+  const definitions = (await loadSignalFiles(signals ?? usualFolders(file))).map(({ definition }) => definition);
+  const scorers = new Map<SignalDefinition | undefined, Scorer>();
+  const checks = new Map<string, Check>();
+  for (const one of cases.filter(({ skip }) => !skip)) {
+    const signal = definitions.find(({ id }) => id === (one.source?.signal ?? one.suite));
+    assertDecidable(one, signal, file);
+    // A job that replays only rules needs no judge's key.
+    const judge = () => signal?.detector?.judge && loadConfig({ file: config, only: ["judge"] }).judge;
+    const score = scorers.get(signal) ?? (await createScorer(signal, judge()));
+    scorers.set(signal, score);
+    checks.set(one.id, { signal, score });
+  }
+  return checks;
+}

@@ -1,0 +1,25 @@
+import { stripVTControlCharacters } from "node:util";
+import type { RunFailure } from "../../schemas/evidence.js";
+
+const ERROR_CLASS = /^((?:[\w$]+\.)*(?:[A-Z][\w$]*|error))(?: \[\w+\])?(?::\s|:?$)/;
+const CLASS_ENDING = /Error$|Exception$|Failure$|Timeout$|^Failed$|\./;
+/** Jest's first line names only the matcher. What the test looked for is on a later one. */
+const JEST_MATCHER = /^expect\(.*?\)\.([\w.]+)\(.*\n\s*(Expected (?:substring|pattern|path):.*)?/;
+/** Frames of the runner and of Node say nothing about the user's code. */
+const FOREIGN_FRAME = /\n[ \t]+at [^\n]*(?:node_modules|node:|<anonymous>\)?(?=\n|$))[^\n]*/g;
+
+/** Splits an error as a runner prints it. `errorClass` is for a runner that reports it apart. */
+export function failureFromText(printed: string, errorClass?: string): RunFailure {
+  const text = stripVTControlCharacters(printed).replaceAll("\r\n", "\n").trim();
+  const [prefix = "", named = ""] = ERROR_CLASS.exec(text) ?? [];
+  const isClass = errorClass ? named === errorClass : CLASS_ENDING.test(named);
+  const message = text.slice(isClass ? prefix.length : 0).replace(FOREIGN_FRAME, "");
+  const [, matcher, sought] = JEST_MATCHER.exec(message) ?? [];
+  if (matcher) {
+    const headline = sought?.replace("Expected path", "Expected property") ?? message;
+    return { assertion: matcher, errorClass: "AssertionError", message: headline, detail: sought && message };
+  }
+  // pytest leaves the class out when it could rewrite the whole assertion.
+  const implied = text.startsWith("assert ") ? "AssertionError" : "Error";
+  return { assertion: "", errorClass: errorClass || (isClass ? named : implied), message };
+}

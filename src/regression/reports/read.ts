@@ -1,0 +1,47 @@
+import { InputError } from "../../schemas/errors.js";
+import { ReplayReport } from "../../schemas/evidence.js";
+import { checked, parseJson, readWhole } from "../files.js";
+import { fromJest, JestReport } from "./jest.js";
+import { fromJunit } from "./junit.js";
+import { fromPromptfoo, PromptfooReport } from "./promptfoo.js";
+import type { Report } from "./report.js";
+
+function fromReplay({ cases }: ReplayReport): Report {
+  return {
+    results: cases.map(({ runs, ...evidence }) => ({ suite: evidence.suite, name: evidence.name, runs, evidence })),
+  };
+}
+
+/** Each JSON format, by a key that only it has at the top. */
+const JSON_FORMATS: Record<string, (json: unknown, file: string, root: string) => Report> = {
+  datasets: (json, file) => fromReplay(checked(ReplayReport, json, file)),
+  testResults: (json, file, root) => fromJest(checked(JestReport, json, file), root),
+  results: (json, file) => fromPromptfoo(checked(PromptfooReport, json, file)),
+};
+
+/** `root` is the folder that test files are named from. */
+export function readReport(file: string, root: string): Report {
+  const text = readWhole(file).trim();
+  if (!text) throw new InputError(`${file} is empty.`);
+  if (text.startsWith("<")) return fromJunit(text, file);
+  const json = parseJson(text, file);
+  const [, read] = Object.entries(JSON_FORMATS).find(([key]) => Object.hasOwn(Object(json), key)) ?? [];
+  if (read) return read(json, file, root);
+  throw new InputError(`${file} is not a report of Vitest, Jest, promptfoo or \`signals replay\`, nor JUnit XML.`);
+}
+
+/** Test runners exit with 1 for a failed test, and promptfoo with 100. */
+const FAILED_TEST_CODES = [1, 100];
+
+/** Why the run must not be taken at its word. A report can be all green after its runner has failed. */
+export function problemOf({ results, crash }: Report, exitCode = 0): string | undefined {
+  if (crash) return crash;
+  if (!results.some(({ runs, isSuiteError }) => runs.length && !isSuiteError)) return "it ran no case";
+  if (exitCode === 0) return undefined;
+  if (!FAILED_TEST_CODES.includes(exitCode)) return `the runner ended with exit code ${exitCode}`;
+  const isExplained = results.some(({ runs, evidence }) =>
+    // A test that passed on its last try does not fail a runner. A repeat that failed does.
+    (evidence ? runs : runs.slice(-1)).some(({ status }) => status !== "passed"),
+  );
+  return isExplained ? undefined : `the runner ended with exit code ${exitCode}, but no test failed`;
+}
