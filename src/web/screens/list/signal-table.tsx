@@ -1,16 +1,38 @@
 import { BellOff } from "lucide-preact";
 import type { VNode } from "preact";
+import type { SentPage } from "../../../schemas/api/alerts.js";
 import type { SignalSummary } from "../../../schemas/api/signals.js";
 import { Priority, STATE_LOOKS, StateBadge } from "../../components/badges.js";
 import { Ago } from "../../components/time.js";
 import { signalHref } from "../../state/address.js";
+import { useQuery } from "../../state/api.js";
 import { useWindow } from "../../state/window.js";
-import { count, outOf, percent, range } from "../../text/numbers.js";
-import { msOf } from "../../text/times.js";
-import { samplingName } from "../../text/words.js";
+import { count, outOf, percent, range, share } from "../../text/numbers.js";
+import { moment, msOf } from "../../text/times.js";
+import { samplingName, sliceName } from "../../text/words.js";
 import { Sparkline } from "./sparkline.js";
 
-function Row({ signal, trendFromMs }: { signal: SignalSummary; trendFromMs: number }): VNode {
+const RECENT_PAGES = 100;
+
+/** A long window's rate hides a rise of the last hours, so a firing signal quotes its page. */
+function Rise({ page: { evidence, concentration: where } }: { page: SentPage }): VNode | null {
+  if (!evidence) return null;
+  return (
+    <div class="rise">
+      Paged at {share(evidence)} since {moment(evidence.from)}
+      {evidence.baselineRate !== null && `, usually ${percent(evidence.baselineRate)}`}
+      {where && ` · ${sliceName(where.by, where.key)}`}
+    </div>
+  );
+}
+
+interface RowProps {
+  signal: SignalSummary;
+  trendFromMs: number;
+  page: SentPage | undefined;
+}
+
+function Row({ signal, trendFromMs, page }: RowProps): VNode {
   const { rate, sessions, users } = signal;
   return (
     <tr class={`tone-${STATE_LOOKS[signal.state].tone}`}>
@@ -27,6 +49,7 @@ function Row({ signal, trendFromMs }: { signal: SignalSummary; trendFromMs: numb
           {signal.sampling < 1 && <span class="badge tone-plain">{samplingName(signal.sampling)}</span>}
         </div>
         <div class="sub one-line">{signal.definition}</div>
+        {signal.firing && page && <Rise page={page} />}
       </th>
       <td class="col-trend">
         <Sparkline signal={signal} fromMs={trendFromMs} />
@@ -63,6 +86,9 @@ const COLUMNS = [
 ];
 
 export function SignalTable({ signals }: { signals: SignalSummary[] }): VNode {
+  const pages =
+    useQuery("listPages", signals.some(({ firing }) => firing) ? { limit: RECENT_PAGES } : null).data?.pages ?? [];
+  const rises = pages.filter(({ evidence }) => evidence);
   // The trends share one time axis, which leaves out the part of the window before any traffic.
   const trendFromMs = Math.min(...signals.map(({ series, window }) => msOf(series.points[0]?.at ?? window.to)));
   return (
@@ -78,7 +104,12 @@ export function SignalTable({ signals }: { signals: SignalSummary[] }): VNode {
       </thead>
       <tbody>
         {signals.map((signal) => (
-          <Row key={signal.id} signal={signal} trendFromMs={trendFromMs} />
+          <Row
+            key={signal.id}
+            signal={signal}
+            trendFromMs={trendFromMs}
+            page={rises.find((page) => page.signal.id === signal.id)}
+          />
         ))}
       </tbody>
     </table>

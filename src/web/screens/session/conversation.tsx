@@ -9,6 +9,7 @@ import { stepsOf } from "./steps.js";
 
 /** How many steps are drawn on each side of the one in focus, and how many each "Show" adds. */
 const PAGE = 100;
+const TOP_BAR_PX = 48;
 
 export interface Mark {
   signalName: string;
@@ -43,8 +44,11 @@ export function Conversation({ session, marks, target }: ConversationProps): VNo
 
   useEffect(() => {
     const element = target && document.getElementById(`step-${steps[centre]?.seq}`);
-    element?.focus({ preventScroll: true });
-    element?.scrollIntoView({ block: element.offsetHeight > innerHeight / 2 ? "start" : "center" });
+    if (!element) return;
+    element.focus({ preventScroll: true });
+    const { top, bottom, height } = element.getBoundingClientRect();
+    if (top < TOP_BAR_PX || bottom > innerHeight)
+      element.scrollIntoView({ block: height > innerHeight / 2 ? "start" : "center" });
   }, [target]);
 
   if (!steps.length) {

@@ -1,5 +1,6 @@
 import type { VNode } from "preact";
 import type { AlertState, SentPage } from "../../../schemas/api/alerts.js";
+import { Sentence } from "../../components/code.js";
 import { Fact, Panel } from "../../components/page.js";
 import { Loaded, Warning } from "../../components/states.js";
 import { Ago } from "../../components/time.js";
@@ -35,13 +36,18 @@ export function AlertPanel({ query, lastPage, onAcceptBaseline }: AlertPanelProp
   return (
     <Panel title="Alert" aside={status && <span class={`badge tone-${TONES[status]}`}>{capitalised(status)}</span>}>
       <Loaded query={query} rows={3}>
-        {({ sensitivity, policy, channels, blind, mutedUntil }) => (
+        {({ sensitivity, policy, channels, blind, mutedUntil, warnings }) => (
           <div class="stack">
             {blind && (
               <Warning>
                 Blind since {moment(blind.since)}. {withLocalTimes(blind.reason)}
               </Warning>
             )}
+            {warnings.map((warning) => (
+              <Warning key={warning}>
+                <Sentence text={warning} />
+              </Warning>
+            ))}
             <dl class="facts">
               <Fact name="Baseline">{sensitivity.baselineRate !== null && percent(sensitivity.baselineRate)}</Fact>
               <Fact name="Fires on">

@@ -1,5 +1,6 @@
 import { ExternalLink } from "lucide-preact";
 import type { VNode } from "preact";
+import { useState } from "preact/hooks";
 import type { SignalDetail } from "../../../schemas/api/signals.js";
 import { Snippet } from "../../components/code.js";
 import { Fact, Panel } from "../../components/page.js";
@@ -8,6 +9,7 @@ import { useQuery } from "../../state/api.js";
 import { counted, percent, share } from "../../text/numbers.js";
 import { moment, withLocalTimes } from "../../text/times.js";
 import { capitalised } from "../../text/words.js";
+import { BriefDialog } from "./brief-dialog.js";
 
 const LISTED_CASES = 5;
 
@@ -21,6 +23,7 @@ function Link({ url }: { url: string }): VNode {
 }
 
 export function FixPanel({ signal: { id, resolution, links } }: { signal: SignalDetail }): VNode {
+  const [briefing, setBriefing] = useState(false);
   const dataset = useQuery("listCases", { id }, { refreshMs: 0 });
   const { data: comparison } = useQuery("compareSignal", resolution && { id });
   return (
@@ -69,6 +72,10 @@ export function FixPanel({ signal: { id, resolution, links } }: { signal: Signal
           )
         }
       </Loaded>
+      <button type="button" class="link" onClick={() => setBriefing(true)}>
+        Brief for a coding agent
+      </button>
+      {briefing && <BriefDialog id={id} onClose={() => setBriefing(false)} />}
     </Panel>
   );
 }

@@ -91,7 +91,7 @@ function Signal({ signal }: { signal: SignalDetail }): VNode {
       <Trouble signal={signal} alert={alert.data} pages={pages} evidenceHref={evidenceHref} />
       <div class="columns">
         <div class="stack wide">
-          {[...new Set([...signal.warnings, ...(alert.data?.warnings ?? [])])].map((warning) => (
+          {signal.warnings.map((warning) => (
             <Warning key={warning}>
               <Sentence text={warning} />
             </Warning>
