@@ -49,15 +49,20 @@ export function chartData(signal: Charted, hourlyBaseline: AlertState["baseline"
   const toMs = floorTo(msOf(signal.window.to) - 1, stepMs) + stepMs;
   const pointAt = new Map(points.map((point) => [msOf(point.at), point]));
   const baselineStepMs = Math.max(stepMs, HOUR_MS);
-  const expected = Map.groupBy(hourlyBaseline, ({ at }) => floorTo(msOf(at), baselineStepMs));
+  const expected = new Map<number, { sum: number; hours: number }>();
+  for (const { at, rate } of hourlyBaseline) {
+    const key = floorTo(msOf(at), baselineStepMs);
+    const { sum = 0, hours = 0 } = expected.get(key) ?? {};
+    expected.set(key, { sum: sum + rate, hours: hours + 1 });
+  }
 
   const steps = Array.from({ length: (toMs - fromMs) / stepMs }, (_, place): ChartStep => {
     const stepFromMs = fromMs + place * stepMs;
     const point = pointAt.get(stepFromMs);
     // The baseline was learnt from the current version, and says nothing of an older one.
     const outdated = point && point.detectorVersion !== signal.detectorVersion;
-    const hours = outdated ? undefined : expected.get(floorTo(stepFromMs, baselineStepMs));
-    const baseline = hours ? hours.reduce((sum, { rate }) => sum + rate, 0) / hours.length : null;
+    const total = outdated ? undefined : expected.get(floorTo(stepFromMs, baselineStepMs));
+    const baseline = total ? total.sum / total.hours : null;
     return { fromMs: stepFromMs, point, baseline };
   });
 
