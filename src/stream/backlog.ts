@@ -36,7 +36,7 @@ export function createBacklog(options: StreamOptions): Backlog {
   );
   const read = (): Promise<Position[]> => link.use((admin) => positionsOf(admin, settings.topic, settings.group));
   // A dead member holds its partitions for one session, and the rebalance may take two more.
-  const patienceMs = Math.max(MINUTE_MS / 2, 3 * durationMs(settings.sessionTimeout));
+  const patienceMs = Math.max(MINUTE_MS, 3 * durationMs(settings.sessionTimeout));
   let samples: { atMs: number; positions: Position[] }[] = [];
   let storedThroughMs = 0;
 

@@ -3,7 +3,13 @@ import { signalOf, startTestServer } from "../../../test/support/server.js";
 import { MINUTE_MS } from "../../schemas/time.js";
 import { addSpend } from "../../signal-store/judge-limits.js";
 
-const span = (traceId: string) => ({ traceId, spanId: "cd".repeat(8), name: "chat", startTimeUnixNano: "1000000" });
+const span = (traceId: string) => ({
+  traceId,
+  spanId: "cd".repeat(8),
+  name: "chat",
+  startTimeUnixNano: "1000000",
+  endTimeUnixNano: "2000000",
+});
 
 test("reports exports, rejects, queue age, judge spend and outbox age", async () => {
   let nowMs = Date.UTC(2030, 0, 1, 12);
