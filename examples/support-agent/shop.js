@@ -54,7 +54,7 @@ function trackParcel({ orderId }) {
 
 function issueRefund({ orderId, amountUsd }) {
   const number = numberOf(orderId);
-  if (number % 10 === 7) throw new ShopError(`Order ${orderId} is past the 30-day return window`);
+  if ([6, 7].includes(number % 10)) throw new ShopError(`Order ${orderId} is past the 30-day return window`);
   if (number % 10 === 8) throw new ShopError(`Order ${orderId} was a final sale`);
   if (number % 50 === 9) throw new ShopError("The payment gateway timed out");
   return { refundId: `R-${number * 3}`, amountUsd };

@@ -2,6 +2,8 @@
 import { type Command, InvalidArgumentError, Option } from "commander";
 import type { Client } from "../client/client.js";
 
+export const DEFAULT_URL = "http://127.0.0.1:4318";
+
 export interface ServerFlags {
   url: string;
   json?: boolean;
@@ -18,7 +20,7 @@ export function serverCommand(parent: Command, usage: string, description: strin
   return parent
     .command(usage)
     .description(description)
-    .addOption(url.env("SIGNALS_URL").default("http://127.0.0.1:4318").argParser(address))
+    .addOption(url.env("SIGNALS_URL").default(DEFAULT_URL).argParser(address))
     .option("--json", "print the API's reply");
 }
 

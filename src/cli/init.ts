@@ -1,32 +1,34 @@
-import { existsSync, mkdirSync, readdirSync, readFileSync, writeFileSync } from "node:fs";
-import { dirname, join } from "node:path";
+import { appendFileSync, existsSync, mkdirSync, readdirSync, readFileSync, writeFileSync } from "node:fs";
+import { dirname, join, resolve } from "node:path";
 import { examplePath } from "../config/package.js";
 import { InputError, messageOf } from "../schemas/errors.js";
-import { print, printTable } from "./output.js";
+import { invocation } from "./invocation.js";
+import { type Cell, print, printHeading, printTable } from "./output.js";
 
-/** A folder that holds only this ignores itself, so the user's own .gitignore needs no edit. */
-const IGNORE_DATA = { name: ".signals/.gitignore", text: "# The data of `signals serve`.\n*\n" };
+/** The server's data, and what a test run leaves behind. */
+const IGNORED = [".signals/", ".artifacts/", "queue.json", "queue.html", "queue.md"];
 
-function starterFiles(): { name: string; text: string }[] {
-  const names = ["signals.yaml", ...readdirSync(examplePath("starter/signals")).map((name) => `signals/${name}`)];
-  return names.map((name) => ({ name, text: readFileSync(examplePath(`starter/${name}`), "utf8") }));
+const kept = (file: string): Cell[] => [{ text: "kept", style: "yellow" }, file, "It was there already"];
+
+function writeStarter(name: string, folder: string): Cell[] {
+  const file = join(folder, name);
+  if (existsSync(file)) return kept(file);
+  const text = readFileSync(examplePath(`starter/${name}`), "utf8");
+  mkdirSync(dirname(file), { recursive: true });
+  writeFileSync(file, text, { flag: "wx" });
+  return [{ text: "wrote", style: "green" }, file, /^name: (.*)/m.exec(text)?.[1] ?? "Settings and channels"];
 }
 
-/** Gives false, and changes nothing, if the file is there. */
-function writeNew(file: string, text: string, folderMode?: number): boolean {
-  if (existsSync(file)) return false;
-  try {
-    mkdirSync(dirname(file), { recursive: true, mode: folderMode });
-    writeFileSync(file, text, { flag: "wx" });
-    return true;
-  } catch (error) {
-    throw new InputError(`Cannot write ${file} (${messageOf(error)}). Name another folder: signals init FOLDER.`);
-  }
-}
-
-function heading(text: string): void {
-  print();
-  print({ text, style: "bold" });
+function extendGitignore(folder: string): Cell[] {
+  const file = join(folder, ".gitignore");
+  const text = existsSync(file) ? readFileSync(file, "utf8") : "";
+  const bare = (line: string): string => line.trim().replace(/^\/|\/$/g, "");
+  const listed = new Set(text.split("\n").map(bare));
+  const missing = IGNORED.filter((line) => !listed.has(bare(line)));
+  if (!missing.length) return kept(file);
+  const lines = [...(text && !text.endsWith("\n") ? [""] : []), "# Signals", ...missing, ""];
+  appendFileSync(file, lines.join(text.includes("\r\n") ? "\r\n" : "\n"));
+  return [{ text: text ? "added to" : "wrote", style: "green" }, file, missing.join(" ")];
 }
 
 function printCode(code: string): void {
@@ -34,9 +36,10 @@ function printCode(code: string): void {
 }
 
 function printNextSteps(folder: string): void {
-  heading(`1. Start the server${folder === "." ? "" : ` in ${folder}`}`);
-  printCode("npx signals serve");
-  heading("2. Point your agent at it");
+  const signals = invocation();
+  printHeading(`1. Start the server${folder === "." ? "" : ` in ${folder}`}`);
+  printCode(`${signals} serve`);
+  printHeading("2. Point your agent at it");
   printCode(
     [
       "export OTEL_EXPORTER_OTLP_ENDPOINT=http://127.0.0.1:4318",
@@ -47,26 +50,24 @@ function printNextSteps(folder: string): void {
   print();
   print("   That is all if it already exports OpenTelemetry spans with message content. If not:");
   for (const [language, file] of Object.entries({ TypeScript: "traced.ts", Python: "traced.py" })) {
-    heading(`   ${language}`);
+    printHeading(`   ${language}`);
     printCode(readFileSync(examplePath(`instrument/${file}`), "utf8"));
   }
-  heading("3. Talk to the agent, and see what arrived");
-  printCode("npx signals flush    # skips the wait for sessions to go quiet\nnpx signals status\nnpx signals list");
+  printHeading("3. Talk to the agent, and see what arrived");
+  printCode(`${signals} flush    # skips the wait for sessions to go quiet\n${signals} status\n${signals} list`);
   print();
-  print("No agent at hand? `npx signals demo` shows two weeks of a made-up one.");
+  print(`No agent at hand? \`${signals} demo\` shows two weeks of a made-up one.`);
 }
 
+/** It overwrites nothing, so it is safe to run again. */
 export function init(folder: string): void {
-  const rows = starterFiles().map(({ name, text }) => {
-    const file = join(folder, name);
-    if (!writeNew(file, text)) return [{ text: "kept", style: "yellow" } as const, file, "It was there already."];
-    return [
-      { text: "wrote", style: "green" } as const,
-      file,
-      /^name: (.*)/m.exec(text)?.[1] ?? "Settings and channels",
-    ];
-  });
-  writeNew(join(folder, IGNORE_DATA.name), IGNORE_DATA.text, 0o700);
-  printTable(rows);
+  const names = ["signals.yaml", ...readdirSync(examplePath("starter/signals")).map((name) => `signals/${name}`)];
+  try {
+    printTable([...names.map((name) => writeStarter(name, folder)), extendGitignore(folder)]);
+  } catch (error) {
+    throw new InputError(
+      `Cannot write in ${resolve(folder)} (${messageOf(error)}). Name another: signals init FOLDER.`,
+    );
+  }
   printNextSteps(folder);
 }

@@ -30,6 +30,10 @@ export function print(...parts: Cell[]): void {
   process.stdout.write(`${parts.map((part) => styled(part, textOf(part))).join("")}\n`);
 }
 
+export function printHeading(text: string): void {
+  print("\n", { text, style: "bold" });
+}
+
 export function printError(message: string): void {
   process.stderr.write(`${textOf(message)}\n`);
 }

@@ -4,17 +4,17 @@ import type { Random } from "./random.js";
 // Times are ages: how long before the end of the story. So the story is the same whenever it is told.
 
 export const STORY_MS = 14 * DAY_MS;
-export const SESSIONS_PER_DAY = 360;
+export const SESSIONS_PER_DAY = 200;
 
 /** The team resolves the tool loop while the old release still has some traffic, which must not reopen it. */
 export const FIX = { signalId: "tool-loop", release: "1.1.0", ageMs: 9 * DAY_MS };
 export const SURGE = { signalId: "refund-declined", fromAgeMs: 126 * HOUR_MS, toAgeMs: 118 * HOUR_MS, factor: 5 };
 export const RELAPSE = { release: "1.2.0", ageMs: 3 * DAY_MS };
-export const BAD_RELEASE = { signalId: "false-refund", release: "1.3.0", ageMs: 22 * HOUR_MS };
+export const BAD_RELEASE = { signalId: "false-refund", release: "1.3.0", ageMs: 32 * HOUR_MS };
 
 /** Newest first. Each takes a growing share of the traffic, up to `share`. */
 const ROLLOUTS = [
-  { ...BAD_RELEASE, rampMs: 2 * HOUR_MS, share: 0.75 },
+  { ...BAD_RELEASE, rampMs: 2 * HOUR_MS, share: 0.6 },
   { ...RELAPSE, rampMs: 4 * HOUR_MS, share: 1 },
   { release: FIX.release, ageMs: FIX.ageMs + 6 * HOUR_MS, rampMs: DAY_MS, share: 1 },
 ];

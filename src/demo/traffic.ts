@@ -20,29 +20,32 @@ export interface TrafficRequest {
   body: string;
   sessions: number;
   spans: number;
+  /** The day of the story that it reaches, from 1. */
+  day: number;
 }
 
 /** The example agent's synthetic traffic, oldest first. The same options give the same bytes. */
 export class Traffic {
-  readonly #endMs: number;
+  readonly endMs: number;
   readonly #meanGapMs: number;
   readonly #random: Random;
   #ageMs: number = STORY_MS;
 
   constructor({ endMs, sessionsPerDay = SESSIONS_PER_DAY, seed = 1 }: TrafficOptions) {
-    this.#endMs = endMs;
+    this.endMs = endMs;
     this.#meanGapMs = DAY_MS / sessionsPerDay;
     this.#random = new Random(seed);
   }
 
   /** The conversations that are over by `untilMs`, going on from where the last call stopped. */
-  async *requests(untilMs: number = this.#endMs): AsyncGenerator<TrafficRequest> {
-    const hasMore = (): boolean => this.#endMs - this.#ageMs + LONGEST_SESSION_MS <= untilMs;
+  async *requests(untilMs: number = this.endMs): AsyncGenerator<TrafficRequest> {
+    const hasMore = (): boolean => this.endMs - this.#ageMs + LONGEST_SESSION_MS <= untilMs;
     while (hasMore()) {
       const batch: Conversation[] = [];
       while (batch.length < SESSIONS_PER_REQUEST && hasMore()) batch.push(await this.#next());
       const spans = batch.reduce((sum, one) => sum + one.spans.length, 0);
-      yield { body: otlpRequest(batch), sessions: batch.length, spans };
+      const day = Math.ceil((STORY_MS - this.#ageMs) / DAY_MS);
+      yield { body: otlpRequest(batch), sessions: batch.length, spans, day };
     }
   }
 
@@ -50,6 +53,6 @@ export class Traffic {
     const ageMs = this.#ageMs;
     // Exponential gaps make Poisson arrivals.
     this.#ageMs -= Math.round((-Math.log(1 - this.#random.next()) * this.#meanGapMs) / busynessAt(ageMs));
-    return converse(this.#endMs - ageMs, releaseAt(ageMs, this.#random), this.#random);
+    return converse(this.endMs - ageMs, releaseAt(ageMs, this.#random), this.#random);
   }
 }

@@ -1,7 +1,10 @@
+import { resolve } from "node:path";
 import type { z } from "zod";
 import { untrustedBlock } from "../../alerts/dispatch/untrusted.js";
 import type { Client } from "../../client/client.js";
 import { parseYaml } from "../../config/yaml-file.js";
+import { mergeIntoDataset } from "../../regression/dataset.js";
+import { datasetFileOf } from "../../regression/paths.js";
 import { type RouteName, type RouteReply, routes } from "../../schemas/api/index.js";
 import type { Route } from "../../schemas/api/route.js";
 import type { SignalSummary } from "../../schemas/api/signals.js";
@@ -38,6 +41,11 @@ const withoutSeries = ({ series, ...signal }: SignalSummary): object => signal;
 
 const changed = ({ id, state, owner, mutedUntil }: SignalSummary): string =>
   JSON.stringify({ id, state, owner, mutedUntil });
+
+function saveCases({ signal, cases, skipped }: RouteReply<"promoteCases">): string {
+  const file = resolve(datasetFileOf(signal));
+  return untrustedBlock([{ file, ...mergeIntoDataset(file, cases), skipped }]);
+}
 
 function previewTool(mayWrite: boolean): Tool {
   const input = routes.previewSignal.input.pick({ since: true, limit: true }).extend({
@@ -84,7 +92,10 @@ export function toolsFor(mayWrite: boolean): Tool[] {
     previewTool(mayWrite),
     fromRoute("discover"),
     fromRoute("getStatus"),
-    fromRoute("promoteCases"),
+    {
+      ...fromRoute("promoteCases", saveCases),
+      description: `${routes.promoteCases.summary}, and merge it into datasets/ID.jsonl, ready for \`signals replay\`.`,
+    },
     fromRoute("resolveSignal", changed),
     fromRoute("ignoreSignal", changed),
     fromRoute("reopenSignal", changed),
