@@ -14,7 +14,7 @@ export interface AnswerRow extends Answer {
   signalId: string;
   /** Of all that was sent: model, settings, rubric, examples and conversation. */
   requestHash: string;
-  /** The detector version that asked, or 0 for a preview. */
+  /** The latest detector version that used it, or 0 if only a preview did. */
   version: number;
   conversationHash: string;
   createdMs: number;
@@ -50,4 +50,15 @@ export async function saveAnswer(tx: Db, row: AnswerRow): Promise<void> {
     .values(row)
     .onConflict((c) => c.doNothing())
     .execute();
+}
+
+/** Makes answers that a preview or an earlier version paid for this version's own. */
+export async function adoptAnswers(tx: Db, rows: AnswerRow[], version: number): Promise<void> {
+  for (const { sessionKey, signalId, requestHash } of rows) {
+    await tx
+      .updateTable("judgeAnswers")
+      .set({ version })
+      .where((eb) => eb.and({ sessionKey, signalId, requestHash }))
+      .execute();
+  }
 }

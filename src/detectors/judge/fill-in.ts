@@ -1,4 +1,4 @@
-import { readAnswers } from "../../signal-store/judge-answers.js";
+import { type AnswerRow, adoptAnswers, readAnswers } from "../../signal-store/judge-answers.js";
 import { type NewJudgeJob, queueJudgeJobs } from "../../signal-store/judge-queue.js";
 import { detectorOf, type StoredSignal } from "../../signal-store/signals.js";
 import type { Evaluation } from "../../warehouse/verdicts.js";
@@ -36,13 +36,19 @@ export async function fillInAnswers(
   const answers = await readAnswers(store.db, signal.id, keys);
   const job = { ...detectorOf(signal), revision, writesVerdict: Number(writesVerdict), queuedMs: Date.now() };
   const jobs: NewJudgeJob[] = [];
+  const inherited: AnswerRow[] = [];
   const pace = createPacer();
   for (const { sessionKey, session, verdict } of waiting) {
     const earlier = answers.get(sessionKey);
     const answer = earlier && judge?.recall(judge.questionOf(session), earlier);
     if (answer) verdict.outcome = outcomeOfAnswer(answer, session);
     else jobs.push({ ...job, sessionKey, activeMs: session.endedAt.getTime() });
+    if (answer && answer.version < signal.detectorVersion) inherited.push(answer);
     await pace();
   }
-  if (jobs.length) await store.transaction((tx) => queueJudgeJobs(tx, jobs));
+  if (!jobs.length && !inherited.length) return;
+  await store.transaction(async (tx) => {
+    await queueJudgeJobs(tx, jobs);
+    await adoptAnswers(tx, inherited, signal.detectorVersion);
+  });
 }

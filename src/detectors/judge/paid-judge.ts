@@ -3,7 +3,7 @@ import type { JudgeSettings } from "../../schemas/config/judge.js";
 import { dollars } from "../../schemas/figures.js";
 import type { Session } from "../../schemas/session.js";
 import type { JudgeDetector, SignalDefinition } from "../../schemas/signal.js";
-import { type Answer, type AnswerRow, saveAnswer } from "../../signal-store/judge-answers.js";
+import { type AnswerRow, saveAnswer } from "../../signal-store/judge-answers.js";
 import { addSpend, readSpend } from "../../signal-store/judge-limits.js";
 import type { Pipeline } from "../pipeline.js";
 import { createEndpoint, type Failure, type Reply } from "./endpoint.js";
@@ -16,7 +16,7 @@ export const UNSAVED = 0;
 export interface PaidJudge {
   questionOf(session: Session): Question;
   /** The answer among a session's earlier ones that still holds, if any does. */
-  recall(question: Question, earlier: AnswerRow[] | undefined): Answer | undefined;
+  recall(question: Question, earlier: AnswerRow[] | undefined): AnswerRow | undefined;
   /** What asking is likely to cost. Null if the model's price is unknown. */
   estimateUsd(question: Question): number | null;
   ask(question: Question, sessionKey: string, stop?: AbortSignal): Promise<Reply>;
