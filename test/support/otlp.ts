@@ -80,7 +80,7 @@ export const tool = (name: string, more: Attributes = {}) => ({
 
 export const says = (role: string, content: string) => ({ role, parts: [{ type: "text", content }] });
 
-const { root } = protobuf.parse(`syntax = "proto3";
+export const { root } = protobuf.parse(`syntax = "proto3";
   message Any { oneof value { string stringValue = 1; bool boolValue = 2; int64 intValue = 3; double doubleValue = 4;
     List arrayValue = 5; Fields kvlistValue = 6; bytes bytesValue = 7; } }
   message List { repeated Any values = 1; }
