@@ -1,4 +1,5 @@
 import { InputError } from "../schemas/errors.js";
+import { utcMinute } from "../schemas/figures.js";
 import { iso } from "../schemas/time.js";
 import { recordHistory } from "../signal-store/history.js";
 import { closeIncident } from "../signal-store/incidents.js";
@@ -20,7 +21,8 @@ export async function acceptBaseline(
   const { told } = await readMemory(tx, signal.id);
   const levelFromMs = told.fired?.incidentId === signal.incidentId ? told.fired.levelFromMs : act.nowMs;
   const baselineFromMs = sinceMs ?? Math.min(levelFromMs, act.nowMs);
-  const reason = `The rate since ${iso(baselineFromMs)} is accepted as the new baseline. ${note ?? ""}`.trim();
+  const reason =
+    `The rate since ${utcMinute(iso(baselineFromMs))} is accepted as the new baseline. ${note ?? ""}`.trim();
   await recordHistory(tx, signal.id, { ...act, action: "accepted baseline", note: reason });
   await closeIncident(tx, signal, { ...act, reason: "The present rate was accepted as the new baseline." });
   await updateSignal(tx, signal.id, { alertFromMs: act.nowMs });

@@ -3,7 +3,7 @@ import type { Pipeline } from "../detectors/pipeline.js";
 import { DAY_MS, floorTo, type Window } from "../schemas/time.js";
 import type { Bucket } from "../schemas/verdict.js";
 import { changesSince } from "../signal-store/changes.js";
-import { qualifies } from "../signal-store/regression.js";
+import { staleReleasesOf } from "../signal-store/regression.js";
 import { releaseTimes } from "../signal-store/releases.js";
 import { detectorOf, type StoredSignal } from "../signal-store/signals.js";
 import { type Freshness, readBuckets } from "../warehouse/buckets.js";
@@ -14,8 +14,7 @@ import { BUCKET_MS } from "./deciding/counts.js";
 export const seriesStartMs = (throughMs: number): number => floorTo(throughMs, DAY_MS) - (HISTORY_DAYS + 7) * DAY_MS;
 
 function freshnessOf(signal: StoredSignal, releases: ReadonlyMap<string, number>): Freshness {
-  const isStale = (release: string): boolean => !qualifies(signal, { atMs: Infinity, release }, releases);
-  const staleReleases = signal.status === "resolved" ? [...releases.keys()].filter(isStale) : [];
+  const staleReleases = signal.status === "resolved" ? staleReleasesOf(signal, releases) : [];
   return { afterMs: signal.alertFromMs, staleReleases };
 }
 

@@ -1,6 +1,6 @@
 /** The step from what people have been told to what is so now. */
 import type { SignalEvent } from "../schemas/events.js";
-import { percent, share } from "../schemas/figures.js";
+import { percent, share, utcMinute } from "../schemas/figures.js";
 import { durationMs, HOUR_MS, iso } from "../schemas/time.js";
 import { SYSTEM } from "../signal-store/history.js";
 import { announce, closeIncident, openIncident } from "../signal-store/incidents.js";
@@ -19,7 +19,7 @@ export type Transition = (tx: Db, told: Told, nowMs: number) => Promise<Told>;
 const CURRENT_MS = HOUR_MS;
 
 function reasonFor(signal: StoredSignal, finding: Finding, { tuning }: Assessment): string {
-  const rate = `The rate is ${share(finding)} since ${iso(finding.risingSinceMs)}`;
+  const rate = `The rate is ${share(finding)} since ${utcMinute(iso(finding.risingSinceMs))}`;
   if (finding.cause === "ceiling") return `${rate}, above the ceiling of ${percent(tuning.above ?? 0)}.`;
   const against = signal.resolvedBelow === null ? "against a baseline of" : "and was to stay below";
   return `${rate}, ${against} ${percent(finding.baselineRate ?? 0)}.`;

@@ -20,3 +20,6 @@ export function share({ matched, evaluated }: Pick<Tally, "matched" | "evaluated
 }
 
 export const dollars = (usd: number): string => `$${usd > 0 && usd < 0.01 ? usd.toPrecision(2) : usd.toFixed(2)}`;
+
+/** An ISO time in UTC, to the minute. */
+export const utcMinute = (at: string): string => `${at.slice(0, 16).replace("T", " ")} UTC`;

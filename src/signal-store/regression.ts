@@ -1,3 +1,4 @@
+import { utcMinute } from "../schemas/figures.js";
 import { detectorKindOf } from "../schemas/signal.js";
 import { iso } from "../schemas/time.js";
 import type { Occurrence } from "../schemas/verdict.js";
@@ -39,7 +40,13 @@ export async function regressIfQualifying(
   const first = sightings.toSorted((a, b) => a.atMs - b.atMs).find((seen) => qualifies(signal, seen, firstSeenMs));
   if (!first) return false;
   await updateSignal(tx, signal.id, { status: "regressed" });
-  const reason = `It happened again at ${iso(first.atMs)}${first.release && `, on release ${first.release}`}.`;
+  const reason = `It happened again at ${utcMinute(iso(first.atMs))}${first.release && `, on release ${first.release}`}.`;
   await announce(tx, signal, { type: "regressed", reason, sessionKey: first.sessionKey, ...act });
   return true;
+}
+
+/** The releases from before the fix, on which the failure is still expected. */
+export function staleReleasesOf(signal: StoredSignal, firstSeenMs: ReadonlyMap<string, number>): string[] {
+  if (signal.resolvedMs === null) return [];
+  return [...firstSeenMs.keys()].filter((release) => !qualifies(signal, { atMs: Infinity, release }, firstSeenMs));
 }

@@ -1,6 +1,7 @@
 /** A quiet alert is good news only while the signal can see. */
 import { z } from "zod";
 import { SignalEvent } from "../../schemas/events.js";
+import { utcMinute } from "../../schemas/figures.js";
 import { DAY_MS, HOUR_MS, iso, MINUTE_MS } from "../../schemas/time.js";
 import type { Bucket } from "../../schemas/verdict.js";
 import { BUCKET_MS } from "./counts.js";
@@ -51,7 +52,7 @@ function silence(outlook: Outlook, measure: Measure): { sinceMs: number; text: s
   if (usual < MIN_MISSING) return null;
   return {
     sinceMs,
-    text: `for ${roughly(lengthMs)}, since ${iso(sinceMs)}. Earlier days had at least ${usual} by now`,
+    text: `for ${roughly(lengthMs)}, since ${utcMinute(iso(sinceMs))}. Earlier days had at least ${usual} by now`,
   };
 }
 

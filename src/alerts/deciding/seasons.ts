@@ -29,19 +29,21 @@ function dispersionOf(hours: Count[], rates: number[]): number {
     variance += evaluated * rate * (1 - rate);
     return matched - evaluated * rate;
   });
-  const squares = [HOUR_MS, 8 * HOUR_MS, DAY_MS].map((blockMs) => {
-    let [sum, miss, blockEndMs] = [0, 0, 0];
+  const ratios = [HOUR_MS, 8 * HOUR_MS, DAY_MS].map((blockMs) => {
+    let [sum, miss, blocks, blockEndMs] = [0, 0, 0, 0];
     hours.forEach(({ startMs }, index) => {
       if (startMs >= blockEndMs) {
         sum += miss * miss;
         miss = 0;
+        blocks++;
         blockEndMs = (Math.floor(startMs / blockMs) + 1) * blockMs;
       }
       miss += misses[index] ?? 0;
     });
-    return sum + miss * miss;
+    // Less its standard error under chance alone, or the worst of three would slow the alert on a steady rate.
+    return (sum + miss * miss) / variance - Math.sqrt(2 / blocks);
   });
-  return Math.max(1, Math.max(...squares) / variance);
+  return Math.max(1, ...ratios);
 }
 
 /** Matches against expected matches, in groups. */
@@ -70,12 +72,24 @@ function seasonOf(pattern: Season["pattern"], hours: Count[], rates: number[]): 
   return { pattern, rates, dispersion: dispersionOf(hours, fitted) };
 }
 
-/** 48 slots: the hour of the day, on a weekday or at the weekend. */
+const isWeekend = (hour: number): number => Number(hour >= WEEKEND_HOUR);
+
+/** From coarse to fine, so that a thin slot borrows from the same hour on other days, and from the rest of its day. */
+const DAILY_SLOTS: ((hour: number) => number)[] = [
+  isWeekend,
+  (hour) => Math.floor((hour % 24) / 4),
+  (hour) => (hour % 24) + 24 * isWeekend(hour),
+];
+
 function dailySeason(hours: Count[], mean: number): Season {
-  const slotOf = (hour: number): number => (hour % 24) + (hour >= WEEKEND_HOUR ? 24 : 0);
-  const slots = new Ratios();
-  for (const hour of hours) slots.add(slotOf(hourOfWeek(hour.startMs)), hour.matched, hour.evaluated * mean);
-  const rates = Array.from({ length: WEEK_HOURS }, (_, hour) => mean * slots.factor(slotOf(hour)));
+  let rates = Array.from({ length: WEEK_HOURS }, () => mean);
+  for (const slotOf of DAILY_SLOTS) {
+    const slots = new Ratios();
+    for (const { startMs, evaluated, matched } of hours) {
+      slots.add(slotOf(hourOfWeek(startMs)), matched, evaluated * rateAt(rates, startMs));
+    }
+    rates = rates.map((rate, hour) => rate * slots.factor(slotOf(hour)));
+  }
   return seasonOf("daily", hours, rates);
 }
 

@@ -2,8 +2,7 @@ import type { AlertState, Backtest, ChannelTest, Delivery, SentPage } from "../.
 import { counted, percent, share } from "../../schemas/figures.js";
 import type { AlertPolicy } from "../../schemas/signal.js";
 import { type Cell, print, printTable, printWarnings, type Style } from "../output.js";
-
-const minute = (time: string): string => `${time.slice(0, 16).replace("T", " ")}Z`;
+import { sampledNote, when } from "./words.js";
 
 function policyLine(policy: AlertPolicy): string {
   const ceiling = policy.above === undefined ? "" : `, above ${percent(policy.above)}`;
@@ -27,11 +26,11 @@ export function showAlert(alert: AlertState): void {
   const rows: (Cell[] | null)[] = [
     ["Evidence", `${alert.evidence.toFixed(2)}, where 1 is enough to fire`],
     ["Baseline", baselineLine(alert)],
-    alert.baselineFrom ? ["Accepted", `the rate since ${minute(alert.baselineFrom)}`] : null,
+    alert.baselineFrom ? ["Accepted", `the rate since ${when(alert.baselineFrom)}`] : null,
     ["Sensitivity", alert.sensitivity.note],
     ["Policy", policyLine(alert.policy)],
     ["Channels", alert.channels.join(", ") || "none"],
-    alert.mutedUntil ? ["Muted", `until ${minute(alert.mutedUntil)}`] : null,
+    alert.mutedUntil ? ["Muted", `until ${when(alert.mutedUntil)}`] : null,
     alert.blind ? ["Blind", { text: alert.blind.reason, style: "red" }] : null,
   ];
   printTable(rows.filter((row) => row !== null));
@@ -40,7 +39,7 @@ export function showAlert(alert: AlertState): void {
   print();
   const incidents = alert.incidents.slice(-10).reverse();
   printTable(
-    incidents.map(({ openedAt, closedAt, reason }) => [minute(openedAt), closedAt ? minute(closedAt) : "open", reason]),
+    incidents.map(({ openedAt, closedAt, reason }) => [when(openedAt), closedAt ? when(closedAt) : "open", reason]),
     { head: ["OPENED", "CLOSED", "WHY"] },
   );
 }
@@ -49,8 +48,8 @@ export function showBacktest(result: Backtest): void {
   const { window, incidents, sampling } = result;
   print({ text: result.id, style: "bold" }, `  detector version ${result.detectorVersion}`);
   printTable([
-    ["Window", `${minute(window.from)} to ${minute(window.to)}`],
-    ["Rate", share(result) + (sampling < 1 ? `, on a ${percent(sampling)} sample` : "")],
+    ["Window", `${when(window.from)} to ${when(window.to)}`],
+    ["Rate", share(result) + sampledNote(sampling)],
     ["Baseline", baselineLine(result)],
     ["Policy", policyLine(result.policy)],
   ]);
@@ -61,9 +60,9 @@ export function showBacktest(result: Backtest): void {
   }
   print(incidents.length ? `It would have fired ${counted(incidents.length, "time")}.` : "It would not have fired.");
   const rows = incidents.map((incident) => [
-    minute(incident.openedAt),
-    incident.closedAt ? minute(incident.closedAt) : "still firing",
-    minute(incident.risingSince),
+    when(incident.openedAt),
+    incident.closedAt ? when(incident.closedAt) : "still firing",
+    when(incident.risingSince),
     share(incident),
     incident.baselineRate === null ? "the ceiling" : percent(incident.baselineRate),
   ]);
@@ -81,7 +80,7 @@ export function showPages({ pages }: { pages: SentPage[] }): void {
   if (!pages.length) print("There are no pages yet.");
   for (const [index, page] of pages.entries()) {
     if (index) print();
-    print(minute(page.at), "  ", { text: page.title, style: "bold" });
+    print(when(page.at), "  ", { text: page.title, style: "bold" });
     for (const line of page.text.slice(page.title.length + 1).split("\n")) print("  ", line);
     for (const delivery of page.deliveries) print("  ", deliveryLine(delivery));
     if (!page.deliveries.length) print("  ", { text: "It went to no channel.", style: "dim" });

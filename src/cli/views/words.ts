@@ -1,6 +1,6 @@
 /** Phrases that several views share. */
 import type { Funnel, Rate } from "../../schemas/api/measures.js";
-import { count, interval, percent, share } from "../../schemas/figures.js";
+import { count, interval, percent, share, utcMinute } from "../../schemas/figures.js";
 import type { SignalState } from "../../schemas/signal.js";
 import type { Cell, Style } from "../output.js";
 
@@ -15,7 +15,7 @@ const STATE_STYLES: Partial<Record<SignalState, Style>> = {
 export const stateCell = (state: SignalState): Cell => ({ text: state, style: STATE_STYLES[state] });
 
 /** A time to the minute. */
-export const when = (at: string | null): string => (at ? `${at.slice(0, 16).replace("T", " ")} UTC` : "never");
+export const when = (at: string | null): string => (at ? utcMinute(at) : "never");
 
 export const sampledNote = (sampling: number): string => (sampling < 1 ? `, sampled at ${percent(sampling)}` : "");
 

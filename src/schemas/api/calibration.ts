@@ -91,7 +91,12 @@ export const calibrationRoutes = {
     input: z.strictObject({
       id,
       ...windowInput,
-      limit: z.int().min(1).max(1000).default(MIN_RANDOM_LABELS).describe("Random sessions; up to a quarter as many hard ones follow"),
+      limit: z
+        .int()
+        .min(1)
+        .max(1000)
+        .default(MIN_RANDOM_LABELS)
+        .describe("Random sessions; up to a quarter as many hard ones follow"),
     }),
     reply: z.object({ reviews: z.array(Review) }),
   }),

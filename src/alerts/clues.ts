@@ -1,0 +1,66 @@
+/** What a page offers to start the search with: the figures, the slice that stands out, and sessions to read. */
+import type { Pipeline } from "../detectors/pipeline.js";
+import { representativeSessions } from "../measures/representatives.js";
+import { findConcentration } from "../measures/slices.js";
+import type { Concentration } from "../schemas/api/measures.js";
+import type { SignalEvent } from "../schemas/events.js";
+import { DAY_MS, type Window } from "../schemas/time.js";
+import { staleReleasesOf } from "../signal-store/regression.js";
+import { releaseTimes } from "../signal-store/releases.js";
+import type { StoredSignal } from "../signal-store/signals.js";
+import { readBuckets } from "../warehouse/buckets.js";
+import { readVerdictsOfSessions, type StoredVerdict } from "../warehouse/evidence.js";
+import type { DetectorVersion } from "../warehouse/verdicts.js";
+
+export type Evidence = NonNullable<SignalEvent["evidence"]>;
+
+export interface Clues {
+  evidence: Evidence;
+  concentration: Concentration | null;
+  sessions: StoredVerdict[];
+}
+
+const SESSIONS = 3;
+/** Enough that some are left once those of old releases are taken out. */
+const CANDIDATES = 30;
+const COMPARED_MS = 7 * DAY_MS;
+
+/** The traffic that should have been free of it. It was meant to be gone, so its baseline is zero. */
+async function afterFix(
+  { warehouse }: Pipeline,
+  detector: DetectorVersion,
+  query: { window: Window; afterMs: number; staleReleases: string[] },
+): Promise<Evidence> {
+  const evidence = { ...query.window, evaluated: 0, matched: 0, baselineRate: 0 };
+  const read = await readBuckets(warehouse, [detector], { ...query, stepMs: DAY_MS });
+  for (const bucket of read.get(detector.signalId) ?? []) {
+    evidence.evaluated += bucket.liveEvaluated;
+    evidence.matched += bucket.liveMatched;
+  }
+  return evidence;
+}
+
+export async function cluesOf(pipeline: Pipeline, signal: StoredSignal, event: SignalEvent): Promise<Clues> {
+  const { warehouse, store } = pipeline;
+  const detector = { signalId: signal.id, version: event.detectorVersion };
+  const releases = await releaseTimes(store.db);
+  const staleReleases = event.type === "regressed" ? staleReleasesOf(signal, releases) : [];
+  const [culprit] = await readVerdictsOfSessions(warehouse, [detector], event.sessionKey ? [event.sessionKey] : []);
+  const afterMs = Math.min(signal.alertFromMs, event.atMs);
+  // The clean days before the release that brought it back would only dilute the rate.
+  const window = { fromMs: Math.max(afterMs, releases.get(culprit?.release ?? "") ?? 0), toMs: event.atMs + 1 };
+  const evidence = event.evidence ?? (await afterFix(pipeline, detector, { window, afterMs, staleReleases }));
+  const baseline = { fromMs: evidence.fromMs - COMPARED_MS, toMs: evidence.fromMs };
+  const [concentration, varied] = await Promise.all([
+    findConcentration(pipeline, detector, { window: evidence, baseline }),
+    representativeSessions(warehouse, detector, { window: evidence, limit: CANDIDATES }),
+  ]);
+  const fresh = varied.filter(({ release }) => !staleReleases.includes(release));
+  const others = fresh.filter(({ sessionKey }) => sessionKey !== culprit?.sessionKey);
+  return {
+    evidence,
+    // Matches on releases from before the fix are expected, and would point at the wrong slice.
+    concentration: fresh.length === varied.length ? concentration : null,
+    sessions: (culprit ? [culprit, ...others] : others).slice(0, SESSIONS),
+  };
+}
