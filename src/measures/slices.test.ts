@@ -31,6 +31,12 @@ test("a release that replaced the old one outright is held against the baseline"
   expect(concentrationOf(counts({ v2: [30, 200] }), counts({ v1: [100, 5000] }))).toMatchObject({ key: "v2" });
 });
 
+test("a new release is not blamed for a rise that the old one shares", () => {
+  const baseline = counts({ v1: [100, 5000] });
+  expect(concentrationOf(counts({ v1: [0, 9], v2: [14, 70] }), baseline)).toMatchObject({ key: "v2" });
+  expect(concentrationOf(counts({ v1: [8, 40], v2: [14, 70] }), baseline)).toBeNull();
+});
+
 test("among 30 slices that are all alike, one is named in at most 1% of trials", () => {
   const random = new Random(1);
   const draw = () => [Array.from({ length: 50 }, () => random.next()).filter((lot) => lot < 0.1).length, 50];

@@ -51,8 +51,16 @@ function excess(slice: Share, rest: Share, usualRatio: number): number {
   return inMatches + inMisses;
 }
 
-/** A slice that is new, and now nearly all of the traffic, can be told apart only from what came before it. */
-const TAKEOVER_SHARE = 0.9;
+/**
+ * A new slice with most of the traffic leaves too little beside it to compare with, so what came before it counts too.
+ * That would hide a rise that the old slices share, so they must be doing clearly better now.
+ */
+function hasTakenOver(now: { slice: Share; rest: Share }, before: { slice: Share; rest: Share }): boolean {
+  const isNew = before.rest.evaluated > 9 * before.slice.evaluated;
+  const halfAsBad = (now.rest.evaluated * now.slice.matched) / now.slice.evaluated / 2;
+  return isNew && now.slice.evaluated > now.rest.evaluated && now.rest.matched <= halfAsBad + 1;
+}
+
 const MIN_MATCHES = 3;
 const FALSE_LEAD_CHANCE = 0.01;
 
@@ -73,10 +81,9 @@ export function concentrationOf(current: SliceCounts[], baseline: SliceCounts[] 
     if (slice.matched < MIN_MATCHES) continue;
     const past = before.get(`${slice.by}=${slice.key}`) ?? NOTHING;
     const restBefore = minus(totalBefore, past);
-    const tookOver =
-      slice.evaluated > TAKEOVER_SHARE * total.evaluated &&
-      restBefore.evaluated > TAKEOVER_SHARE * totalBefore.evaluated;
-    const rest = tookOver ? plus(minus(total, slice), restBefore) : minus(total, slice);
+    const restNow = minus(total, slice);
+    const tookOver = hasTakenOver({ slice, rest: restNow }, { slice: past, rest: restBefore });
+    const rest = tookOver ? plus(restNow, restBefore) : restNow;
     const score = excess(slice, rest, tookOver ? 1 : usual(past) / usual(restBefore));
     if (score <= bestScore) continue;
     bestScore = score;
