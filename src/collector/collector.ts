@@ -7,6 +7,7 @@ import { DialectReader } from "./dialects/reader.js";
 import { MAX_RECORDS, TooLargeError } from "./limits.js";
 import { jsonDecoder } from "./otlp/json.js";
 import { protobufDecoder } from "./otlp/protobuf.js";
+import { createContentPolicy } from "./redaction/content-policy.js";
 import type { Redactor } from "./redaction/redactor.js";
 
 export type Encoding = "protobuf" | "json";
@@ -26,6 +27,7 @@ export interface Collector {
 
 export function createCollector({ config, redactor }: { config: Config; redactor: Redactor }): Collector {
   const tools = { config, redactor, reader: new DialectReader(config.attributes), cache: new ContentCache(redactor) };
+  const policy = createContentPolicy(config);
   return {
     collect({ kind, encoding, body, receivedAtMs }) {
       const decoder = encoding === "json" ? jsonDecoder : protobufDecoder;
@@ -34,11 +36,12 @@ export function createCollector({ config, redactor }: { config: Config; redactor
       let index = 0;
       for (const record of kind === "traces" ? decoder.spans(bytes) : decoder.logs(bytes)) {
         if (++index > MAX_RECORDS) throw new TooLargeError(`${MAX_RECORDS} records`);
+        if (record) policy?.see(record);
         if (!record) builder.reject("unreadable");
         else if ("events" in record) builder.addSpan(record);
         else builder.addLog(record, index);
       }
-      return builder.batch;
+      return policy?.apply(builder.batch) ?? builder.batch;
     },
   };
 }
