@@ -63,8 +63,11 @@ export async function clusterVectors(vectors: Float32Array[], threshold: number)
       if (!nearest || between(node, nearest) < threshold) {
         open.delete(node);
         finished.push(node.members);
-      } else if (nearest === chain.at(-1)) merge(nearest, node);
-      else chain.push(node, nearest);
+      } else if (nearest === chain.at(-1)) {
+        // Both leave the chain, since the node before them may now have another nearest neighbour.
+        chain.pop();
+        merge(nearest, node);
+      } else chain.push(node, nearest);
     }
   }
 
