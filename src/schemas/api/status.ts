@@ -5,6 +5,9 @@ import { route } from "./route.js";
 
 export const GAP_FIELDS = ["sessionId", "userId", "release", "content"] as const;
 
+/** A gap in a smaller share of the sessions is listed, but is not a finding. */
+export const NOTABLE_SHARE = 0.1;
+
 /** Sessions that lack something which Signals needs. */
 export const Gap = z.object({
   field: z.enum(GAP_FIELDS),
@@ -20,8 +23,10 @@ export const SignalStatus = z.object({
   state: z.string(),
   detectorVersion: z.number(),
   sessions: Funnel,
-  /** Where the funnel runs dry and what to do, or null when the signal has matches. */
+  /** Where the funnel runs dry and what to do, or null when there is nothing to say. */
   note: z.string().nullable(),
+  /** Whether the note is among the findings. */
+  needsAttention: z.boolean(),
 });
 export type SignalStatus = z.infer<typeof SignalStatus>;
 
@@ -48,9 +53,15 @@ export const Status = z.object({
     /** Sessions that wait for a judge. */
     judge: z.number(),
   }),
+  /** What waits in Kafka. Null in embedded mode. */
+  stream: z
+    .object({ records: z.number(), ageMs: z.number(), deadLetters: z.number(), problem: z.string().nullable() })
+    .nullable(),
   signals: z.array(SignalStatus),
-  /** Pages that a channel refused for good. */
-  failedDeliveries: z.array(z.object({ signalId: z.string(), channel: z.string(), at: Timestamp, error: z.string() })),
+  /** Pages that a channel has not taken. It is still being tried unless `permanent`. */
+  failedDeliveries: z.array(
+    z.object({ signalId: z.string(), channel: z.string(), at: Timestamp, error: z.string(), permanent: z.boolean() }),
+  ),
 });
 export type Status = z.infer<typeof Status>;
 

@@ -1,6 +1,25 @@
+import { readStatus } from "../../measures/status.js";
+import type { Status } from "../../schemas/api/status.js";
+import { messageOf } from "../../schemas/errors.js";
 import type { Context } from "../context.js";
 import type { Feature } from "../feature.js";
+import { windowOf } from "../window.js";
 
-export function status(_context: Context): Feature {
-  return {};
+/** An outage of Kafka is one of the things that a status is there to tell. */
+async function readStream({ stream }: Context): Promise<Status["stream"]> {
+  if (!stream) return null;
+  try {
+    const [{ records, ageMs }, deadLetters] = await Promise.all([stream.backlog.lag(), stream.deadLetters.count()]);
+    return { records, ageMs, deadLetters, problem: null };
+  } catch (error) {
+    return { records: 0, ageMs: 0, deadLetters: 0, problem: messageOf(error) };
+  }
+}
+
+export function status(context: Context): Feature {
+  return {
+    handlers: {
+      getStatus: async (input) => readStatus(context, windowOf(input, context.now()), await readStream(context)),
+    },
+  };
 }

@@ -1,0 +1,86 @@
+/** The facts behind `signals status`. */
+import { type JudgeStatus, readJudgeStatus } from "../detectors/judge/status.js";
+import type { Pipeline } from "../detectors/pipeline.js";
+import { GAP_FIELDS, type Gap, type Status } from "../schemas/api/status.js";
+import { iso, isoOrNull, type Window } from "../schemas/time.js";
+import { readCounters } from "../signal-store/counters.js";
+import { listDeliveryFailures } from "../signal-store/deliveries.js";
+import { listSignals } from "../signal-store/signals.js";
+import { readBacklog } from "../signal-store/work-queue.js";
+import { readVerdicts } from "../warehouse/evidence.js";
+import { readGaps } from "../warehouse/gaps.js";
+import { findingsOf, fixOf, noteOf } from "./findings.js";
+import { summariseSignals } from "./summary.js";
+
+/** Largest first. */
+function countersUnder(counters: Map<string, number>, prefix: string): [string, number][] {
+  const own = [...counters].filter(([name]) => name.startsWith(prefix));
+  return own.sort((a, b) => b[1] - a[1]).map(([name, value]) => [name.slice(prefix.length), value]);
+}
+
+async function readSignals(
+  pipeline: Pipeline,
+  window: Window,
+  total: number,
+  judges: JudgeStatus[],
+): Promise<Status["signals"]> {
+  const { store, warehouse } = pipeline;
+  const signals = await listSignals(store.db);
+  const summaries = await summariseSignals(pipeline, signals, window);
+  return Promise.all(
+    summaries.map(async (summary) => {
+      const { id, state, detectorVersion, sessions } = summary;
+      const detector = { signalId: id, version: detectorVersion };
+      const [failed] = sessions.errors
+        ? await readVerdicts(warehouse, detector, { window, status: "error", limit: 1 })
+        : [];
+      const judgeProblem = judges.find((judge) => judge.signalId === id)?.problem ?? undefined;
+      const note = noteOf(summary, { total, lastError: failed?.reason, judgeProblem });
+      const isStuck = sessions.errors > 0 || Boolean(judgeProblem) || (total > 0 && !sessions.seen);
+      return { id, state, detectorVersion, sessions, note, needsAttention: isStuck && state !== "ignored" };
+    }),
+  );
+}
+
+export async function readStatus(pipeline: Pipeline, window: Window, stream: Status["stream"]): Promise<Status> {
+  const { config, store, warehouse, now } = pipeline;
+  const counters = await readCounters(store.db, window.fromMs);
+  const reasons = countersUnder(counters, "rejected:").map(([reason, count]) => ({ reason, count }));
+  const { total, partial, ...gaps } = await readGaps(warehouse, window);
+  const missing = GAP_FIELDS.map(
+    (field): Gap => ({
+      field,
+      sessions: gaps[field],
+      share: total ? gaps[field] / total : null,
+      fix: fixOf(field, config),
+    }),
+  );
+  const { queued, due, oldestDueMs } = await readBacklog(store.db, now());
+  const judges = await readJudgeStatus(pipeline);
+  const judge = judges.reduce((sum, backlog) => sum + backlog.queued, 0);
+  const newest = await store.db
+    .selectFrom("sessions")
+    .select("receivedMs")
+    .orderBy("receivedMs", "desc")
+    .limit(1)
+    .execute();
+  const facts: Omit<Status, "findings"> = {
+    window: { from: iso(window.fromMs), to: iso(window.toMs) },
+    lastReceivedAt: isoOrNull(newest[0]?.receivedMs ?? null),
+    spans: {
+      accepted: counters.get("spans") ?? 0,
+      rejected: reasons.reduce((sum, { count }) => sum + count, 0),
+      reasons,
+    },
+    logs: { accepted: counters.get("logs") ?? 0 },
+    dialects: countersUnder(counters, "dialect:").map(([name, spans]) => ({ name, spans })),
+    sessions: { total, partial, missing },
+    backlog: { queued, due, oldestDueAt: isoOrNull(oldestDueMs), judge },
+    stream,
+    signals: await readSignals(pipeline, window, total, judges),
+    failedDeliveries: (await listDeliveryFailures(store.db, window.fromMs)).map(
+      ({ attempts: _, ...failure }) => failure,
+    ),
+  };
+  return { findings: findingsOf(facts, config, now()), ...facts };
+}
