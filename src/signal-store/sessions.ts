@@ -1,5 +1,6 @@
 import { z } from "zod";
 import { InputError, NotFoundError } from "../schemas/errors.js";
+import { deniedUntil, subjectHash } from "./deny-list.js";
 import { chunksOf, type Db, nextRevision } from "./store.js";
 import type { SessionRow } from "./tables.js";
 
@@ -57,6 +58,9 @@ export async function addScores(
 ): Promise<{ scores: Record<string, number>; waiting: boolean }> {
   const session = await findSession(tx, id);
   if (!session) {
+    if ((await deniedUntil(tx, [subjectHash("session id", id)])).size) {
+      throw new NotFoundError("That session was erased, so it takes no scores.");
+    }
     const early = await tx.deleteFrom("earlyScores").where("sessionId", "=", id).returningAll().executeTakeFirst();
     const merged = { ...scoresOf(early), ...scores };
     await tx

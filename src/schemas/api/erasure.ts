@@ -1,7 +1,8 @@
 import { z } from "zod";
 import { route } from "./route.js";
 
-const Id = z.string().min(1).max(1000);
+const Id = z.string().min(1, "an id cannot be empty").max(1000);
+const Ids = z.union([Id, z.array(Id).max(1000, "name at most 1,000 at a time")]);
 
 export const Erasure = z.object({
   dryRun: z.boolean(),
@@ -20,8 +21,8 @@ export const erasureRoutes = {
     summary: "Erase a user's or a session's data for good, and refuse it from now on",
     scope: "write",
     input: z.strictObject({
-      user: Id.optional().describe("A user id, as the agent sent it or as Signals shows it"),
-      session: Id.optional().describe("A session id, which covers every environment, or a session key"),
+      user: Ids.optional().describe("User ids, as the agent sent them or as Signals shows them"),
+      session: Ids.optional().describe("Session ids, each of which covers every environment, or session keys"),
       dryRun: z.boolean().default(false),
     }),
     reply: Erasure,

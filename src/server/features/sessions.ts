@@ -63,7 +63,7 @@ export function sessions(context: Context): Feature {
       },
       scoreSession: async ({ id, scores }) => ({
         id,
-        ...(await store.transaction((tx) => addScores(tx, { id, scores, nowMs: now() }))),
+        ...(await store.transaction((tx) => addScores(tx, { id: context.redactor.text(id), scores, nowMs: now() }))),
       }),
     },
   };

@@ -1,0 +1,28 @@
+import { setImmediate } from "node:timers/promises";
+import { DAY_MS, durationMs, floorTo } from "../schemas/time.js";
+import { recordChange } from "../signal-store/changes.js";
+import { expireLogs, expireTraces } from "../signal-store/expiry.js";
+import { daysBefore, dropDays } from "../warehouse/erasure.js";
+import type { Pipeline } from "./pipeline.js";
+
+/** Drops each UTC day once all of it is past its retention. That needs no rewriting, and frees the space at once. */
+export async function applyRetention({ config, store, warehouse, now }: Pipeline, stop?: AbortSignal): Promise<void> {
+  const keptFromMs = (retention: string): number => Math.max(0, floorTo(now() - durationMs(retention), DAY_MS));
+  const [contentMs, verdictsMs] = [keptFromMs(config.retention.content), keptFromMs(config.retention.verdicts)];
+
+  // The store goes first, because a queued session whose records are gone would be retried for ever.
+  const days = await daysBefore(warehouse, "records", contentMs);
+  for (let cursor = days.length ? "" : undefined; cursor !== undefined; await setImmediate()) {
+    if (stop?.aborted) return;
+    const afterId: string = cursor;
+    cursor = await store.transaction((tx) => expireTraces(tx, contentMs, afterId));
+  }
+  await dropDays(warehouse, "records", days);
+
+  for (const table of ["verdicts", "sessions"] as const) {
+    const expired = await daysBefore(warehouse, table, verdictsMs);
+    await dropDays(warehouse, table, expired);
+    if (expired.length) await store.transaction((tx) => recordChange(tx, { fromMs: 0, nowMs: now() }));
+  }
+  await store.transaction((tx) => expireLogs(tx, { contentMs, verdictsMs }));
+}
