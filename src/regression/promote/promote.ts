@@ -1,5 +1,6 @@
 /** Adds sessions to a signal's dataset in the signal store. */
 import type { Redactor } from "../../collector/redaction/redactor.js";
+import { createStoredRunner } from "../../detectors/judge/stored-runner.js";
 import type { Pipeline } from "../../detectors/pipeline.js";
 import { loadSessions } from "../../detectors/stored-sessions.js";
 import { representativeSessions } from "../../measures/representatives.js";
@@ -104,16 +105,18 @@ export async function promoteCases(
   signal: StoredSignal,
   options: PromoteOptions,
 ): Promise<Omit<Promotion, "signal" | "version" | "cases">> {
-  const { store, redactor, config } = promoter;
+  const { store, redactor } = promoter;
   const { definition, detectorVersion } = signal;
   if (!definition.detector && !definition.replay.expect) {
     throw new InputError(`"${signal.id}" has neither a detector nor replay.expect, so nothing could fail its cases.`);
   }
-  const cutter: Cutter = {
-    signal: definition,
-    detectorVersion,
-    redactor,
-    score: await createScorer(definition, config.judge),
+  const judge = definition.detector?.judge;
+  const unsampled = judge ? { ...definition, detector: { judge: { ...judge, sample: 1 } } } : definition;
+  // A judge's calls count against its budget. Its answers are kept under the session, so that erasure finds them.
+  const runner = await createStoredRunner(promoter, unsampled);
+  const cutterFor = (sessionKey: string | null): Cutter => {
+    const score = createScorer(definition, (session) => runner.run(sessionKey ?? "example", session));
+    return { signal: definition, detectorVersion, redactor, score };
   };
   const rows = await readCaseRows(store.db, signal.id);
   const promoted = new Set(rows.flatMap(({ sessionKey }) => sessionKey ?? []));
@@ -130,7 +133,7 @@ export async function promoteCases(
       continue;
     }
     const candidate = await load();
-    const body = typeof candidate === "string" ? candidate : await cutCase(cutter, candidate);
+    const body = typeof candidate === "string" ? candidate : await cutCase(cutterFor(sessionKey), candidate);
     if (typeof body === "string") skipped.push({ session: label, reason: body });
     else if (ids.has(body.id)) continue;
     else if (tests.has(testOf(body))) skipped.push({ session: label, reason: "another case has the same input" });

@@ -1,8 +1,7 @@
 /** Decides whether an answer passes a case. Promotion uses it too, on what production did. */
 import { compileCondition } from "../../detectors/compile.js";
-import { createRunner } from "../../detectors/judge/direct.js";
+import type { Runner } from "../../detectors/judge/direct.js";
 import type { AcceptedAnswer, AgentAnswer, Case, ToolExchange } from "../../schemas/case.js";
-import type { JudgeSettings } from "../../schemas/config/judge.js";
 import { messageOf } from "../../schemas/errors.js";
 import type { CaseRun } from "../../schemas/evidence.js";
 import type { Session } from "../../schemas/session.js";
@@ -75,11 +74,7 @@ function wrongOutput(expected: string | undefined, { output }: Session): Problem
 }
 
 /** Without a signal, only the case's own `expect` decides. */
-export async function createScorer(
-  signal: SignalDefinition | undefined,
-  judge: JudgeSettings | undefined,
-): Promise<Scorer> {
-  const detect = signal && (await createRunner(signal, judge));
+export function createScorer(signal: SignalDefinition | undefined, detect: Runner | undefined): Scorer {
   const scope = signal?.scope ? compileCondition(signal.scope) : () => true;
 
   /** Earlier turns can keep a session in scope while the agent avoids the matter in this one. */

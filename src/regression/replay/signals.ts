@@ -3,6 +3,7 @@ import { existsSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { loadConfig } from "../../config/settings.js";
 import { compileCondition } from "../../detectors/compile.js";
+import { createRunner, type Runner } from "../../detectors/judge/direct.js";
 import { DEFAULT_SIGNALS_FOLDER, loadSignalFiles } from "../../detectors/signal-files.js";
 import type { Case } from "../../schemas/case.js";
 import { InputError, messageOf } from "../../schemas/errors.js";
@@ -36,6 +37,11 @@ function assertDecidable({ name, expect, source }: Case, signal: SignalDefinitio
   }
 }
 
+function runnerOf(signal: SignalDefinition, config: string | undefined): Promise<Runner> {
+  // A job that replays only rules needs no judge's key.
+  return createRunner(signal, signal.detector?.judge && loadConfig({ file: config, only: ["judge"] }).judge);
+}
+
 /** By case id. Every mistake shows here, before any agent runs. */
 export async function loadChecks(
   { file, cases }: DatasetFile,
@@ -47,9 +53,7 @@ export async function loadChecks(
   for (const one of cases.filter(({ skip }) => !skip)) {
     const signal = definitions.find(({ id }) => id === (one.source?.signal ?? one.suite));
     assertDecidable(one, signal, file);
-    // A job that replays only rules needs no judge's key.
-    const judge = () => signal?.detector?.judge && loadConfig({ file: config, only: ["judge"] }).judge;
-    const score = scorers.get(signal) ?? (await createScorer(signal, judge()));
+    const score = scorers.get(signal) ?? createScorer(signal, signal && (await runnerOf(signal, config)));
     scorers.set(signal, score);
     checks.set(one.id, { signal, score });
   }
