@@ -59,7 +59,16 @@ export function PromoteDialog({
             the signal's dataset, which outlives the traces.
           </p>
           {!session && (
-            <Field label="At most" name="limit" type="number" min="1" max="1000" required defaultValue="10" />
+            <Field
+              label="Sessions to choose"
+              hint="Those that are in the dataset already count."
+              name="limit"
+              type="number"
+              min="1"
+              max="1000"
+              required
+              defaultValue="10"
+            />
           )}
         </Form>
       )}

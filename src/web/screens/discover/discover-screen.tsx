@@ -5,7 +5,7 @@ import type { Discovery, FailureGroup } from "../../../schemas/api/discovery.js"
 import { Sentence } from "../../components/code.js";
 import { Card, PageHead } from "../../components/page.js";
 import { Empty, Loaded, Warning } from "../../components/states.js";
-import { WindowPicker } from "../../components/tabs.js";
+import { Tabs, WindowPicker } from "../../components/tabs.js";
 import { Ago } from "../../components/time.js";
 import { hereWith, useParam } from "../../state/address.js";
 import { useQuery } from "../../state/api.js";
@@ -104,10 +104,23 @@ function Findings({
 }
 
 export function DiscoverScreen(): VNode {
-  const query = useQuery("discover", { since: useParam("since") }, { refreshMs: 0 });
+  const all = useParam("all") === "true";
+  const tabs = [
+    { name: "Uncovered", href: hereWith({ all: undefined }), current: !all },
+    { name: "All", href: hereWith({ all: "true" }), current: all },
+  ];
+  const query = useQuery("discover", { since: useParam("since"), all }, { refreshMs: 0 });
   return (
     <>
-      <PageHead title="Discover" actions={<WindowPicker />}>
+      <PageHead
+        title="Discover"
+        actions={
+          <>
+            <Tabs label="Failures" tabs={tabs} joined />
+            <WindowPicker />
+          </>
+        }
+      >
         Failures that look alike and that no signal covers. A draft becomes a signal only when you apply it.
       </PageHead>
       <Loaded query={query} rows={8}>

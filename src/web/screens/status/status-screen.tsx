@@ -9,7 +9,7 @@ import { Ago } from "../../components/time.js";
 import { signalHref, useParam } from "../../state/address.js";
 import { useQuery } from "../../state/api.js";
 import { count, counted, percent } from "../../text/numbers.js";
-import { ago, period } from "../../text/times.js";
+import { ago, period, span } from "../../text/times.js";
 import { FirstSteps } from "./first-steps.js";
 
 const GAP_NAMES: Record<Gap["field"], string> = {
@@ -66,7 +66,7 @@ function FunnelTable({ signals }: { signals: SignalStatus[] }): VNode {
   );
 }
 
-function Totals({ status: { lastReceivedAt, spans, logs, sessions, backlog } }: { status: Status }): VNode {
+function Totals({ status: { lastReceivedAt, spans, logs, sessions, backlog, stream } }: { status: Status }): VNode {
   return (
     <dl class="stats">
       <Stat name="Last received" value={lastReceivedAt ? ago(lastReceivedAt, Date.now()) : "Never"} />
@@ -80,6 +80,12 @@ function Totals({ status: { lastReceivedAt, spans, logs, sessions, backlog } }: 
         {count(backlog.due)} due{backlog.oldestDueAt && ` (oldest ${ago(backlog.oldestDueAt, Date.now())})`},{" "}
         {count(backlog.judge)} for a judge
       </Stat>
+      {stream && (
+        <Stat name="In Kafka" value={stream.problem ? "Unknown" : count(stream.records)}>
+          {stream.records > 0 && `${span(stream.ageMs)} behind, `}
+          {counted(stream.deadLetters, "dead letter")}
+        </Stat>
+      )}
     </dl>
   );
 }
@@ -152,10 +158,12 @@ function Report({ status }: { status: Status }): VNode {
           {!gaps.length && <p class="hint">Nothing.</p>}
         </Panel>
         <Panel title="Failed pages">
-          {failedDeliveries.map(({ signalId, channel, at, error }, place) => (
+          {failedDeliveries.map(({ signalId, channel, at, error, permanent }, place) => (
             <div key={place}>
               <a href={signalHref(signalId)}>{signalId}</a> to {channel}, <Ago at={at} />
-              <p class="sub failed">{error}</p>
+              <p class="sub failed">
+                {error} ({permanent ? "given up" : "still being tried"})
+              </p>
             </div>
           ))}
           {!failedDeliveries.length && <p class="hint">None.</p>}
