@@ -1,11 +1,6 @@
-/** One suite for both engines. `npm run test:cluster` sets SIGNALS_TEST_POSTGRES_URL. */
-import { randomUUID } from "node:crypto";
-import { rmSync } from "node:fs";
-import { join } from "node:path";
-import { sql } from "kysely";
 import { afterEach, beforeEach, describe, expect, test } from "vitest";
-import { signalOf, tempFolder } from "../../test/support/server.js";
-import { PostgresSettings } from "../schemas/config/cluster.js";
+import { signalOf } from "../../test/support/server.js";
+import { engines, POSTGRES_URL } from "../../test/support/stores.js";
 import { DAY_MS } from "../schemas/time.js";
 import { applySignal } from "./apply.js";
 import { recordArrivals } from "./arrivals.js";
@@ -17,34 +12,10 @@ import { withLease } from "./leases.js";
 import { resolveSignal } from "./lifecycle.js";
 import { migrateStore } from "./migrate.js";
 import { relayEvents } from "./outbox.js";
-import { postgresDialect } from "./postgres.js";
 import { recordReleases, releaseTimes } from "./releases.js";
 import { getSignal, stateOf } from "./signals.js";
-import { sqliteDialect } from "./sqlite.js";
-import { createStore, nextRevision, type Store } from "./store.js";
+import { nextRevision, type Store } from "./store.js";
 import { acknowledgeSessions, leaseSessions, readBacklog, releaseSessions } from "./work-queue.js";
-
-const POSTGRES_URL = process.env.SIGNALS_TEST_POSTGRES_URL;
-
-const engines = {
-  async sqlite() {
-    const folder = tempFolder();
-    return {
-      store: createStore(sqliteDialect(join(folder, "store"))),
-      remove: async () => rmSync(folder, { recursive: true }),
-    };
-  },
-  async postgres() {
-    const connect = (url: string) => createStore(postgresDialect(PostgresSettings.parse({ url })));
-    const url = new URL(POSTGRES_URL ?? "");
-    const admin = connect(url.href);
-    const name = `store_${randomUUID().replaceAll("-", "")}`;
-    await sql`CREATE DATABASE ${sql.id(name)}`.execute(admin.db);
-    url.pathname = name;
-    const remove = () => sql`DROP DATABASE ${sql.id(name)} WITH (FORCE)`.execute(admin.db).then(admin.close);
-    return { store: connect(url.href), remove };
-  },
-};
 
 for (const [engine, open] of Object.entries(engines)) {
   describe.skipIf(engine === "postgres" && !POSTGRES_URL)(engine, () => {

@@ -1,3 +1,4 @@
+import { setImmediate } from "node:timers/promises";
 import { createPacer } from "../pacing.js";
 
 /** Indexes of the vectors, the most typical one first. */
@@ -36,8 +37,7 @@ const between = (a: Node, b: Node): number => a.similarities[b.members[0] ?? 0] 
  * linkage it does not chain unlike things together, and unlike k-means it needs no number of groups and no seed.
  * Following a chain of nearest neighbours takes quadratic time.
  */
-export async function clusterVectors(vectors: Float32Array[], threshold: number): Promise<Cluster[]> {
-  const rows = await cosineSimilarities(vectors);
+function averageLinkage(rows: Float32Array[], threshold: number): Cluster[] {
   const open = new Set<Node>(rows.map((row, index) => ({ members: [index], similarities: row.slice() })));
   const finished: Cluster[] = [];
   const chain: Node[] = [];
@@ -71,8 +71,44 @@ export async function clusterVectors(vectors: Float32Array[], threshold: number)
     }
   }
 
-  return finished.map((members) => {
-    const typicality = new Map(members.map((i) => [i, members.reduce((sum, j) => sum + (rows[i]?.[j] ?? 0), 0)]));
-    return members.toSorted((a, b) => (typicality.get(b) ?? 0) - (typicality.get(a) ?? 0) || a - b);
+  return finished;
+}
+
+const sumOver = (cluster: Cluster, row: Float32Array | undefined): number =>
+  cluster.reduce((sum, index) => sum + (row?.[index] ?? 0), 0);
+
+/** The mean silhouette: how much nearer members are to their own cluster than to the next. A lone member counts 0. */
+function silhouette(rows: Float32Array[], clusters: Cluster[]): number {
+  let total = 0;
+  for (const own of clusters.length > 1 ? clusters.filter((cluster) => cluster.length > 1) : []) {
+    const others = clusters.filter((cluster) => cluster !== own);
+    for (const row of own.map((index) => rows[index])) {
+      const inside = 1 - (sumOver(own, row) - 1) / (own.length - 1);
+      const outside = 1 - Math.max(...others.map((other) => sumOver(other, row) / other.length));
+      total += (outside - inside) / (Math.max(inside, outside) || 1);
+    }
+  }
+  return total / rows.length;
+}
+
+/** Texts less alike than the first are about different things, whatever the model. */
+const THRESHOLDS = [0.4, 0.45, 0.5, 0.55, 0.6, 0.65, 0.7, 0.75, 0.8, 0.85, 0.9, 0.95];
+
+/**
+ * Without a threshold, it takes the one that separates the clusters best. No fixed one would do: how alike two texts
+ * look depends on the model, and on how narrow the agent's subject is.
+ */
+export async function clusterVectors(vectors: Float32Array[], threshold?: number): Promise<Cluster[]> {
+  const rows = await cosineSimilarities(vectors);
+  let best = { clusters: Array.of<Cluster>(), score: -Infinity };
+  for (const candidate of threshold === undefined ? THRESHOLDS : [threshold]) {
+    const clusters = averageLinkage(rows, candidate);
+    const score = silhouette(rows, clusters);
+    if (score > best.score) best = { clusters, score };
+    await setImmediate();
+  }
+  return best.clusters.map((cluster) => {
+    const typicality = new Map(cluster.map((index) => [index, sumOver(cluster, rows[index])]));
+    return cluster.toSorted((a, b) => (typicality.get(b) ?? 0) - (typicality.get(a) ?? 0) || a - b);
   });
 }

@@ -88,7 +88,7 @@ function groupOf(id: string, by: FailureGroup["by"], members: Sighting[], draft:
 async function groupByMeaning(
   complaints: Complaint[],
   embedder: Embedder,
-  similarity: number,
+  similarity: number | undefined,
 ): Promise<{ groups: FailureGroup[]; model: string | null; problem: string | null }> {
   const readable = complaints.filter((complaint) => complaint.gist).slice(0, MAX_COMPLAINTS);
   if (readable.length < 2) {

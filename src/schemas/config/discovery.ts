@@ -20,8 +20,8 @@ export const discoverySettings = {
         path: ["apiKey"],
         error: "a key needs baseUrl beside it, such as https://api.openai.com/v1",
       }).prefault({}),
-      /** The least mean cosine similarity at which two groups become one. */
-      similarity: z.number().gt(0).lt(1, "similarity is between 0 and 1: write 0.7 for 70%").default(0.6),
+      /** The least mean cosine similarity at which two groups become one. Without it, the data decides. */
+      similarity: z.number().gt(0).lt(1, "similarity is between 0 and 1: write 0.7 for 70%").optional(),
       /** Which scores mark a failure. Without it, any score in the lower half of its scale does. */
       scores: z.record(z.string(), PoorScore).optional(),
     })
