@@ -174,6 +174,12 @@ describe("the endpoint", () => {
     expect((await attempt({ timeout: "300ms" })).failure.problem).toContain("no answer in 300ms");
   });
 
+  test("a timeout longer than Node's own still gets answers, and reads failures", async () => {
+    expect(await attempt({ timeout: "1h" })).toMatchObject({ answer: { status: "match" } });
+    mock.answer = () => apiError(429, {}, { "retry-after": "2" });
+    expect(await attempt({ timeout: "1h" })).toMatchObject({ failure: { retryAfterMs: 2000 } });
+  });
+
   test("a refused temperature is a configuration error", async () => {
     expect((await attempt({ temperature: 0.1 })).failure.problem).toMatch(/^Configuration error.*'temperature'/);
   });

@@ -1,9 +1,10 @@
 /** One request to an OpenAI-compatible endpoint, and what each way of failing means. */
 import OpenAI, { APIError } from "openai";
+import type { Dispatcher } from "undici";
 import { z } from "zod";
 import type { JudgeSettings } from "../../schemas/config/judge.js";
 import { messageOf } from "../../schemas/errors.js";
-import { durationMs, HOUR_MS, SECOND_MS } from "../../schemas/time.js";
+import { durationMs, HOUR_MS, MINUTE_MS, SECOND_MS } from "../../schemas/time.js";
 import type { Answer } from "../../signal-store/judge-answers.js";
 import type { PauseCause } from "../../signal-store/judge-limits.js";
 import { reasonLine } from "../occurrences.js";
@@ -65,6 +66,17 @@ function rootCauseOf(error: unknown): unknown {
   return error instanceof Error && error.cause ? rootCauseOf(error.cause) : error;
 }
 
+/** Node's own `fetch` gives up after this long without headers, and a model on a CPU can take longer. */
+const FETCH_PATIENCE_MS = 5 * MINUTE_MS;
+
+let patientAgent: Dispatcher | undefined;
+
+async function patientFetch(url: string | URL | Request, init?: RequestInit): Promise<Response> {
+  const undici = await import("undici");
+  patientAgent ??= new undici.Agent({ headersTimeout: 0, bodyTimeout: 0 });
+  return undici.fetch(String(url), { ...init, dispatcher: patientAgent });
+}
+
 type Ask = (question: Question, stop?: AbortSignal) => Promise<Attempt>;
 
 /** The function that it returns never throws, and never retries: the client would wait for any Retry-After. */
@@ -79,6 +91,7 @@ export function createEndpoint({ baseUrl, apiKey, timeout }: JudgeSettings): Ask
     project: null,
     maxRetries: 0,
     timeout: timeoutMs + SECOND_MS,
+    fetch: timeoutMs > FETCH_PATIENCE_MS ? patientFetch : undefined,
     logLevel: "off",
   });
   const withoutKey = (text: string): string => reasonLine(apiKey ? text.replaceAll(apiKey, "[key]") : text);

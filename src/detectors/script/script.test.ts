@@ -7,7 +7,10 @@ const session = Session.parse({
   startedAt: 1000,
   endedAt: 9000,
   output: "héllo \u0000 😀",
-  toolCalls: [{ name: "pay", seq: 2, at: 2000, spanId: "p", arguments: { amount: 5 } }, { name: "book" }],
+  toolCalls: [
+    { name: "pay", seq: 2, at: 2000, spanId: "p", arguments: { amount: 5 }, result: { paid: [5] } },
+    { name: "book" },
+  ],
 });
 
 const compile = (source) =>
@@ -47,6 +50,20 @@ describe("scripts", () => {
         return Boolean(seen);
       }`);
     expect([1, 2, 3].map(() => signal.evaluate(session).status)).toEqual(["no_match", "no_match", "no_match"]);
+  });
+
+  test("fields that cross on first use behave as plain ones", async () => {
+    const { reason } = await evaluate("s.messages = []; return { match: true, reason: JSON.stringify({ ...s }) }");
+    expect(JSON.parse(reason)).toEqual(JSON.parse(JSON.stringify(session)));
+  });
+
+  test("scripts take turns, and none finds what another left in memory", async () => {
+    const table = "const table = new Map(Array.from({ length: 20000 }, (_, i) => [i, 'v' + i]));";
+    const writer = await compile(`${table} export default () => {
+      new Uint8Array(3e7).fill(7); const was = table.get(19999); table.clear(); return was === "v19999" }`);
+    const reader = await compile("export default () => new Uint8Array(2e7).indexOf(7) < 0");
+    const statuses = [writer, reader, writer, reader].map((signal) => signal.evaluate(session).status);
+    expect(statuses).toEqual(Array(4).fill("match"));
   });
 
   test.each([

@@ -5,7 +5,7 @@ import { InputError, messageOf } from "../../schemas/errors.js";
 import type { Session } from "../../schemas/session.js";
 import type { Outcome } from "../../schemas/verdict.js";
 import { outcomeFrom } from "../occurrences.js";
-import { detectingCode, loadingCode, readField } from "./harness.js";
+import { harnessed, readField } from "./harness.js";
 import { openSandbox } from "./sandbox.js";
 
 const Found = z.union([z.boolean(), z.array(z.unknown())]);
@@ -23,16 +23,15 @@ function toCommonJs(source: string, filename: string): string {
 /** Throws `InputError` if the script does not load. The function that it returns throws if the script fails. */
 export async function compileScript(file: string, source: string): Promise<(session: Session) => Outcome> {
   const filename = basename(file);
-  const script = toCommonJs(source, filename);
+  const program = { code: harnessed(toCommonJs(source, filename)), filename };
   const run = await openSandbox();
   try {
-    run({ code: loadingCode(script), filename, read: () => "" });
+    run(program, undefined);
   } catch (error) {
     throw new InputError(`${filename} does not load: ${messageOf(error).replace(/^Error: /, "")}`);
   }
-  const code = detectingCode(script);
   return (session) => {
-    const text = run({ code, filename, read: (name) => readField(session, name) });
+    const text = run(program, (name) => readField(session, name));
     const reply = Reply.safeParse(JSON.parse(text));
     if (!reply.success) {
       const got = text.slice('{"returned":'.length, -1).slice(0, 100) || "nothing";
