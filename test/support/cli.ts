@@ -11,7 +11,7 @@ interface Options {
   input?: string;
 }
 
-function launch(args: string[], { cwd, env, input }: Options) {
+export function launch(args: string[], { cwd, env, input }: Options) {
   const child = spawn(process.execPath, [CLI, ...args], { cwd, env: { ...process.env, ...env } });
   const output = { stdout: "", stderr: "" };
   for (const name of ["stdout", "stderr"] as const) {
