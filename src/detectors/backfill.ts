@@ -18,8 +18,8 @@ async function step(pipeline: Pipeline, signalId: string): Promise<void> {
   const before = await findBackfill(store.db, signal);
   if (before?.finishedMs !== null) return;
   const rows = await sessionsBefore(store.db, { ...before, limit: SESSIONS_PER_STEP });
-  // A queued session may not be over yet, and the worker will give it to this version anyway.
-  const keys = rows.filter((row) => row.dueMs === null).map((row) => row.key);
+  // A session that was never evaluated may not be over yet, and the worker will give it to this version anyway.
+  const keys = rows.filter((row) => row.fingerprint !== "").map((row) => row.key);
   await evaluateSessions(pipeline, keys, [signal]);
   await store.transaction(async (tx) => {
     if (!isDeepStrictEqual(await findBackfill(tx, signal), before)) return;

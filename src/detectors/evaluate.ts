@@ -35,12 +35,14 @@ export interface EvaluateOptions {
   rows: SessionRow[];
   signals: StoredSignal[];
   revision: number;
+  /** Leaves a session that is older than a detector version to that version's backfill. */
+  liveOnly?: boolean;
 }
 
 /** Evaluates the sessions and writes their verdicts. `rows` must have been read no earlier than `revision` was taken. */
 export async function evaluateRows(
   pipeline: Pipeline,
-  { rows, signals, revision }: EvaluateOptions,
+  { rows, signals, revision, liveOnly }: EvaluateOptions,
 ): Promise<Evaluated> {
   const detectors = await Promise.all(
     signals.map(async (signal) => ({ signal, evaluator: await evaluatorOf(pipeline, signal) })),
@@ -58,6 +60,7 @@ export async function evaluateRows(
     const verdicts: Verdict[] = [];
     for (const { signal, evaluator } of detectors) {
       const live = settledRevision > signal.watchRevision;
+      if (liveOnly && !live) continue;
       verdicts.push({ ...detectorOf(signal), live, outcome: evaluator.evaluate(session) });
     }
     result.evaluations.push({

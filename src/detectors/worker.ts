@@ -38,7 +38,8 @@ async function checkRegressions(tx: Db, evaluations: Evaluation[], nowMs: number
 
 async function work(pipeline: Pipeline, { revision, sessions }: Lease): Promise<void> {
   const { store, warehouse, config } = pipeline;
-  const evaluated = await evaluateRows(pipeline, { rows: sessions, signals: await activeSignals(store.db), revision });
+  const signals = await activeSignals(store.db);
+  const evaluated = await evaluateRows(pipeline, { rows: sessions, signals, revision, liveOnly: true });
   const { evaluations, emptied, unread } = evaluated;
   await writeSummaries(warehouse, evaluations, { revision, cohorts: config.attributes.cohorts });
   const settlements = new Map<string, Settlement>(emptied.map((row) => [row.key, "withdrawn"]));
