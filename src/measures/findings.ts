@@ -61,6 +61,22 @@ type Finding = string | false | null | undefined;
 const SILENCE_MS = HOUR_MS;
 const LATE_MS = 5 * MINUTE_MS;
 
+const REFUSALS: Record<number, string> = {
+  400: "The body was not OTLP; the server's log has the cause.",
+  401: "The token was missing or unknown. Set OTEL_EXPORTER_OTLP_HEADERS=Authorization=Bearer%20TOKEN.",
+  403: "The token lacks the ingest scope.",
+  413: "The request was too large. Lower OTEL_BSP_MAX_EXPORT_BATCH_SIZE.",
+  415: "The content type or compression is not supported. Send protobuf or JSON, plain or with gzip.",
+  503: "The server was busy or could not store it. Exporters try again.",
+};
+
+function onRefusals({ refusedRequests }: Facts): Finding[] {
+  return refusedRequests.map(
+    ({ status, count: refused }) =>
+      `${counted(refused, "export")} got ${status} since the server started. ${REFUSALS[status] ?? "See its log."}`,
+  );
+}
+
 function onArrival({ spans, logs, dialects, lastReceivedAt, stream }: Facts, nowMs: number): Finding[] {
   const isSilent = lastReceivedAt !== null && nowMs - Date.parse(lastReceivedAt) > SILENCE_MS;
   const isEmpty = !spans.accepted && !spans.rejected && !stream?.records;
@@ -129,6 +145,12 @@ function onSignals({ signals, failedDeliveries }: Facts): Finding[] {
 }
 
 export function findingsOf(facts: Facts, config: Config, nowMs: number): string[] {
-  const all = [...onArrival(facts, nowMs), ...onWork(facts, config, nowMs), ...onSignals(facts), ...onSessions(facts)];
+  const all = [
+    ...onRefusals(facts),
+    ...onArrival(facts, nowMs),
+    ...onWork(facts, config, nowMs),
+    ...onSignals(facts),
+    ...onSessions(facts),
+  ];
   return all.flatMap((finding) => finding || []);
 }

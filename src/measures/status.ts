@@ -42,7 +42,11 @@ async function readSignals(
   );
 }
 
-export async function readStatus(pipeline: Pipeline, window: Window, stream: Status["stream"]): Promise<Status> {
+export async function readStatus(
+  pipeline: Pipeline,
+  window: Window,
+  { stream, refusedRequests }: Pick<Status, "stream" | "refusedRequests">,
+): Promise<Status> {
   const { config, store, warehouse, now } = pipeline;
   const counters = await readCounters(store.db, window.fromMs);
   const reasons = countersUnder(counters, "rejected:").map(([reason, count]) => ({ reason, count }));
@@ -72,6 +76,7 @@ export async function readStatus(pipeline: Pipeline, window: Window, stream: Sta
       rejected: reasons.reduce((sum, { count }) => sum + count, 0),
       reasons,
     },
+    refusedRequests,
     logs: { accepted: counters.get("logs") ?? 0 },
     dialects: countersUnder(counters, "dialect:").map(([name, spans]) => ({ name, spans })),
     sessions: { total, partial, missing },

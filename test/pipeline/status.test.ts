@@ -19,6 +19,11 @@ test("an empty server says where to point the exporter", async () => {
   expect(await findings()).toMatch(/^No span has arrived.*OTEL_EXPORTER_OTLP_ENDPOINT.*\nNo signal is defined/);
 });
 
+test("an export that was refused whole is explained", async () => {
+  await expect(server.send("not OTLP")).rejects.toThrow("400");
+  expect(await findings()).toMatch(/^1 export got 400 .* not OTLP/);
+});
+
 test("spans that wait for their quiet period are explained, and so are refused ones", async () => {
   const detectors = {
     fires: { detector: TOOL_ERROR },

@@ -17,6 +17,7 @@ const BARE_VALUE: Record<FieldKind, RegExp> = {
   secret: /[^\s,;&"'\\<>(){}[\]]*[^\s,;&"'\\<>(){}[\].]/y,
   id: PHONE_OR_ID,
   phone: PHONE_OR_ID,
+  ip: /\d{1,3}(?:\.\d{1,3}){3}\b/y,
 };
 /** A tool's definition names the same fields as its calls, but holds nobody's data. */
 const SCHEMA = new RegExp(`\\{[^{}]{0,1000}?["']type\\\\*["']: ?\\\\*["'](?:${SCHEMA_TYPES.join("|")})\\b`, "y");

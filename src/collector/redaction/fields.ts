@@ -1,9 +1,10 @@
+import { ipv4Pseudonym } from "./ip-addresses.js";
 import { idPseudonym } from "./national-ids.js";
 import { phonePseudonym } from "./phones.js";
 import type { Pseudonyms } from "./pseudonyms.js";
 
 /** What a field's name says of its value. `own` names come from `signals.yaml`. */
-export type FieldKind = "own" | "secret" | "id" | "phone";
+export type FieldKind = "own" | "secret" | "id" | "phone" | "ip";
 
 /** These match the end of a name, so `password` covers `db_password` and `newPassword`. */
 const BUILT_IN: Record<Exclude<FieldKind, "own">, string> = {
@@ -12,6 +13,7 @@ const BUILT_IN: Record<Exclude<FieldKind, "own">, string> = {
     "auth_token api_token session_token id_token cookie cvv cvc",
   id: "ssn social_security social_security_number national_id tax_id passport passport_number passport_no aadhaar",
   phone: "phone phone_number phone_no telephone mobile mobile_number tel fax whatsapp call_me_at call_me_on",
+  ip: "ip ip_address ip_addr remote_addr client.address forwarded_for",
 };
 
 /** `date_of_birth` also matches `dateOfBirth`, `Date-Of-Birth` and `date of birth`. */
@@ -36,7 +38,7 @@ export function createFieldNames(own: string[], withBuiltIn: boolean): FieldName
     const pattern = new RegExp(`(?:^|\\.)(?:${source})$`, "i");
     kinds.push({ kind: "own", source, test: (name) => pattern.test(name) });
   }
-  for (const kind of withBuiltIn ? (["secret", "id", "phone"] as const) : []) {
+  for (const kind of withBuiltIn ? (["secret", "id", "phone", "ip"] as const) : []) {
     const source = BUILT_IN[kind].split(" ").map(anySpelling).join("|");
     const pattern = new RegExp(`(?:^|[^a-z])(?:${source})$`, "i");
     kinds.push({ kind, source, test: (name) => pattern.test(name.replace(/([a-z])([A-Z])/g, "$1_$2")) });
@@ -52,6 +54,7 @@ const WRITTEN_NUMBER = /^[A-Za-z]{0,3}[\d ()+./-]+[A-Za-z]{0,2}$/;
 /** The replacement for the value of a named field, or undefined when the value is not what the name suggests. */
 export function fieldPseudonym(kind: FieldKind, value: string, pseudonyms: Pseudonyms): string | undefined {
   if (kind === "own" || kind === "secret") return value ? pseudonyms.token(value) : undefined;
+  if (kind === "ip") return ipv4Pseudonym(value, pseudonyms);
   if (value.length > 40 || /^\d{4}-\d\d-\d\d$/.test(value)) return undefined;
   if (kind === "phone") return /^[\d ()+./-]+$/.test(value) ? phonePseudonym(value, pseudonyms) : undefined;
   return WRITTEN_NUMBER.test(value) ? idPseudonym(value, pseudonyms) : undefined;

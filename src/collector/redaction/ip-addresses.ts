@@ -1,5 +1,6 @@
 import { isIPv4, isIPv6 } from "node:net";
 import { patternRule, type Rule } from "./edits.js";
+import type { Pseudonyms } from "./pseudonyms.js";
 
 export const VERSION_WORDS = "version|release|build|firmware|revision";
 
@@ -11,18 +12,23 @@ const BEFORE_VERSION = new RegExp(
 
 /** Loopback, "any", and the reserved block from 240 up, which holds the pseudonyms and netmasks. */
 const NOBODY = /^(?:0|127|2[45]\d)\./;
-/** Such as 1.2.0.4: far more often a version or a section than a person's address. */
+/** With no label, 1.2.0.4 is far more often a version or a section than a person's address. */
 const SINGLE_DIGITS = /^\d\.\d\.\d\.\d$/;
+const AMOUNT = /^\d+(?:\.\d{3}){3}(?:,\d\d\b| ?€)/;
+
+export function ipv4Pseudonym(value: string, pseudonyms: Pseudonyms): string | undefined {
+  if (!isIPv4(value) || NOBODY.test(value)) return undefined;
+  const drawn = Number(pseudonyms.digits(value, 9));
+  return [240 + ((drawn >> 24) % 15), (drawn >> 16) & 255, (drawn >> 8) & 255, drawn & 255].join(".");
+}
 
 export const ipv4Addresses: Rule = patternRule(
-  /(?<![\w.$€£])\d{1,3}\.\d{1,3}\.\d{1,3}\.\d{1,3}(?!\w|[.,]\d\d?\b(?!\.\d)|\.\d|-[A-Za-z])/g,
+  /(?<![\w.$€£])\d{1,3}\.\d{1,3}\.\d{1,3}\.\d{1,3}(?!\w|\.\d|-[A-Za-z])/g,
   (value, pseudonyms, { input, index }) => {
-    if (!isIPv4(value) || NOBODY.test(value) || SINGLE_DIGITS.test(value)) return undefined;
+    if (SINGLE_DIGITS.test(value) || AMOUNT.test(input.slice(index, index + 20))) return undefined;
     const before = input.slice(Math.max(0, index - 30), index);
     // `Chrome/120.0.0.0` is a version, but `/hosts/10.1.2.3` is a path.
-    if (BEFORE_VERSION.test(before) && !/\/[a-z-]+\/$/.test(before)) return undefined;
-    const drawn = Number(pseudonyms.digits(value, 9));
-    return [240 + ((drawn >> 24) % 15), (drawn >> 16) & 255, (drawn >> 8) & 255, drawn & 255].join(".");
+    return BEFORE_VERSION.test(before) && !/\/[a-z-]+\/$/.test(before) ? undefined : ipv4Pseudonym(value, pseudonyms);
   },
 );
 

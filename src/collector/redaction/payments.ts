@@ -23,7 +23,7 @@ function cardPseudonym(value: string, pseudonyms: Pseudonyms): string | undefine
 }
 
 export const cards: Rule = patternRule(
-  /(?<![\w#]|\w-|\d\.)[2-6]\d{3}(?:\d{10,15}|([ .\u00a0-])(?:\d{4}\1\d{4}\1\d{4}(?:\1\d{3}\b)?|\d{6}\1\d{4,5}))(?!\w|-\w|\.\d)/g,
+  /(?<!\w|\w-|\d\.)[2-6]\d{3}(?:\d{10,15}|([ .\u00a0-])(?:\d{4}\1\d{4}\1\d{4}(?:\1\d{3}\b)?|\d{6}\1\d{4,5}))(?!\w|-\w|\.\d)/g,
   // Three digits after sixteen are more often the security code than part of the number.
   (value, pseudonyms, [, separator]) => {
     const whole = cardPseudonym(value, pseudonyms);

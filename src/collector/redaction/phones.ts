@@ -19,8 +19,11 @@ export function phonePseudonym(value: string, pseudonyms: Pseudonyms): string | 
 /** A signed amount, such as +1234567.89 or +12.500.000. */
 const AMOUNT = /^\+(?:\d+\.\d+|\d{1,3}(?:\.\d{3})+(?<=0)|\d{1,3}(?: \d{3})* 000)$/;
 
+const NEXT_DIGIT = /(?:(?:[ .\u00a0-]|[ .-]?\(|\)[ .-]?)?\d)/.source;
+
 export const internationalPhones: Rule = patternRule(
-  /\+(?<![\w+]\+)[1-9](?:(?:[ .\u00a0-]|[ .-]?\(|\)[ .-]?)?\d){7,14}(?![\w:]\d|\w)/g,
+  // A North American number has a fixed length, so it need not swallow a number that follows it.
+  new RegExp(`\\+(?<![\\w+]\\+)(?:1${NEXT_DIGIT}{10}|[1-9]${NEXT_DIGIT}{7,14})(?!:\\d|\\w)`, "g"),
   (value, pseudonyms) =>
     AMOUNT.test(value) || digitsOf(value).length < 9 ? undefined : phonePseudonym(value, pseudonyms),
 );

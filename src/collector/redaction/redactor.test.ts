@@ -55,7 +55,8 @@ const PERSONAL: [string, RegExp][] = [
 ];
 
 const HARMLESS = [
-  "order #4111111111111111",
+  "order #4111111111111112",
+  "10.100.200.100,50 €",
   "ORD-2024-000123",
   "ORD-415-555-0132",
   "order 403-1234567-1234567",
@@ -134,6 +135,10 @@ describe("built-in patterns", () => {
     expect(redactor.json([4111111111111111, 1715769000000])).toEqual([Number(card.replaceAll(" ", "")), 1715769000000]);
   });
 
+  test("a date after a phone number is no part of it", () => {
+    expect(redactor.text("+1 415 555 0132 2024-05-15")).toBe(`${redactor.text("+1 415 555 0132")} 2024-05-15`);
+  });
+
   test("a version field holds no address", () => {
     expect(redactor.field("service.version", "10.2.14.3")).toBe("10.2.14.3");
     expect(redactor.field("client.address", "10.2.14.3")).not.toBe("10.2.14.3");
@@ -150,6 +155,9 @@ describe("named values", () => {
     ["GET /v1?api_key=abcdef&x=1", "abcdef"],
     ["X-API-Key: 0f9a8b7c", "0f9a8b7c"],
     ["postgres://app:s3cret@db/main", "s3cret"],
+    ["card #4111111111111111", "4111"],
+    ["from IP address 8.8.4.4", "8.8.4.4"],
+    ["203.0.113.7,80,GET", "203.0.113.7"],
     ["My SSN is 123456789", "123456789"],
     ["passport number: X1234567", "1234567"],
     ["my phone number is 4155550132", "5550132"],
@@ -206,7 +214,19 @@ describe("fuzz", () => {
   const settings = { fields: ["dob"], patterns: ["MRN-\\d+"] };
   const [first, second] = [redactorWith(settings), redactorWith(settings, "some other key for the fuzz")];
   const glue = [..." -.,:=@+()\"'\\/%{}[]\n", "\\n", '\\"', "%40", "\ud83d", "12", "0", "4111", "MRN-1"];
-  const words = ["password", "phone", "ssn", "dob", '"dob":', '"password":', " is ", "Bearer ", "redacted_", "://"];
+  const words = [
+    "password",
+    "phone",
+    "ssn",
+    "ip",
+    "dob",
+    '"dob":',
+    '"password":',
+    " is ",
+    "Bearer ",
+    "redacted_",
+    "://",
+  ];
   const pieces = fc.constantFrom(...PERSONAL.map(([value]) => value), ...HARMLESS);
   const text = fc
     .array(fc.oneof(pieces, fc.constantFrom(...glue), fc.constantFrom(...words), fc.string({ maxLength: 3 })))

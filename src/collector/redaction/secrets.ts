@@ -1,8 +1,8 @@
 import { patternRule, type Rule, whenHinted } from "./edits.js";
 import { isToken } from "./pseudonyms.js";
 
-/** A key is random, so it has a digit or a capital; `sk-learn-compatible-estimators` has neither. */
-const RANDOM = /[\dA-Z]/;
+/** A key is random, so it has a digit, a capital or a long run of letters; `sk-learn-compatible-estimators` has none. */
+const RANDOM = /[\dA-Z]|[a-z]{20}/;
 
 const vendorKeys = patternRule(
   new RegExp(

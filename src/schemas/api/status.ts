@@ -41,6 +41,8 @@ export const Status = z.object({
     rejected: z.number(),
     reasons: z.array(z.object({ reason: z.string(), count: z.number() })),
   }),
+  /** Exports refused whole, by HTTP status. It covers only the process that answers, since its start. */
+  refusedRequests: z.array(z.object({ status: z.number(), count: z.number() })),
   logs: z.object({ accepted: z.number() }),
   dialects: z.array(z.object({ name: z.string(), spans: z.number() })),
   sessions: z.object({ total: z.number(), partial: z.number(), missing: z.array(Gap) }),

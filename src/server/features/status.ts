@@ -19,7 +19,13 @@ async function readStream({ stream }: Context): Promise<Status["stream"]> {
 export function status(context: Context): Feature {
   return {
     handlers: {
-      getStatus: async (input) => readStatus(context, windowOf(input, context.now()), await readStream(context)),
+      async getStatus(input) {
+        const refused = [...context.exportStatuses].filter(([status]) => status !== 200);
+        return readStatus(context, windowOf(input, context.now()), {
+          stream: await readStream(context),
+          refusedRequests: refused.map(([status, count]) => ({ status, count })),
+        });
+      },
     },
   };
 }
