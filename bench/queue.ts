@@ -26,6 +26,8 @@ function run(...args: string[]): Cost {
   const startMs = performance.now();
   const { status, output } = spawnSync(process.execPath, ["-r", "./usage.cjs", ...args], {
     cwd: folder,
+    // Settings such as NODE_EXTRA_CA_CERTS slow bare Node down, which would flatter the ratio.
+    env: {},
     stdio: ["ignore", "ignore", "inherit", "pipe"],
   });
   if (status !== 0 && status !== 1) throw new Error(`${args.join(" ")} ended with ${status}`);

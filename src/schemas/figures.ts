@@ -1,7 +1,9 @@
 /** How figures read in pages, briefs and terminals. It imports no code, so the command line can load it at once. */
 import type { Rate, Tally } from "./api/measures.js";
 
-export const count = (value: number): string => value.toLocaleString("en-US");
+/** The first use of a locale costs as much as half of Node's start, and a small whole number needs none. */
+export const count = (value: number): string =>
+  Number.isInteger(value) && Math.abs(value) < 1000 ? String(value) : value.toLocaleString("en-US");
 
 export const counted = (value: number, noun: string): string => `${count(value)} ${noun}${value === 1 ? "" : "s"}`;
 

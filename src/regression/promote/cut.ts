@@ -15,6 +15,8 @@ const NAME_CHARS = 60;
 /** Each turn that is tried is one run of the detector, which for a judge is a paid call. */
 const MAX_TURNS = 50;
 const MAX_JUDGED_TURNS = 3;
+/** What SDKs report about the machine. It has no place in a repository, unless the signal asks about it. */
+const MACHINE_ATTRIBUTE = /^(?:host|process|os|container|k8s|cloud|telemetry)\./;
 
 export interface Candidate {
   session: Session;
@@ -50,8 +52,11 @@ function ordered(session: Session): Session {
 }
 
 /** Stored sessions were redacted on arrival, but perhaps under older settings, and examples never were. */
-function scrubInput(redactor: Redactor, { messages, tools, toolResults, context }: CaseInput): CaseInput {
-  const attributes = Object.entries(context?.attributes ?? {});
+function scrubInput({ redactor, signal }: Cutter, { messages, tools, toolResults, context }: CaseInput): CaseInput {
+  const asked = JSON.stringify([signal.scope, signal.detector, signal.replay]);
+  const attributes = Object.entries(context?.attributes ?? {}).filter(
+    ([key]) => !MACHINE_ATTRIBUTE.test(key) || asked.includes(key),
+  );
   return {
     messages: messages.map(({ role, content, toolCalls }) => ({
       role,
@@ -83,9 +88,10 @@ function expectationOf(
   return tool ? { rule: `toolCalls.exists(t, t.name == ${JSON.stringify(tool.name)})` } : {};
 }
 
-function caseAt({ signal, detectorVersion, redactor }: Cutter, candidate: Candidate, turn: number): Case {
+function caseAt(cutter: Cutter, candidate: Candidate, turn: number): Case {
+  const { signal, detectorVersion, redactor } = cutter;
   const { session, kind } = candidate;
-  const input = scrubInput(redactor, inputAt(session, turn));
+  const input = scrubInput(cutter, inputAt(session, turn));
   const baseline = scrubAnswer(redactor, answerIn(session, turn));
   const asked = (input.messages.at(-1)?.content ?? "").replace(/\s+/g, " ").trim();
   const words = asked.length > NAME_CHARS ? `${asked.slice(0, NAME_CHARS).toWellFormed()}…` : asked;

@@ -52,7 +52,9 @@ function storedPick(
     if (!session) return "its content has expired";
     const [verdict] = match ? await readVerdictsOfSessions(promoter.warehouse, [detectorOf(signal)], [sessionKey]) : [];
     const seqs = verdict?.occurrences.flatMap(({ seq }) => seq ?? []) ?? [];
-    const source = { session: sessionId, note, url: `${promoter.publicUrl()}/signals/${signal.id}` };
+    // Without publicUrl the address is a local one, which means nothing in a repository.
+    const url = promoter.config.publicUrl && `${promoter.publicUrl()}/signals/${signal.id}`;
+    const source = { session: sessionId, note, url };
     return { session, kind: match ? "failure" : "boundary", seqs, source };
   }
   return { label: sessionId, sessionKey, load };

@@ -43,15 +43,17 @@ export function list<Item>(item: Shape<Item>): Shape<Item[]> {
     Array.isArray(value) ? value.map((element, index) => item(element, `${path}[${index}]`)) : refuse(path, "a list");
 }
 
-/** Other keys are kept, after the known ones. */
+/** Other keys are kept. The value is filled in where it stands, since a queue can hold many thousands of records. */
 export function record<Value>(fields: { [Key in keyof Value]: Shape<Value[Key]> }): Shape<Value> {
   const entries = Object.entries<Shape<unknown>>(fields);
   return (value, path) => {
     if (typeof value !== "object" || value === null || Array.isArray(value)) return refuse(path, "an object");
-    const given: Record<string, unknown> = { ...value };
-    const known: Record<string, unknown> = {};
-    for (const [key, shape] of entries)
-      known[key] = shape(given[key], path.endsWith(":") ? `${path} ${key}` : `${path}.${key}`);
-    return { ...known, ...given, ...known } as Value;
+    const prefix = path + (path.endsWith(":") ? " " : ".");
+    for (const [key, shape] of entries) {
+      const given: unknown = Reflect.get(value, key);
+      const read = shape(given, prefix + key);
+      if (read !== given) Reflect.set(value, key, read);
+    }
+    return value as Value;
   };
 }

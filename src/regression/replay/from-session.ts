@@ -48,18 +48,23 @@ export function answerIn(session: Session, first: number, last = first): AgentAn
   const isWhole = first <= 1 && to === Infinity;
   return {
     output: isClosed ? closing.content : "",
-    toolCalls: calls.map((call) => ({ ...exchangeOf(call), ...reported({ durationMs: call.durationMs }) })),
+    toolCalls: calls.map((call) => ({ ...exchangeOf(call), ...reported({ durationMs: Math.round(call.durationMs) }) })),
     modelCalls: models.map((call) => {
       const { seq, turn, at, traceId, spanId, release, failed, output, error, ...facts } = call;
       const failure = failed && { error: error || "The model call failed." };
-      return { ...reported(facts), ...failure, output, afterCalls: afterCalls(call) };
+      return {
+        ...reported({ ...facts, durationMs: Math.round(facts.durationMs) }),
+        ...failure,
+        output,
+        afterCalls: afterCalls(call),
+      };
     }),
     ...reported({
       messages: messages.length ? messages : undefined,
       retrievals: retrievals.length ? retrievals : undefined,
       // A score is about the session as it ended.
       scores: to === Infinity && Object.keys(session.scores).length ? session.scores : undefined,
-      durationMs: isWhole ? session.durationMs : spanMs,
+      durationMs: Math.round(isWhole ? session.durationMs : spanMs),
       costUsd: isWhole ? session.costUsd : (session.costUsd * tokensOf(models)) / tokensOf(session.modelCalls),
     }),
   };

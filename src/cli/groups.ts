@@ -1,0 +1,23 @@
+/** Every command's file is loaded here, so each imports what is heavy only inside its action. */
+import type { Command } from "commander";
+import { agentCommands } from "./commands/agents.js";
+import { alertCommands } from "./commands/alerts.js";
+import { changeCommands } from "./commands/changes.js";
+import { clusterCommands } from "./commands/cluster.js";
+import { detectorCommands } from "./commands/detectors.js";
+import { discoveryCommands } from "./commands/discovery.js";
+import { ingestCommands } from "./commands/ingest.js";
+import { lifecycleCommands } from "./commands/lifecycle.js";
+import { measureCommands } from "./commands/measures.js";
+import { regressionCommands } from "./commands/regression.js";
+import { serveCommands } from "./commands/serve.js";
+import { startCommands } from "./commands/start.js";
+import { statusCommands } from "./commands/status.js";
+
+export const GROUPS: Record<string, ((program: Command) => void)[]> = {
+  "Run:": [startCommands, serveCommands, ingestCommands, statusCommands, clusterCommands],
+  "Define signals:": [changeCommands, detectorCommands, discoveryCommands],
+  "Measure:": [measureCommands],
+  "Act:": [lifecycleCommands, alertCommands, agentCommands],
+  "Test for regressions:": [regressionCommands],
+};
