@@ -3,6 +3,7 @@ import { tally } from "../../src/measures/intervals.js";
 import { HOUR_MS, iso } from "../../src/schemas/time.js";
 import { sparkBars } from "../../src/web/screens/list/spark-bars.js";
 import { chartData } from "../../src/web/screens/signal/chart/chart-data.js";
+import { pooledSeries } from "../../src/web/screens/signal/chart/pooled-series.js";
 
 const hour = (place: number) => iso(place * HOUR_MS);
 const point = (place: number, matched: number, evaluated: number, detectorVersion = 2) => ({
@@ -40,6 +41,15 @@ test("the rate axis fits every rate, but not the wide interval of a nearly empty
   const { top } = chartData(signalWith(point(1, 10, 1000), point(2, 0, 1), point(3, 50, 1000)), [])!;
   expect(top).toBeGreaterThan(0.05);
   expect(top).toBeLessThan(0.1);
+});
+
+test("thin traffic is pooled into longer steps, without merging two versions", () => {
+  const points = Array.from({ length: 48 }, (_, place) => point(place, place % 2, 10, place < 4 ? 1 : 2));
+  const pooled = pooledSeries({ stepMs: HOUR_MS, points }, 48 * HOUR_MS);
+  expect(pooled.stepMs).toBe(3 * HOUR_MS);
+  expect(pooled.points.slice(0, 3)).toEqual([point(0, 1, 30, 1), point(3, 1, 20), point(6, 1, 30)]);
+  const busy = { stepMs: HOUR_MS, points: points.map((_, place) => point(place, 1, 100)) };
+  expect(pooledSeries(busy, 48 * HOUR_MS)).toEqual(busy);
 });
 
 test("a sparkline pools counts, not rates, and never pools two versions", () => {

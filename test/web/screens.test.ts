@@ -303,6 +303,6 @@ describe.skipIf(!CHROMIUM)("the web interface", () => {
     await server.send(turns({ session: "again", atMs: Date.now(), release: "2.1", tools: ["the lookup timed out"] }));
     await server.api.flush();
     await page.reload();
-    await trouble.getByText(/It happened again .* on release 2\.1/).waitFor();
+    await trouble.getByText(/It happened again at \w{3} \d+, \d\d:\d\d, on release 2\.1/).waitFor();
   });
 });

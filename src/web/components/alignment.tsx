@@ -31,8 +31,8 @@ export function AlignmentFigures({ alignment }: { alignment: Alignment }): VNode
         <thead>
           <tr>
             <th scope="col">Detector</th>
-            <th scope="col">Labelled match</th>
-            <th scope="col">No match</th>
+            <th scope="col">Label: match</th>
+            <th scope="col">Label: no match</th>
           </tr>
         </thead>
         <tbody>

@@ -5,7 +5,7 @@ import { withLocalTimes } from "../text/times.js";
 
 const CONFIRM_MS = 2000;
 
-export function CopyButton({ text, name = "Copy" }: { text: string; name?: string }): VNode | null {
+export function CopyButton({ text }: { text: string }): VNode | null {
   const [result, setResult] = useState<"Copied" | "Not allowed">();
   useEffect(() => {
     const timer = setTimeout(() => setResult(undefined), CONFIRM_MS);
@@ -21,7 +21,7 @@ export function CopyButton({ text, name = "Copy" }: { text: string; name?: strin
   return (
     <button type="button" class="button" onClick={copy} aria-live="polite">
       {result === "Copied" ? <Check /> : <Copy />}
-      {result ?? name}
+      <span>{result ?? "Copy"}</span>
     </button>
   );
 }

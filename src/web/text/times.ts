@@ -31,7 +31,7 @@ export function span(ms: number): string {
   const [unitMs, unit, restMs, restUnit] =
     ms < HOUR_MS
       ? [MINUTE_MS, "m", SECOND_MS, "s"]
-      : ms < DAY_MS
+      : ms < 2 * DAY_MS
         ? [HOUR_MS, "h", MINUTE_MS, "m"]
         : [DAY_MS, "d", HOUR_MS, "h"];
   const rest = Math.floor((ms % unitMs) / restMs);
@@ -45,9 +45,12 @@ export function ago(at: Instant, nowMs: number): string {
   return ageMs > 0 ? `${largest} ago` : `in ${largest}`;
 }
 
-/** The server writes times into sentences as ISO 8601 in UTC. Every other time on a screen is in the reader's zone. */
+const UTC_TIME = /(?<=^|\s)(\d{4}-\d\d-\d\d)[T ](\d\d:\d\d)(?::[\d.]+)?(?:Z| UTC)/g;
+
+/** The server writes times into sentences in UTC. Every other time on a screen is in the reader's zone. */
 export function withLocalTimes(sentence: string): string {
-  return sentence.replace(/(?<=^|\s)\d{4}-\d\d-\d\dT[\d:.]+Z/g, (time) =>
-    Number.isNaN(msOf(time)) ? time : moment(time),
-  );
+  return sentence.replace(UTC_TIME, (written, date: string, time: string) => {
+    const ms = msOf(`${date}T${time}Z`);
+    return Number.isNaN(ms) ? written : moment(ms);
+  });
 }

@@ -96,8 +96,9 @@ function Findings({
       )}
       <p class="hint">
         {period(window.from, window.to)} · Read {limited && "the newest "}
-        {counted(examined, "session")} with an error or a low score · {counted(covered, "failure")} already covered by a
-        signal{meaning.ungrouped > 0 && ` · ${counted(meaning.ungrouped, "low-scored session")} in no group`}
+        {counted(examined, "session")} with an error or a low score{" "}
+        {covered > 0 && ` · ${counted(covered, "failure")} left out, as a signal covers them`}
+        {meaning.ungrouped > 0 && ` · ${counted(meaning.ungrouped, "low-scored session")} in no group`}
       </p>
     </div>
   );

@@ -12,7 +12,7 @@ const HEIGHT = 26;
 export function Sparkline({ signal, fromMs }: { signal: SignalSummary; fromMs: number }): VNode {
   const bars = sparkBars(signal.series, { fromMs, toMs: msOf(signal.window.to) }, BARS);
   const peak = Math.max(0, ...bars.map((bar) => bar.rate));
-  const pitch = (BARS * PITCH) / (bars[0]?.of ?? BARS);
+  const pitch = Math.min(3 * PITCH, (BARS * PITCH) / (bars[0]?.of ?? BARS));
   return (
     <svg
       class="sparkline"
@@ -25,7 +25,14 @@ export function Sparkline({ signal, fromMs }: { signal: SignalSummary; fromMs: n
       {bars.map((bar) => {
         const height = bar.matched ? Math.max(2, (bar.rate / peak) * HEIGHT) : 1;
         return (
-          <rect key={bar.place} x={bar.place * pitch} y={HEIGHT - height} width={pitch - 1.5} height={height} rx="0.75">
+          <rect
+            key={bar.place}
+            x={BARS * PITCH - (bar.of - bar.place) * pitch}
+            y={HEIGHT - height}
+            width={pitch - 1.5}
+            height={height}
+            rx="0.75"
+          >
             <title>{`${moment(bar.atMs)}: ${percent(bar.rate)}, ${outOf(bar.matched, bar.evaluated)}`}</title>
           </rect>
         );

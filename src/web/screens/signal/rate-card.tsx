@@ -30,10 +30,10 @@ function Totals({ signal }: { signal: SignalDetail }): VNode {
           : counted(signal.occurrences, "occurrence")}
       </Stat>
       <Stat name="Users" value={users.eligible ? count(users.affected) : "–"}>
-        {users.eligible ? `of ${count(users.eligible)} in scope` : "No user ids"}
+        {users.eligible ? `of ${count(users.eligible)} in scope` : sessions.eligible > 0 && "No user ids"}
       </Stat>
       <Stat name="Model cost" value={eligibleCostUsd ? dollars(costUsd) : "–"}>
-        {eligibleCostUsd ? `of ${dollars(eligibleCostUsd)} in scope` : "No priced tokens"}
+        {eligibleCostUsd ? `of ${dollars(eligibleCostUsd)} in scope` : sessions.eligible > 0 && "No priced tokens"}
       </Stat>
     </dl>
   );

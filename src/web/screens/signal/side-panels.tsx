@@ -54,10 +54,11 @@ export function HistoryPanel({ history }: { history: HistoryEntry[] }): VNode {
       <ol class="history">
         {shown.map(({ at, actor, action, note }, place) => (
           <li key={place} data-action={action}>
-            <p>{withLocalTimes(note) || capitalised(action)}</p>
+            <strong>{capitalised(action)}</strong>{" "}
             <span class="sub">
-              {capitalised(action)} · {actor} · <Ago at={at} />
+              by {actor}, <Ago at={at} />
             </span>
+            <p class="muted keep-lines">{withLocalTimes(note)}</p>
           </li>
         ))}
       </ol>

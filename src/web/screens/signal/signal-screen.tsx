@@ -48,7 +48,7 @@ function Signal({ signal }: { signal: SignalDetail }): VNode {
   const { id } = signal;
   const window = useWindow();
   const alert = useQuery("getAlert", { id, ...window });
-  const pages = useQuery("listPages", { signal: id }).data?.pages ?? [];
+  const pages = useQuery("listPages", { signal: id }).data?.pages;
   const latest = useQuery("listOccurrences", { id, limit: 1 }).data?.occurrences[0];
   const evidenceHref = latest && sessionHref(latest.sessionKey, { signal: id });
   const [opened, setOpened] = useState<Opened>();
@@ -103,7 +103,7 @@ function Signal({ signal }: { signal: SignalDetail }): VNode {
         </div>
         <div class="side">
           <DetailsPanel signal={signal} />
-          <AlertPanel query={alert} lastPage={pages[0]} onAcceptBaseline={() => setOpened("baseline")} />
+          <AlertPanel query={alert} lastPage={pages?.[0]} onAcceptBaseline={() => setOpened("baseline")} />
           <Panel title="From seen to matched">
             <Funnel sessions={signal.sessions} />
           </Panel>

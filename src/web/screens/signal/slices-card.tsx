@@ -1,6 +1,7 @@
 import { Layers } from "lucide-preact";
 import type { VNode } from "preact";
 import { useState } from "preact/hooks";
+import { DIMENSIONS } from "../../../schemas/api/measures.js";
 import type { SignalDetail } from "../../../schemas/api/signals.js";
 import { Card } from "../../components/page.js";
 import { RateBar, RateText } from "../../components/rate.js";
@@ -12,6 +13,9 @@ import { capitalised, dimensionName, sliceName } from "../../text/words.js";
 
 const FIRST_ROWS = 8;
 
+const headingOf = (by: string): string =>
+  DIMENSIONS.some((name) => name === by) ? capitalised(dimensionName(by)) : by;
+
 function SliceTable({ signal: { slices, by, concentration, unlabelledShare } }: { signal: SignalDetail }): VNode {
   const [all, setAll] = useState(false);
   const standsOut = (key: string | null): boolean => concentration?.by === by && concentration.key === key;
@@ -22,7 +26,7 @@ function SliceTable({ signal: { slices, by, concentration, unlabelledShare } }: 
       <table class="table slice-table">
         <thead>
           <tr>
-            <th scope="col">{capitalised(dimensionName(by))}</th>
+            <th scope="col">{headingOf(by)}</th>
             <td class="col-bar" />
             <th scope="col" class="number">
               Rate (95% interval)
@@ -64,7 +68,7 @@ function SliceTable({ signal: { slices, by, concentration, unlabelledShare } }: 
 export function SlicesCard({ signal }: { signal: SignalDetail }): VNode {
   const { concentration: where, by } = signal;
   const tabs = signal.dimensions.map((name) => ({
-    name: capitalised(dimensionName(name)),
+    name: headingOf(name),
     href: hereWith({ by: name }),
     current: name === by,
   }));

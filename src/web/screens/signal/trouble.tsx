@@ -14,15 +14,17 @@ const NAMED_RELEASES = 3;
 interface Sources {
   signal: SignalDetail;
   alert: AlertState | undefined;
-  /** Newest first. */
-  pages: SentPage[];
+  /** Newest first, or undefined until they are loaded. */
+  pages: SentPage[] | undefined;
 }
 
 function Rise({ signal, alert, pages, incident }: Sources & { incident: Omit<Incident, "reason"> }): VNode {
-  const page = pages.find(({ incidentId, evidence }) => incidentId === incident.id && evidence);
+  const page = pages?.find(({ incidentId, evidence }) => incidentId === incident.id && evidence);
   const since = page?.evidence?.from ?? incident.openedAt;
-  const { data: lately } = useQuery("getSignal", { id: signal.id, since });
-  const rate = lately?.rate?.value;
+  const query = useQuery("getSignal", pages ? { id: signal.id, since } : null);
+  const lately = query.loading ? undefined : query.data;
+  const counts = lately?.sessions ?? page?.evidence;
+  const rate = counts?.evaluated ? counts.matched / counts.evaluated : undefined;
   const usual = page?.evidence?.baselineRate ?? alert?.sensitivity.baselineRate;
   // The page's comes first, since only it allows for slices that always fail more often.
   const leads = [
@@ -34,7 +36,7 @@ function Rise({ signal, alert, pages, incident }: Sources & { incident: Omit<Inc
   return (
     <dl class="stats">
       <Stat name="Rate since the rise" value={rate === undefined ? "–" : percent(rate)}>
-        {lately && `${outOf(lately.sessions.matched, lately.sessions.evaluated)} sessions`}
+        {counts && `${outOf(counts.matched, counts.evaluated)} sessions`}
         {lately && lately.users.affected > 0 && `, ${counted(lately.users.affected, "user")}`}
         {rate && usual ? ` · ${multiple(rate / usual)} the usual ${percent(usual)}` : ""}
       </Stat>

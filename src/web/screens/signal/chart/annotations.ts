@@ -1,5 +1,5 @@
 import uPlot from "uplot";
-import type { ChartData, Marker } from "./chart-data.js";
+import type { ChartData, ChartStep, Marker } from "./chart-data.js";
 
 export const CHART_FONT = '11px "Inter Variable", sans-serif';
 /** The room above the plot, for two rows of marker names. */
@@ -17,7 +17,28 @@ export function shadeIncidents(plot: uPlot, { incidents }: ChartData): void {
   ctx.fillStyle = colour("chart-incident");
   for (const { fromMs, toMs } of incidents) {
     const left = plot.valToPos(fromMs, "x", true);
-    ctx.fillRect(left, bbox.top, Math.max(2 * uPlot.pxRatio, plot.valToPos(toMs, "x", true) - left), bbox.height);
+    ctx.fillRect(left, bbox.top, Math.max(5 * uPlot.pxRatio, plot.valToPos(toMs, "x", true) - left), bbox.height);
+  }
+  ctx.restore();
+}
+
+/** A step with a gap on both sides has neither a line nor a band, so it gets a dot and a bar. */
+export function drawLoneSteps(plot: uPlot, { steps, stepMs, top }: ChartData): void {
+  const { ctx } = plot;
+  const y = (rate: number): number => plot.valToPos(Math.min(rate, top), "y", true);
+  const radius = 2.5 * uPlot.pxRatio;
+  ctx.save();
+  for (const [place, { point, fromMs }] of steps.entries()) {
+    const joins = (other?: ChartStep): boolean =>
+      Boolean(other?.point?.rate) && other?.point?.detectorVersion === point?.detectorVersion;
+    if (!point?.rate || joins(steps[place - 1]) || joins(steps[place + 1])) continue;
+    const x = plot.valToPos(fromMs + stepMs / 2, "x", true);
+    ctx.fillStyle = colour("chart-band");
+    ctx.fillRect(x - 2 * radius, y(point.rate.high), 4 * radius, y(point.rate.low) - y(point.rate.high));
+    ctx.fillStyle = colour("chart-line");
+    ctx.beginPath();
+    ctx.arc(x, y(point.rate.value), radius, 0, 2 * Math.PI);
+    ctx.fill();
   }
   ctx.restore();
 }

@@ -3,6 +3,7 @@ import type { SeriesPoint } from "../../../../schemas/api/measures.js";
 import type { SignalDetail } from "../../../../schemas/api/signals.js";
 import { floorTo, HOUR_MS } from "../../../../schemas/time.js";
 import { msOf } from "../../../text/times.js";
+import { pooledSeries } from "./pooled-series.js";
 
 /** One step of the time axis. A step without traffic has no point, and is drawn as a gap, not as zero. */
 export interface ChartStep {
@@ -38,12 +39,14 @@ const HEADROOM = 1.15;
 function topOf(steps: ChartStep[]): number {
   const highs = steps.flatMap(({ point }) => (point?.rate ? [point.rate.high] : [])).sort((a, b) => a - b);
   const rates = steps.map(({ point, baseline }) => Math.max(point?.rate?.value ?? 0, baseline ?? 0));
-  return Math.min(1, HEADROOM * Math.max(highs[Math.floor(highs.length / 2)] ?? 0, ...rates)) || 1;
+  const needed = HEADROOM * Math.max(highs[Math.floor(highs.length / 2)] ?? 0, ...rates) || 1;
+  const tick = 10 ** Math.floor(Math.log10(needed)) / 2;
+  return Math.min(1, Math.ceil(needed / tick) * tick);
 }
 
 /** Null when the window holds no session. The axis starts at the first step that has one. */
 export function chartData(signal: Charted, hourlyBaseline: AlertState["baseline"]): ChartData | null {
-  const { stepMs, points } = signal.series;
+  const { stepMs, points } = pooledSeries(signal.series, msOf(signal.window.to));
   if (!points[0]) return null;
   const fromMs = msOf(points[0].at);
   const toMs = floorTo(msOf(signal.window.to) - 1, stepMs) + stepMs;
@@ -89,7 +92,7 @@ export function chartData(signal: Charted, hourlyBaseline: AlertState["baseline"
     incidents: signal.incidents
       .map(({ openedAt, closedAt }) => ({
         fromMs: Math.max(fromMs, msOf(openedAt)),
-        toMs: Math.min(toMs, msOf(closedAt ?? toMs)),
+        toMs: Math.min(toMs, msOf(closedAt ?? signal.window.to)),
       }))
       .filter((incident) => incident.fromMs <= incident.toMs),
     top: topOf(steps),

@@ -2,13 +2,13 @@ import uPlot from "uplot";
 import type { Rate } from "../../../../schemas/api/measures.js";
 import { compact, percent } from "../../../text/numbers.js";
 import { clock, day } from "../../../text/times.js";
-import { CHART_FONT, colour, drawMarkers, LABEL_ROOM, shadeIncidents } from "./annotations.js";
+import { CHART_FONT, colour, drawLoneSteps, drawMarkers, LABEL_ROOM, shadeIncidents } from "./annotations.js";
 import type { ChartData } from "./chart-data.js";
 
 const RATE_HEIGHT = 230;
 const COUNT_HEIGHT = 84;
 const AXIS_WIDTH = 46;
-const RIGHT_ROOM = 12;
+const RIGHT_ROOM = 20;
 const SHORTEST_DRAG_PX = 8;
 
 export interface PlotEvents {
@@ -56,15 +56,11 @@ function ratePlot(data: ChartData, events: PlotEvents, parent: HTMLElement): uPl
   const column = (version: number, part: keyof Rate): (number | null)[] =>
     data.steps.map(({ point }) => (point?.detectorVersion === version ? (point.rate?.[part] ?? null) : null));
   const edge: uPlot.Series = { stroke: "transparent", points: { show: false } };
-  const line = (version: number): uPlot.Series => {
-    const stroke = colour(version === data.versions.at(-1) ? "chart-line" : "muted");
-    const values = column(version, "value");
-    // A step with a gap on both sides has no line to show it.
-    const alone = values.flatMap((value, at) =>
-      value !== null && values[at - 1] == null && values[at + 1] == null ? [at] : [],
-    );
-    return { stroke, width: 1.75, points: { show: false, filter: alone, size: 5, fill: stroke } };
-  };
+  const line = (version: number): uPlot.Series => ({
+    ...edge,
+    stroke: colour(version === data.versions.at(-1) ? "chart-line" : "muted"),
+    width: 1.75,
+  });
   const shared = sharedOptions(data, events);
   const options: uPlot.Options = {
     ...shared,
@@ -78,7 +74,7 @@ function ratePlot(data: ChartData, events: PlotEvents, parent: HTMLElement): uPl
       { stroke: colour("text"), width: 1, dash: [5 * uPlot.pxRatio, 4 * uPlot.pxRatio], points: { show: false } },
     ],
     bands: data.versions.map((_, place) => ({ series: [3 * place + 1, 3 * place + 2], fill: colour("chart-band") })),
-    hooks: { ...shared.hooks, draw: [(plot) => drawMarkers(plot, data)] },
+    hooks: { ...shared.hooks, draw: [(plot) => drawLoneSteps(plot, data), (plot) => drawMarkers(plot, data)] },
   };
   const rates = data.versions.flatMap((version) =>
     (["high", "low", "value"] as const).map((part) => column(version, part)),
