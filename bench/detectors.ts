@@ -36,21 +36,29 @@ const SCRIPT = `export default (session) =>
 const airline = await loadAirline();
 const collect = testCollector();
 const once = sessionsOf([...airline.requests(airline.spans())].map((body) => collect(body)));
-const sessions = Array.from({ length: COPIES }).flatMap(() => structuredClone(once));
 
 const cpuSeconds = (since: NodeJS.CpuUsage) => {
   const { user, system } = process.cpuUsage(since);
   return ((user + system) / 1e6).toFixed(2);
 };
 
-const start = process.cpuUsage();
-for (const detector of [...RULES.map((rule) => ({ rule })), { script: "retry.js", source: SCRIPT }]) {
-  const before = process.cpuUsage();
-  const signal = await compileSignal(SignalDefinition.parse({ id: "a", name: "A", definition: "A", detector }));
-  const outcomes = sessions.map((session) => signal.evaluate(session));
-  const failed = outcomes.find(({ status }) => status === "error");
-  if (failed) throw new Error(failed.reason);
-  const matched = outcomes.filter(({ status }) => status === "match").length;
-  console.log(`${cpuSeconds(before)} s  ${String(matched).padStart(4)} matched  ${Object.values(detector)[0]}`);
+async function evaluate(detectors: object[], sessions: typeof once): Promise<string> {
+  const start = process.cpuUsage();
+  for (const detector of detectors) {
+    const signal = await compileSignal(SignalDefinition.parse({ id: "a", name: "A", definition: "A", detector }));
+    const failed = (await signal.evaluateAll(sessions)).find(({ status }) => status === "error");
+    if (failed) throw new Error(failed.reason);
+  }
+  return cpuSeconds(start);
 }
-console.log(`${cpuSeconds(start)} s of CPU for ${sessions.length} sessions, compiling included`);
+
+// The first round includes V8's compiling of the rule engine and of QuickJS, which a server pays for once.
+for (let round = 1; round <= 3; round++) {
+  const sessions = Array.from({ length: COPIES }).flatMap(() => structuredClone(once));
+  const rules = await evaluate(
+    RULES.map((rule) => ({ rule })),
+    sessions,
+  );
+  const script = await evaluate([{ script: "retry.js", source: SCRIPT }], sessions);
+  console.log(`Round ${round}, ${sessions.length} sessions: ${RULES.length} rules ${rules} s, one script ${script} s`);
+}

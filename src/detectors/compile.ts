@@ -3,6 +3,7 @@ import { InputError, messageOf } from "../schemas/errors.js";
 import type { Session } from "../schemas/session.js";
 import { type DetectorKind, detectorKindOf, type SignalDefinition, samplingOf } from "../schemas/signal.js";
 import { type Outcome, outcomeOf } from "../schemas/verdict.js";
+import { decideAll, decideOne, type Stage } from "./batch.js";
 import { unfitOutcome } from "./judge/question.js";
 import { reasonLine } from "./occurrences.js";
 import { compileCondition, compileRule } from "./rule/rule.js";
@@ -23,12 +24,14 @@ export interface CompiledSignal {
   definition: SignalDefinition;
   /** Never throws: a failure is an `error` outcome. A judge's outcome is `pending` until its model is asked. */
   evaluate(session: Session, options?: { ignoreSampling: boolean }): Outcome;
+  /** The same outcomes, in order, at less cost and without blocking the process. */
+  evaluateAll(sessions: Session[]): Promise<Outcome[]>;
 }
 
-type Detect = (session: Session) => Outcome;
+type Detect = Omit<Stage<Outcome>, "failure">;
 
 const DETECTOR_KINDS: Record<DetectorKind, (definition: SignalDefinition) => Detect | Promise<Detect>> = {
-  rule: ({ detector }) => compileRule(detector?.rule ?? ""),
+  rule: ({ detector }) => ({ decide: compileRule(detector?.rule ?? "") }),
   script: async ({ detector }) => {
     if (detector?.source === undefined) {
       throw new InputError("the script's text is missing. Use `signals apply`, or send it as detector.source.");
@@ -36,8 +39,8 @@ const DETECTOR_KINDS: Record<DetectorKind, (definition: SignalDefinition) => Det
     const { compileScript } = await import("./script/script.js");
     return compileScript(detector.script ?? "", detector.source);
   },
-  judge: () => (session) => unfitOutcome(session) ?? outcomeOf("pending"),
-  none: () => () => outcomeOf("no_match"),
+  judge: () => ({ decide: (session) => unfitOutcome(session) ?? outcomeOf("pending") }),
+  none: () => ({ decide: () => outcomeOf("no_match") }),
 };
 
 /** A repeatable number in [0, 1) for the given words. */
@@ -57,23 +60,29 @@ async function underKey<Result>(path: string[], compile: () => Result | Promise<
 export async function compileSignal(definition: SignalDefinition): Promise<CompiledSignal> {
   const { id, scope, replay } = definition;
   const kind = detectorKindOf(definition);
-  const sampling = samplingOf(definition);
   const isInScope = await underKey(["scope"], () => (scope ? compileCondition(scope) : () => true));
-  const detect = await underKey(["detector", kind], () => DETECTOR_KINDS[kind](definition));
+  const detector = await underKey(["detector", kind], () => DETECTOR_KINDS[kind](definition));
   await underKey(["replay", "expect"], () => replay.expect && compileCondition(replay.expect));
+  const failureOf = (part: string) => (error: unknown) =>
+    outcomeOf("error", reasonLine(`The ${part} failed: ${messageOf(error)}`));
+  const screeningAt = (share: number): Stage<Outcome | undefined> => ({
+    failure: failureOf("scope"),
+    decide(session) {
+      if (!isInScope(session)) return outcomeOf("out_of_scope");
+      return share < 1 && lotOf(id, session.id) >= share ? outcomeOf("not_sampled") : undefined;
+    },
+  });
+  const [screening, unsampled] = [screeningAt(samplingOf(definition)), screeningAt(1)];
+  const detecting = { ...detector, failure: failureOf(kind) };
   return {
     definition,
-    evaluate(session, options) {
-      let part = "scope";
-      try {
-        if (!isInScope(session)) return outcomeOf("out_of_scope");
-        const isSampled = sampling === 1 || options?.ignoreSampling || lotOf(id, session.id) < sampling;
-        if (!isSampled) return outcomeOf("not_sampled");
-        part = kind;
-        return detect(session);
-      } catch (error) {
-        return outcomeOf("error", reasonLine(`The ${part} failed: ${messageOf(error)}`));
-      }
+    evaluate: (session, options) =>
+      decideOne(options?.ignoreSampling ? unsampled : screening, session) ?? decideOne(detecting, session),
+    async evaluateAll(sessions) {
+      const screened = await decideAll(screening, sessions);
+      const open = sessions.filter((_, index) => !screened[index]);
+      const detected = (await decideAll(detecting, open)).values();
+      return screened.flatMap((outcome) => outcome ?? detected.next().value ?? []);
     },
   };
 }

@@ -1,10 +1,10 @@
 import { messageOf } from "../schemas/errors.js";
-import { outcomeOf } from "../schemas/verdict.js";
+import { type Outcome, outcomeOf } from "../schemas/verdict.js";
 import type { StoredSignal } from "../signal-store/signals.js";
 import { type CompiledSignal, compileSignal } from "./compile.js";
 import type { Pipeline } from "./pipeline.js";
 
-type Evaluator = Pick<CompiledSignal, "evaluate">;
+type Evaluator = Pick<CompiledSignal, "evaluate" | "evaluateAll">;
 
 /** Old versions stay too: a slow evaluation may still hold one, and there is one per edit, not one per session. */
 const caches = new WeakMap<Pipeline["store"], Map<string, Promise<Evaluator>>>();
@@ -16,9 +16,10 @@ export function evaluatorOf({ store }: Pipeline, signal: StoredSignal): Promise<
   const key = `${signal.id}@${signal.detectorVersion}`;
   const evaluator =
     cache.get(key) ??
-    compileSignal(signal.definition).catch((error: unknown) => ({
-      evaluate: () => outcomeOf("error", messageOf(error)),
-    }));
+    compileSignal(signal.definition).catch((error: unknown): Evaluator => {
+      const evaluate = (): Outcome => outcomeOf("error", messageOf(error));
+      return { evaluate, evaluateAll: async (sessions) => sessions.map(evaluate) };
+    });
   cache.set(key, evaluator);
   return evaluator;
 }

@@ -5,7 +5,7 @@ import { readSessionRows } from "../signal-store/sessions.js";
 import { detectorOf, type StoredSignal, updateSignal } from "../signal-store/signals.js";
 import { type Db, nextRevision } from "../signal-store/store.js";
 import type { SessionRow } from "../signal-store/tables.js";
-import { type Evaluation, type Verdict, writeVerdicts } from "../warehouse/verdicts.js";
+import { type Evaluation, writeVerdicts } from "../warehouse/verdicts.js";
 import { assembleSession } from "./assembly/assemble.js";
 import { evaluatorOf } from "./compiled-signals.js";
 import { fillInAnswers } from "./judge/fill-in.js";
@@ -44,9 +44,6 @@ export async function evaluateRows(
   pipeline: Pipeline,
   { rows, signals, revision, liveOnly }: EvaluateOptions,
 ): Promise<Evaluated> {
-  const detectors = await Promise.all(
-    signals.map(async (signal) => ({ signal, evaluator: await evaluatorOf(pipeline, signal) })),
-  );
   const result: Evaluated = { evaluations: [], emptied: [], unread: [] };
   const pace = createPacer();
   for await (const { row, traceCount, records } of readStoredSessions(pipeline, rows)) {
@@ -57,17 +54,11 @@ export async function evaluateRows(
     const session = assembleSession(records);
     const fingerprint = fingerprintOf(records);
     const settledRevision = fingerprint === row.fingerprint ? row.settledRevision : revision;
-    const verdicts: Verdict[] = [];
-    for (const { signal, evaluator } of detectors) {
-      const live = settledRevision > signal.watchRevision;
-      if (liveOnly && !live) continue;
-      verdicts.push({ ...detectorOf(signal), live, outcome: evaluator.evaluate(session) });
-    }
     result.evaluations.push({
       sessionKey: row.key,
       named: row.named === 1,
       session,
-      verdicts,
+      verdicts: [],
       row,
       fingerprint,
       settledRevision,
@@ -75,8 +66,16 @@ export async function evaluateRows(
     await pace();
   }
   for (const signal of signals) {
+    const isLive = ({ settledRevision }: SettledEvaluation): boolean => settledRevision > signal.watchRevision;
+    const due = liveOnly ? result.evaluations.filter(isLive) : result.evaluations;
+    const outcomes = await (await evaluatorOf(pipeline, signal)).evaluateAll(due.map(({ session }) => session));
+    for (const [index, evaluation] of due.entries()) {
+      const outcome = outcomes[index];
+      if (outcome) evaluation.verdicts.push({ ...detectorOf(signal), live: isLive(evaluation), outcome });
+    }
     await fillInAnswers(pipeline, signal, { evaluations: result.evaluations, revision });
     await fillInLabels(pipeline, signal, result.evaluations);
+    await pace();
   }
   await writeVerdicts(pipeline.warehouse, result.evaluations, {
     revision,

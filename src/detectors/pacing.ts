@@ -1,6 +1,6 @@
 import { setImmediate } from "node:timers/promises";
 
-const SLICE_MS = 15;
+export const SLICE_MS = 15;
 
 /** Await the result often in a long loop. It lets exports and API requests in between. */
 export function createPacer(): () => Promise<void> | undefined {

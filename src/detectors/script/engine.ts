@@ -31,7 +31,7 @@ export interface Program {
 /** A program's one way to reach the host: text in, text out. */
 export type Read = (name: string) => string;
 
-/** A failure of the program that left the engine in order. */
+/** A failure of the program, after which the engine is in order. */
 export class ProgramError extends Error {}
 
 /** Each call starts from the memory as it was just after the program was loaded. */

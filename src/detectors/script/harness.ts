@@ -1,7 +1,4 @@
-import type { Session } from "../../schemas/session.js";
-
-/** Most scripts read one or two of these, so each crosses into the sandbox only when it is first used. */
-const LAZY_FIELDS = ["messages", "modelCalls", "toolCalls", "toolDefinitions", "retrievals"] as const;
+import { ModelCall, Retrieval, type Session, SessionMessage, type Step, ToolCall } from "../../schemas/session.js";
 
 const WITHOUT_CLOCK_OR_CHANCE = `
   const refuse = (what) => () => { throw new Error(what + " is not available in a script"); };
@@ -22,25 +19,35 @@ const LOAD = `
   if (typeof detect !== "function") throw new Error("it needs a default export that is a function");
   if (detect[Symbol.toStringTag]) throw new Error("its function must be a plain one, not async or a generator");`;
 
+/** Steps cross as rows of values, which QuickJS reads much faster than objects. Results are most of the bytes. */
+const COLUMNS = {
+  messages: Object.keys(SessionMessage.shape),
+  modelCalls: Object.keys(ModelCall.shape),
+  toolCalls: Object.keys(ToolCall.shape).filter((name) => name !== "result"),
+  retrievals: Object.keys(Retrieval.shape),
+};
+
+const LAZY_RESULT = `
+  get result() { return results.has(index) ? results.get(index) : (this.result = JSON.parse(read(String(index)))); },
+  set result(value) { results.set(index, value); }`;
+
+function listCode([list, columns]: [string, string[]]): string {
+  const fields = columns.map((name, at) => `${name}: ${name === "at" ? `new Date(row[${at}])` : `row[${at}]`}`);
+  if (list === "toolCalls") fields.push(LAZY_RESULT);
+  return `lazily("${list}", (rows) => rows.map((row, index) => ({ ${fields.join(", ")} })));`;
+}
+
 const DETECT = `
-  function lazily(object, name, make) {
-    const keep = (value) => Object.defineProperty(object, name, { value, writable: true })[name];
-    Object.defineProperty(object, name, { enumerable: true, configurable: true, get: () => keep(make()), set: keep });
-  }
   let read;
   const session = {};
-  for (const name of ${JSON.stringify(LAZY_FIELDS)}) {
-    lazily(session, name, () => {
-      const list = JSON.parse(read(name));
-      if (name !== "toolDefinitions") for (const step of list) step.at = new Date(step.at);
-      if (name === "toolCalls") {
-        list.forEach((call, index) => {
-          if (!("result" in call)) lazily(call, "result", () => JSON.parse(read(String(index))));
-        });
-      }
-      return list;
-    });
+  const results = new Map();
+  function lazily(name, build) {
+    let list;
+    const get = () => (list ??= build(JSON.parse(read(name))));
+    Object.defineProperty(session, name, { enumerable: true, get, set: (value) => { list = value; } });
   }
+  ${Object.entries(COLUMNS).map(listCode).join(" ")}
+  lazily("toolDefinitions", (list) => list);
   return (reader) => {
     read = reader;
     Object.assign(session, JSON.parse(read("")));
@@ -58,29 +65,20 @@ export function harnessed(script: string): string {
   return `((load) => {${harness}})(function (module, exports, require) {${script}\n})`;
 }
 
-const NO_LAZY_FIELDS = Object.fromEntries(LAZY_FIELDS.map((name) => [name, undefined]));
-
-/** Tool results are most of a session's bytes, so a long one crosses only when it is used, too. */
-const isShort = (result: unknown): boolean => typeof result === "string" && result.length < 100;
-
-/** The JSON of a lazy field, of the result of the tool call with this index, or for "" of all the other fields. */
-export function readField(session: Session, name: string): string {
-  if (name === "") {
-    const { startedAt, endedAt } = session;
-    return JSON.stringify({
-      ...session,
-      ...NO_LAZY_FIELDS,
-      startedAt: startedAt.getTime(),
-      endedAt: endedAt.getTime(),
-    });
-  }
-  const field = LAZY_FIELDS.find((lazy) => lazy === name);
-  if (!field) return JSON.stringify(session.toolCalls[Number(name)]?.result ?? null);
-  if (field === "toolDefinitions") return JSON.stringify(session[field]);
-  return JSON.stringify(
-    session[field].map((step) => {
-      const result = "result" in step && isShort(step.result) ? step.result : undefined;
-      return { ...step, at: step.at.getTime(), result };
-    }),
-  );
+function rowsOf(steps: Step[], columns: string[]): unknown[][] {
+  return steps.map((step) => columns.map((name) => (name === "at" ? step.at.getTime() : Reflect.get(step, name))));
 }
+
+/** One list, the result of the tool call with this index, or for "" all that is not a list of steps or tools. */
+function fieldOf(session: Session, name: string): unknown {
+  if (name === "toolDefinitions") return session[name];
+  if (name === "messages" || name === "modelCalls" || name === "toolCalls" || name === "retrievals") {
+    return rowsOf(session[name], COLUMNS[name]);
+  }
+  if (name !== "") return session.toolCalls[Number(name)]?.result ?? null;
+  const { messages, modelCalls, toolCalls, toolDefinitions, retrievals, startedAt, endedAt, ...rest } = session;
+  return { ...rest, startedAt: startedAt.getTime(), endedAt: endedAt.getTime() };
+}
+
+/** Most scripts read little of a session, so each part crosses into the sandbox only when it is first used. */
+export const readField = (session: Session, name: string): string => JSON.stringify(fieldOf(session, name));

@@ -9,6 +9,7 @@ const watchdog = { context: createContext({ task: undefined }), script: new Scri
 
 /** Node's `vm` serves only as a timer that can stop synchronous code. The isolation is QuickJS's. */
 function withinTimeLimit<Result>(task: () => Result): Result {
+  if (watchdog.context.task) return task();
   watchdog.context.task = task;
   try {
     return watchdog.script.runInContext(watchdog.context, { timeout: MAX_MS });
@@ -17,7 +18,14 @@ function withinTimeLimit<Result>(task: () => Result): Result {
   }
 }
 
-async function createSandbox(): Promise<Realm> {
+export interface Sandbox {
+  /** Throws if the program fails or passes a limit. */
+  run: Realm;
+  /** Puts several short runs under one clock, since starting the clock starts a thread. */
+  together<Result>(runs: () => Result): Result;
+}
+
+async function createSandbox(): Promise<Sandbox> {
   let startRealm = await loadEngine();
   let realm: Realm | undefined;
   let isReplacing = false;
@@ -38,26 +46,33 @@ async function createSandbox(): Promise<Realm> {
       });
   }
 
-  return (program, read) => {
+  function recovering<Result>(task: () => Result): Result {
     try {
-      realm ??= startRealm();
-      const run = realm;
-      return withinTimeLimit(() => run(program, read));
+      return task();
     } catch (error) {
       if (error instanceof ProgramError) throw error;
       recover();
       const text = String(error);
-      throw new Error(
+      throw new ProgramError(
         text.includes("timed out") ? TOO_SLOW : text.includes("call stack") ? "stack overflow" : TOO_LARGE,
       );
     }
+  }
+
+  const together = <Result>(task: () => Result): Result => recovering(() => withinTimeLimit(task));
+  return {
+    together,
+    run: (program, read) =>
+      together(() => {
+        realm ??= startRealm();
+        return realm(program, read);
+      }),
   };
 }
 
-let shared: Promise<Realm> | undefined;
+let shared: Promise<Sandbox> | undefined;
 
-/** The function that it gives throws if a program fails or passes a limit. */
-export function openSandbox(): Promise<Realm> {
+export function openSandbox(): Promise<Sandbox> {
   shared ??= createSandbox();
   return shared;
 }

@@ -66,6 +66,23 @@ describe("scripts", () => {
     expect(statuses).toEqual(Array(4).fill("match"));
   });
 
+  test("in a batch, only the session that hangs is an error", async () => {
+    const hang = "Array.prototype.includes.call({ length: 2 ** 50 }, 1)";
+    const signal = await compile(`export default (s) => (s.id === "bad" ? ${hang} : s.id === "yes")`);
+    const outcomes = await signal.evaluateAll(["yes", "no", "bad", "yes", "no"].map((id) => ({ ...session, id })));
+    expect(outcomes.map(({ status }) => status)).toEqual(["match", "no_match", "error", "match", "no_match"]);
+    expect(outcomes[2].reason).toContain("time limit");
+  });
+
+  test("a script that never ends is given up on for the rest of the batch", async () => {
+    const outcomes = await (await compile("export default () => { for (;;); }")).evaluateAll(Array(5000).fill(session));
+    expect(outcomes).toHaveLength(5000);
+    expect([outcomes[0].reason, outcomes[4999].reason]).toEqual([
+      expect.stringContaining("time limit"),
+      expect.stringContaining("not run"),
+    ]);
+  });
+
   test.each([
     ["throw new TypeError('boom')", "TypeError: boom (a.ts:2)"],
     ["throw 'text'", 'it threw "text"'],

@@ -4,6 +4,7 @@ import { z } from "zod";
 import { InputError, messageOf } from "../../schemas/errors.js";
 import type { Session } from "../../schemas/session.js";
 import type { Outcome } from "../../schemas/verdict.js";
+import type { Stage } from "../batch.js";
 import { outcomeFrom } from "../occurrences.js";
 import { harnessed, readField } from "./harness.js";
 import { openSandbox } from "./sandbox.js";
@@ -20,17 +21,17 @@ function toCommonJs(source: string, filename: string): string {
   }
 }
 
-/** Throws `InputError` if the script does not load. The function that it returns throws if the script fails. */
-export async function compileScript(file: string, source: string): Promise<(session: Session) => Outcome> {
+/** Throws `InputError` if the script does not load. `decide` throws if the script fails. */
+export async function compileScript(file: string, source: string): Promise<Omit<Stage<Outcome>, "failure">> {
   const filename = basename(file);
   const program = { code: harnessed(toCommonJs(source, filename)), filename };
-  const run = await openSandbox();
+  const { run, together } = await openSandbox();
   try {
     run(program, undefined);
   } catch (error) {
     throw new InputError(`${filename} does not load: ${messageOf(error).replace(/^Error: /, "")}`);
   }
-  return (session) => {
+  function decide(session: Session): Outcome {
     const text = run(program, (name) => readField(session, name));
     const reply = Reply.safeParse(JSON.parse(text));
     if (!reply.success) {
@@ -40,5 +41,6 @@ export async function compileScript(file: string, source: string): Promise<(sess
     const { returned } = reply.data;
     if (typeof returned === "boolean" || Array.isArray(returned)) return outcomeFrom(returned, session);
     return outcomeFrom(returned.match, session, returned.reason ?? "");
-  };
+  }
+  return { decide, together };
 }
