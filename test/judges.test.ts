@@ -198,6 +198,17 @@ describe("with work moved by flush", () => {
     expect(mock.requests).toEqual([]);
   });
 
+  test("a severe page says when its judge is uncalibrated", async () => {
+    mock.answer = () => verdict(true);
+    await server.api.applySignal(judged({}, { severity: "critical", alert: { above: 0.2, for: "0m", promote: 0 } }));
+    await server.send(turns(...Array.from({ length: 30 }, (_, n) => chat(n, { atMs: server.context.now() - 1000 }))));
+    await server.api.flush();
+    const pages = (await server.api.listPages()).pages.map(({ text }) => text);
+    expect(pages).toContainEqual(
+      expect.stringContaining("Warning: It pages with severity critical on an uncalibrated"),
+    );
+  });
+
   test("a judge's match does not reopen a resolved signal until a person confirms it", async () => {
     await server.api.applySignal(judged());
     await server.api.resolveSignal({ id });

@@ -2,7 +2,13 @@
 import type { Page } from "../schemas/api/alerts.js";
 import { interval, percent, share } from "../schemas/figures.js";
 
-export function factsOf({ signal, evidence, concentration, reopened }: Page): [label: string, text: string][] {
+export function factsOf({
+  signal,
+  evidence,
+  concentration,
+  reopened,
+  warnings,
+}: Page): [label: string, text: string][] {
   const facts: [string, string][] = [];
   if (evidence?.rate) facts.push(["Rate", `${share(evidence)} sessions, 95% interval ${interval(evidence.rate)}`]);
   if (evidence) facts.push(["Baseline", evidence.baselineRate === null ? "none yet" : percent(evidence.baselineRate)]);
@@ -11,6 +17,7 @@ export function factsOf({ signal, evidence, concentration, reopened }: Page): [l
     facts.push(["Concentrated in", `${slice}: ${share(concentration)}, against ${share(concentration.rest)}`]);
   }
   if (reopened) facts.push(["Incident", "reopened: it fired again within the cooldown"]);
+  if (warnings.length) facts.push(["Warning", warnings.join(" ")]);
   const sampling = signal.sampling < 1 ? `on a ${percent(signal.sampling)} sample` : "on every session in scope";
   return [
     ...facts,

@@ -1,5 +1,6 @@
 /** Turns outbox events into pages. */
 import type { Pipeline } from "../detectors/pipeline.js";
+import { calibrationWarnings } from "../measures/alignment.js";
 import { wilson } from "../measures/intervals.js";
 import type { Page } from "../schemas/api/alerts.js";
 import { messageOf } from "../schemas/errors.js";
@@ -66,6 +67,7 @@ async function pageOf(context: PagingContext, signal: StoredSignal, event: Signa
     evidence: evidence ? evidenceReply(evidence) : null,
     concentration: null,
     sessions: [],
+    warnings: [],
   };
   if (type !== "escalated" && type !== "regressed") return page;
   try {
@@ -74,7 +76,8 @@ async function pageOf(context: PagingContext, signal: StoredSignal, event: Signa
       id: sessionId,
       url: `${context.publicUrl()}/sessions/${sessionKey}?signal=${signal.id}`,
     }));
-    return { ...page, evidence: evidenceReply(clues.evidence), concentration: clues.concentration, sessions };
+    const warnings = await calibrationWarnings(context, signal.definition, signal);
+    return { ...page, evidence: evidenceReply(clues.evidence), concentration: clues.concentration, sessions, warnings };
   } catch (error) {
     // A page without its clues is better than one that waits for the warehouse.
     context.log.warn({ signal: signal.id, cause: messageOf(error).slice(0, 500) }, "a page goes without its sessions");

@@ -30,6 +30,7 @@ function testPage({ context }: Sending, actor: string): Page {
     },
     evidence: null,
     concentration: null,
+    warnings: [],
     sessions: [],
   };
 }

@@ -119,6 +119,8 @@ export const Page = z.object({
     .nullable(),
   concentration: Concentration.nullable(),
   sessions: z.array(z.object({ id: z.string(), url: z.string() })),
+  /** Reasons to doubt the page, such as a judge that nobody has checked. */
+  warnings: z.array(z.string()).default([]),
 });
 export type Page = z.infer<typeof Page>;
 
