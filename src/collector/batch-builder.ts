@@ -80,6 +80,7 @@ export class BatchBuilder {
     const resource = this.#resourceOf(span.resource);
     const described = reader.describe(span, resource.known);
     const { facts } = described;
+    if (facts.isNoise) return;
     const kind = facts.kind ?? "other";
     const isOuter = isRoot || kind === "agent";
     const toolName =

@@ -30,7 +30,7 @@ function collect(folder: string, files: string[], settings: unknown) {
   });
 }
 
-describe.each(foldersIn("node"))("%s", (folder) => {
+describe.each([...foldersIn("node"), ...foldersIn("python")])("%s", (folder) => {
   const expected = JSON.parse(readFileSync(join(FIXTURES, folder, "expected.json"), "utf8"));
 
   it.each(capturesIn(folder))("gives the scenario's facts from $ending", ({ files }) => {

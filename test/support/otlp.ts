@@ -4,8 +4,8 @@ import protobuf from "protobufjs";
 type Attributes = Record<string, unknown>;
 
 export const START_MS = Date.UTC(2026, 0, 1);
-export const traceIdOf = (number: number) => number.toString(16).padStart(32, "a");
-export const spanIdOf = (number: number) => number.toString(16).padStart(16, "b");
+export const traceIdOf = (number: number) => `a${number.toString(16).padStart(31, "0")}`;
+export const spanIdOf = (number: number) => `b${number.toString(16).padStart(15, "0")}`;
 const nanos = (ms: number) => String(BigInt(Math.round(START_MS + ms)) * 1_000_000n);
 
 export function anyValue(value: unknown): object {

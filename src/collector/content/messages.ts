@@ -87,6 +87,10 @@ const OUTPUT_KEYS = ["choices", "candidates", "generations", "message", "output"
 const isFilled = (value: Json | undefined): boolean =>
   typeof value === "object" && value !== null ? Object.keys(value).length > 0 : Boolean(value);
 
+/** A message that leaves its role to be understood. */
+const isBareContent = (value: JsonObject): boolean =>
+  typeof value.content === "string" && Object.keys(value).every((key) => /^(?:content|finish_reason|index)$/.test(key));
+
 function readEnvelope(value: JsonObject, role: string, reading: Reading): boolean {
   if (role === "assistant") {
     // A graph returns its whole state, of which the last message is the answer.
@@ -115,14 +119,17 @@ function read(value: Json, role: string, reading: Reading): void {
   if (Array.isArray(value)) {
     const [first, second] = value;
     const pairRole = value.length === 2 && knownRole(first);
+    // A list of plain values is a structured answer, and not several answers.
+    const isData = role === "assistant" && value.length > 1 && value.every((item) => typeof item !== "object");
     if (pairRole) read(second ?? null, pairRole, reading);
+    else if (isData) reading.messages.push({ role, parts: [{ type: "text", text: textOf(value) }] });
     else for (const item of value) read(item, role, reading);
     return;
   }
   if (isObject(value)) {
     const message = unwrapped(value);
     reading.finishReason ??= finishReasonOf(message);
-    const ownRole = roleOf(message) ?? (message.parts ? role : undefined);
+    const ownRole = roleOf(message) ?? (message.parts || isBareContent(message) ? role : undefined);
     if (ownRole !== undefined) {
       reading.messages.push(toMessage(message, ownRole || role, reading));
       return;

@@ -1,5 +1,5 @@
 import type { SpanRecord } from "../../schemas/records.js";
-import type { Attributes, Value } from "../otlp/raw.js";
+import type { Attributes, RawEvent, Value } from "../otlp/raw.js";
 
 export type Kind = SpanRecord["kind"];
 
@@ -47,9 +47,20 @@ export type Field = (typeof FIELDS)[number];
 export type Facts = { [Name in Field]?: Value | undefined } & {
   kind?: Kind | undefined;
   failed?: boolean;
+  /** The span is part of no conversation, and is dropped. */
+  isNoise?: boolean;
   /** The span is no step of its own, but its content stands in for what the model calls below it leave out. */
   wrapsCalls?: boolean;
 };
+
+/** A span, or a log record. */
+export interface Subject {
+  name: string;
+  parentSpanId?: string;
+  attributes: Attributes;
+  events: RawEvent[];
+  cut: boolean;
+}
 
 /** One library's way of describing LLM work in attributes. A span may mix several. */
 export interface Dialect {
@@ -61,7 +72,7 @@ export interface Dialect {
   /** Further keys that hold content, and so are never kept as plain attributes. */
   content?: RegExp;
   /** Adds what takes more than a look-up. `facts` holds what the keys, and the dialects before this one, gave. */
-  read?(span: { name: string; attributes: Attributes; cut: boolean }, facts: Facts): void;
+  read?(span: Subject, facts: Facts): void;
 }
 
 /** The keys under which applications put a session and a user in a library's free-form metadata. */

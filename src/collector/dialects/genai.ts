@@ -56,18 +56,19 @@ export const genAi: Dialect = {
     errorType: ["error.type"],
     errorMessage: ["error.message"],
   },
-  content: /^gen_ai\.(?:prompt|completion)\.\d/,
-  read({ name, attributes }, facts) {
-    const operation = attributes.get("gen_ai.operation.name");
-    facts.kind ??=
-      attributes.get("mcp.method.name") === "tools/call" ? "tool" : KINDS.get(stringOf(operation)?.toLowerCase());
-    // The attribute is younger than the conventions.
-    if (operation === undefined) {
-      if (facts.toolName) facts.kind ??= "tool";
-      else if (facts.requestModel || facts.responseModel) facts.kind ??= /embed/i.test(name) ? "other" : "model";
-    }
+  content: /^gen_ai\.(?:(?:prompt|completion)\.\d|task\.(?:input|output)$)/,
+  read({ name, attributes, parentSpanId }, facts) {
+    const operation = stringOf(attributes.get("gen_ai.operation.name"))?.toLowerCase();
+    // Building an agent at start-up would count as a session of its own.
+    if (operation === "create_agent" && !parentSpanId && !facts.sessionId) facts.isNoise = true;
+    facts.kind ??= attributes.get("mcp.method.name") === "tools/call" ? "tool" : KINDS.get(operation);
+    // The operation is younger than the conventions, and libraries make up their own.
+    if (operation === undefined && facts.toolName) facts.kind ??= "tool";
     if (facts.kind === "tool") return;
     facts.inputMessages ??= unflatten(attributes, "gen_ai.prompt");
     facts.outputMessages ??= unflatten(attributes, "gen_ai.completion");
+    const hasModel = facts.requestModel ?? facts.responseModel;
+    const isCall = hasModel && (operation === undefined || facts.outputMessages || facts.outputTokens);
+    if (isCall && !/embed|rerank/i.test(operation ?? name)) facts.kind ??= "model";
   },
 };

@@ -1,6 +1,7 @@
 /** The Langfuse SDKs from version 3, which are built on OpenTelemetry. */
-import { type JsonObject, numberOf, objectOf, stringOf } from "../json.js";
-import { fieldsOf } from "../otlp/raw.js";
+import type { Json } from "../../schemas/records.js";
+import { isObject, type JsonObject, numberOf, objectOf, stringOf } from "../json.js";
+import { fieldsOf, structured } from "../otlp/raw.js";
 import type { Dialect, Facts, Kind } from "./dialect.js";
 
 const KINDS = new Map<unknown, Kind>([
@@ -28,6 +29,12 @@ function readUsage(usage: JsonObject, facts: Facts): void {
   facts.cacheWriteTokens ??= sumOf(usage, /cache_(?:creation|write)/);
 }
 
+/** The LangChain handler appends each tool's definition to the input as a message. */
+function isToolDefinition(item: Json): boolean {
+  const { role, content, tool_call_id } = objectOf(item);
+  return role === "tool" && tool_call_id === undefined && isObject(objectOf(content).function);
+}
+
 export const langfuse: Dialect = {
   name: "langfuse",
   marks: /^langfuse\./,
@@ -50,8 +57,13 @@ export const langfuse: Dialect = {
     const cost = fieldsOf(attributes.get("langfuse.observation.cost_details"));
     facts.costUsd ??= cost.total ?? sumOf(cost, /./);
     if (facts.kind !== "model" || facts.inputMessages) return;
-    const request = fieldsOf(facts.input);
-    facts.toolDefinitions ??= request.tools;
-    if (request.messages) facts.inputMessages = request;
+    const request = structured(facts.input);
+    if (!Array.isArray(request)) {
+      facts.toolDefinitions ??= objectOf(request).tools;
+      if (isObject(request)) facts.inputMessages = request;
+    } else if (request.some(isToolDefinition)) {
+      facts.toolDefinitions ??= request.filter(isToolDefinition).map((item) => objectOf(item).content ?? null);
+      facts.inputMessages = request.filter((item) => !isToolDefinition(item));
+    }
   },
 };

@@ -47,9 +47,9 @@ export const openLlmetry: Dialect = {
     facts.kind ??= KINDS.get(attributes.get("llm.request.type") ?? attributes.get("traceloop.span.kind"));
     if (facts.kind === "tool") {
       facts.toolName ??= attributes.get("traceloop.entity.name");
-      facts.toolArguments ??= argumentsOf(structured(facts.input));
-      const output = objectOf(structured(facts.output));
-      if (output.kwargs && output.output !== undefined) facts.toolResult ??= output.output;
+      facts.toolArguments = argumentsOf(structured(facts.toolArguments ?? facts.input));
+      const output = objectOf(structured(facts.toolResult ?? facts.output));
+      if (output.kwargs && output.output !== undefined) facts.toolResult = output.output;
     }
     facts.inputMessages ??= unflatten(attributes, "llm.prompts");
     facts.outputMessages ??= unflatten(attributes, "llm.completions");

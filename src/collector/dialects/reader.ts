@@ -3,8 +3,8 @@ import { LRUCache } from "lru-cache";
 import type { Config } from "../../schemas/config/index.js";
 import { objectOf } from "../json.js";
 import { MAX_NAME_CHARS } from "../limits.js";
-import { type Attributes, type RawEvent, structured } from "../otlp/raw.js";
-import { CONTENT_FIELDS, type Dialect, type Facts, FIELDS, type Field } from "./dialect.js";
+import { type Attributes, structured } from "../otlp/raw.js";
+import { CONTENT_FIELDS, type Dialect, type Facts, FIELDS, type Field, type Subject } from "./dialect.js";
 import { readEvents } from "./genai-events.js";
 import { LIBRARY_DIALECTS, STANDARD_DIALECT } from "./index.js";
 
@@ -22,13 +22,6 @@ export interface Described {
   dialect: string;
   facts: Facts;
   scores: Map<string, number>;
-}
-
-interface Subject {
-  name: string;
-  attributes: Attributes;
-  events: RawEvent[];
-  cut: boolean;
 }
 
 export class DialectReader {

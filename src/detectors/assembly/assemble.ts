@@ -1,11 +1,12 @@
-import type { Identity, SessionRecords } from "../../schemas/records.js";
+import { objectOf, textOf } from "../../collector/json.js";
+import type { Identity, Json, SessionRecords } from "../../schemas/records.js";
 import type { Session } from "../../schemas/session.js";
 import { Contents } from "./contents.js";
 import { Conversation } from "./conversation.js";
 import { findExchanges, totalUsage } from "./exchanges.js";
 import { byLogOrder, joinLogs } from "./logs.js";
 import { buildSteps } from "./steps.js";
-import { buildForest, byTime, type SpanNode } from "./tree.js";
+import { buildForest, byTime, groupBy, type SpanNode } from "./tree.js";
 
 /** Of two scores with one name, the later wins. */
 function scoresOf({ spans, logs, scores }: SessionRecords): Session["scores"] {
@@ -17,6 +18,12 @@ function scoresOf({ spans, logs, scores }: SessionRecords): Session["scores"] {
   return Object.fromEntries(inOrder.flatMap((some) => Object.entries(some)));
 }
 
+/** One span may only name a tool that another defines in full. */
+function distinctTools(tools: Json[]): Json[] {
+  const byName = groupBy(tools, (tool) => textOf(objectOf(objectOf(tool).function ?? tool).name ?? tool));
+  return [...byName.values()].map((same) => same.reduce((a, b) => (textOf(b).length > textOf(a).length ? b : a)));
+}
+
 /** A span's attribute wins over a resource's, an outer span's over an inner one's, and an earlier trace's over a later. */
 function sharedOf(nodes: SpanNode[], contents: Contents): Pick<Session, "attributes" | "toolDefinitions"> {
   const shared = contents.shared([...new Set(nodes.flatMap(({ span }) => span.shared ?? []))]);
@@ -24,11 +31,10 @@ function sharedOf(nodes: SpanNode[], contents: Contents): Pick<Session, "attribu
   for (const source of [...nodes.map(({ span }) => span.attributes), ...shared.map((value) => value.resource)]) {
     for (const key in source) if (!attributes.has(key)) attributes.set(key, source[key]);
   }
-  const tools = shared.flatMap((value) => value.tools ?? []);
-  // An agent span may list by name the tools that its model calls define in full.
-  const full = tools.filter((tool) => typeof tool !== "string");
-  const distinct = new Map((full.length ? full : tools).map((tool) => [JSON.stringify(tool), tool]));
-  return { attributes: Object.fromEntries(attributes), toolDefinitions: [...distinct.values()] };
+  return {
+    attributes: Object.fromEntries(attributes),
+    toolDefinitions: distinctTools(shared.flatMap((value) => value.tools ?? [])),
+  };
 }
 
 /** What a detector sees. The result depends on the set of records, and not on their order. */

@@ -48,7 +48,8 @@ export function buildSteps(entries: Entry[], nodes: SpanNode[], { contents, rele
         promptName: span.promptName ?? "",
         promptVersion: span.promptVersion ?? "",
         output: contents.text(span.output),
-        finishReason: span.finishReason ?? (asksForTool ? "tool_call" : ""),
+        // Gemini says "stop" after asking for a tool.
+        finishReason: asksForTool && (span.finishReason ?? "stop") === "stop" ? "tool_call" : (span.finishReason ?? ""),
         inputTokens: span.inputTokens ?? 0,
         outputTokens: span.outputTokens ?? 0,
         failed: span.failed ?? false,

@@ -4,6 +4,7 @@ import type { Json } from "../../schemas/records.js";
 import type { Step, ToolCall } from "../../schemas/session.js";
 import { type Contents, scalarOf } from "./contents.js";
 import type { CallEntry, Result } from "./conversation.js";
+import { fillIn } from "./logs.js";
 import { byTime, groupBy, type SpanNode } from "./tree.js";
 
 /** A tool span, with its content read. */
@@ -40,7 +41,7 @@ export function findRuns(nodes: SpanNode[], contents: Contents): Run[] {
     else {
       outer.arguments ??= run.arguments;
       outer.result ??= run.result;
-      if (span.failed && !outer.node.span.failed) Object.assign(outer.node.span, { failed: true, error: span.error });
+      fillIn(outer.node.span, span, ["failed", "error", "errorType"]);
     }
   }
   return runs.sort((a, b) => byTime(a.node.span, b.node.span));
@@ -79,16 +80,12 @@ export function pairRuns(calls: CallEntry[], runs: Run[]): { pairs: Map<CallEntr
 const ERROR_TEXT =
   /^\s*(?:\w*(?:error|exception)(?::|$)|error (?:executing|calling|invoking|running)\b|an error occurred\b)/i;
 
-function fieldOf(value: Json | undefined, key: string): Json | undefined {
-  return typeof value === "object" && value !== null && !Array.isArray(value) ? value[key] : undefined;
-}
-
 /** The words of a result that reports an error: plain text, `{ error }`, or MCP's list of content. */
 function errorTextOf(value: Json | undefined): string {
   if (value === undefined || value === null) return "";
   if (typeof value === "string") return value;
   if (Array.isArray(value)) return value.map(errorTextOf).join("\n");
-  const inner = ["error", "message", "content", "text"].map((key) => fieldOf(value, key)).find(Boolean);
+  const inner = ["error", "message", "content", "text"].map((key) => objectOf(value)[key]).find(Boolean);
   return inner === undefined || inner === true ? JSON.stringify(value) : errorTextOf(inner);
 }
 
@@ -105,7 +102,7 @@ export function toolCallOf(
   const failed = Boolean(span?.failed || call?.result?.isError || (!run && readsAsError(told)));
   const own = run?.result?.result;
   // What the model is told of a failure is the error, and no result.
-  const isOnlyError = own === undefined || (fieldOf(own, "error") !== undefined && Object.keys(own ?? {}).length === 1);
+  const isOnlyError = own === undefined || Object.keys(objectOf(own)).join() === "error";
   const result = failed && isOnlyError ? "" : own !== undefined ? own : told !== undefined ? told : "";
   return {
     name: run?.name ?? call?.name ?? "",

@@ -1,6 +1,6 @@
 import { once } from "node:events";
 import { readFileSync } from "node:fs";
-import { request as httpRequest } from "node:http";
+import { request as httpRequest, type IncomingMessage } from "node:http";
 import { connect } from "node:http2";
 import { join } from "node:path";
 import { deflateSync, gzipSync } from "node:zlib";
@@ -140,8 +140,16 @@ describe("OTLP/HTTP", () => {
     );
     await Promise.all(uploads.map((upload) => new Promise((done) => upload.write(Buffer.alloc(63 * MIB), done))));
     const probe = () => post(gzipSync(Buffer.alloc(8 * MIB)), { "content-encoding": "gzip" }, "metrics");
-    const busy = { status: 503, retryAfter: "1", reply: { code: 14 } };
-    await vi.waitFor(async () => expect(await probe()).toMatchObject(busy), 20_000);
+    const busy = { status: 503, retryAfter: "1" };
+    // The last bytes of an upload may arrive during a probe, and then it is the upload that is refused.
+    const refused = Promise.race(
+      uploads.map((upload) => new Promise<IncomingMessage>((done) => upload.on("response", done))),
+    );
+    let early: object | undefined;
+    refused.then(({ statusCode, headers }) => {
+      early = { status: statusCode, retryAfter: headers["retry-after"] };
+    });
+    await vi.waitFor(async () => expect(early ?? (await probe())).toMatchObject(busy), 20_000);
     for (const upload of uploads) upload.destroy();
     await vi.waitFor(async () => expect((await probe()).status).toBe(200), 20_000);
   });

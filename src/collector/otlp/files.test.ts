@@ -1,0 +1,72 @@
+import { Readable } from "node:stream";
+import { expect, it } from "vitest";
+import { logRecord, logs, span, toProtobuf, traces } from "../../../test/support/otlp.js";
+import { requestsIn } from "./files.js";
+
+const TRACES = traces([span(1, { note: 'a "}" and a\nnewline' })]);
+const LOGS = logs([logRecord(1, "gen_ai.choice", {})]);
+const [one, two] = [JSON.stringify(TRACES), JSON.stringify(LOGS)];
+const indented = (value: unknown) => JSON.stringify(value, null, 2);
+
+/** In small pieces, so that every boundary falls inside something. */
+async function read(file: string | Buffer) {
+  const bytes = Buffer.from(file);
+  const pieces = Array.from({ length: Math.ceil(bytes.length / 7) }, (_, index) =>
+    bytes.subarray(index * 7, index * 7 + 7),
+  );
+  const requests = [];
+  for await (const request of requestsIn(Readable.from(pieces))) requests.push(request);
+  return requests;
+}
+
+it.each([
+  ["JSON lines", `${one}\n${two}\n`],
+  ["JSON lines from Windows", `\ufeff\r\n${one}\r\n\r\n${two}`],
+  ["indented requests", `${indented(TRACES)}\n${indented(LOGS)}\n`],
+  ["requests with nothing between", one + two],
+  ["a list of requests", indented([TRACES, LOGS])],
+])("splits %s", async (_, file) => {
+  const requests = await read(file);
+  expect(requests.map(({ kind, body }) => [kind, JSON.parse(String(body))])).toEqual([
+    ["traces", TRACES],
+    ["logs", LOGS],
+  ]);
+});
+
+it("tells protobuf traces from logs, alone or each after its length", async () => {
+  const bodies = [toProtobuf(TRACES), toProtobuf(LOGS)];
+  const expected = [
+    { kind: "traces", body: bodies[0] },
+    { kind: "logs", body: bodies[1] },
+  ];
+  expect((await Promise.all(bodies.map(read))).flat()).toMatchObject(expected);
+  const framed = bodies.flatMap((body) => [Buffer.from(body.length.toString(16).padStart(8, "0"), "hex"), body]);
+  expect(await read(Buffer.concat(framed))).toMatchObject(expected);
+});
+
+it("reads protobuf that starts like JSON", async () => {
+  const bodies = Array.from({ length: 80 }, (_, length) =>
+    toProtobuf(traces([span(1, {}, { name: "x".repeat(length) })])),
+  );
+  expect(await read(bodies.find((body) => body.toString().startsWith("\n{"))!)).toMatchObject([
+    { encoding: "protobuf" },
+  ]);
+});
+
+it("marks a line that is not OTLP, and reads on", async () => {
+  expect(await read(`${one}\n{"name":"other"}\n{"resourceMetrics":[]}`)).toMatchObject([
+    { line: 1, fault: undefined },
+    { line: 2, fault: expect.stringContaining("not an OTLP request") },
+    { line: 3, kind: "metrics" },
+  ]);
+});
+
+it.each([
+  [" \n", /empty/],
+  [Buffer.from(`\ufeff${one}`, "utf16le"), /UTF-16/],
+  [indented(TRACES).slice(0, -9), /cut off/],
+  [toProtobuf(TRACES).subarray(0, 40), /not a whole OTLP request/],
+  ["name,count\n", /not a whole OTLP request/],
+])("names what is wrong with a file (%#)", async (file, message) => {
+  await expect(read(file)).rejects.toThrow(message);
+});
