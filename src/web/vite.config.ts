@@ -11,5 +11,6 @@ export default defineConfig({
     reportCompressedSize: false,
     license: { fileName: "licenses.md" },
   },
-  server: { proxy: { "/api": process.env.SIGNALS_URL ?? "http://127.0.0.1:4318" } },
+  // The host is passed on as it is, since the server refuses a request whose origin is another.
+  server: { proxy: { "/api": { target: process.env.SIGNALS_URL ?? "http://127.0.0.1:4318", changeOrigin: false } } },
 });

@@ -1,4 +1,5 @@
 import { useEffect, useState } from "preact/hooks";
+import { ZodError } from "zod";
 import { ApiError, createClient } from "../../client/client.js";
 import type { RouteInput, RouteName, RouteReply } from "../../schemas/api/index.js";
 import { messageOf } from "../../schemas/errors.js";
@@ -28,6 +29,8 @@ export interface Failure {
 }
 
 export function failureOf(error: unknown): Failure {
+  if (error instanceof ZodError)
+    return { message: "The server runs another version than this page. Reload the page.", status: null };
   const status = error instanceof ApiError ? error.status : null;
   // The client's own advice for this case is about the command line.
   const message = status === 0 ? "The server does not answer. Check that it is running." : messageOf(error);

@@ -1,10 +1,11 @@
 import { useLayoutEffect } from "preact/hooks";
 
 function isTyping({ target }: KeyboardEvent): boolean {
-  return target instanceof Element && target.closest("input, textarea, select, dialog") !== null;
+  const inField = target instanceof Element && target.closest("input, textarea, select") !== null;
+  return inField || document.querySelector("dialog[open]") !== null;
 }
 
-/** Single-key shortcuts, by `KeyboardEvent.key`. They rest while a field or a dialog has the focus. */
+/** Single-key shortcuts, by `KeyboardEvent.key`. They rest while a field has the focus or a dialog is open. */
 export function useKeys(actions: Record<string, (event: KeyboardEvent) => void>): void {
   useLayoutEffect(() => {
     function onKey(event: KeyboardEvent): void {

@@ -91,6 +91,11 @@ function Findings({
             <p>
               Discovery looks at sessions with an error or a low score, and leaves out what a signal already matches.
             </p>
+            {covered > 0 && (
+              <a class="button" href={hereWith({ all: "true" })}>
+                Group the covered failures too
+              </a>
+            )}
           </Empty>
         </div>
       )}

@@ -90,7 +90,7 @@ function Totals({ status: { lastReceivedAt, spans, logs, sessions, backlog, stre
   );
 }
 
-function Tallies({ title, rows, none }: { title: string; rows: [name: string, size: number][]; none: string }): VNode {
+function Tallies({ title, rows }: { title: string; rows: [name: string, size: number][] }): VNode {
   return (
     <Panel title={title}>
       {rows.length ? (
@@ -103,14 +103,14 @@ function Tallies({ title, rows, none }: { title: string; rows: [name: string, si
           ))}
         </ul>
       ) : (
-        <p class="hint">{none}</p>
+        <p class="hint">None.</p>
       )}
     </Panel>
   );
 }
 
 function Report({ status }: { status: Status }): VNode {
-  const { findings, signals, sessions, spans, dialects, failedDeliveries, window } = status;
+  const { findings, signals, sessions, spans, dialects, refusedRequests, failedDeliveries, window } = status;
   const gaps = sessions.missing.filter((gap) => gap.sessions > 0);
   return (
     <div class="columns">
@@ -140,12 +140,14 @@ function Report({ status }: { status: Status }): VNode {
         )}
       </div>
       <div class="side">
-        <Tallies
-          title="Spans by SDK dialect"
-          rows={dialects.map(({ name, spans }) => [name, spans])}
-          none="None in this window."
-        />
-        <Tallies title="Rejected spans" rows={spans.reasons.map((row) => [row.reason, row.count])} none="None." />
+        <Tallies title="Spans by SDK dialect" rows={dialects.map(({ name, spans }) => [name, spans])} />
+        <Tallies title="Rejected spans" rows={spans.reasons.map((row) => [row.reason, row.count])} />
+        {refusedRequests.length > 0 && (
+          <Tallies
+            title="Exports refused since the start"
+            rows={refusedRequests.map((row) => [`HTTP ${row.status}`, row.count])}
+          />
+        )}
         <Panel title="Missing from sessions">
           {gaps.map(({ field, sessions, share, fix }) => (
             <div key={field}>
@@ -176,7 +178,8 @@ function Report({ status }: { status: Status }): VNode {
 export function StatusScreen(): VNode {
   const query = useQuery("getStatus", { since: useParam("since") });
   // A server that has only refused spans needs its reasons, not an invitation.
-  const untouched = query.data?.lastReceivedAt === null && !query.data.spans.rejected;
+  const untouched =
+    query.data?.lastReceivedAt === null && !query.data.spans.rejected && !query.data.refusedRequests.length;
   return (
     <>
       <PageHead title="Status" actions={!untouched && <WindowPicker />} />
