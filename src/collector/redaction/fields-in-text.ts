@@ -93,15 +93,18 @@ function editValue(text: string, { kind, keyQuote, separator, from }: Label, edi
 
 /** Finds named values in JSON, Python literals, query strings, headers and plain sentences. */
 export function fieldsInText(names: FieldNames, replace: ReplaceValue): Rule {
-  const label = new RegExp(`(${names.source})(\\\\{0,15}["']|)( ?[:=#]\\s{0,8}| is:? | (?=[a-z]{0,3}[\\d(+]))`, "gi");
+  // It starts from the separator and looks back, which is several times faster than trying each name at each letter.
+  const label = new RegExp(
+    `([:=#]| (?:is:? |(?=[a-z]{0,3}[\\d(+])))(?<=(.|^)(${names.source})(\\\\{0,15}["']|) ?\\1)\\s{0,8}`,
+    "gis",
+  );
   return (text, edits) => {
     const isJson = /^[\s[{]{0,99}"/.test(text);
     let stringEnd = 0;
     label.lastIndex = 0;
     for (let match = label.exec(text); match; match = label.exec(text)) {
-      const [, name = "", keyQuote = "", separator = ""] = match;
+      const [separator, , before = "", name = "", keyQuote = ""] = match;
       // One character tells `tool_name` and `"first name"` from the field `name`.
-      const before = text[match.index - 1] ?? "";
       const kind = names.kindOf(/[\w-]/.test(before) || (keyQuote && before === " ") ? before + name : name);
       if (!kind) continue;
       const from = label.lastIndex;

@@ -32,19 +32,20 @@ export interface FieldNames {
 }
 
 export function createFieldNames(own: string[], withBuiltIn: boolean): FieldNames | undefined {
-  const kinds: { kind: FieldKind; source: string; test(name: string): boolean }[] = [];
+  const kinds: { kind: FieldKind; spellings: string[]; test(name: string): boolean }[] = [];
   if (own.length) {
-    const source = own.map(anySpelling).join("|");
-    const pattern = new RegExp(`(?:^|\\.)(?:${source})$`, "i");
-    kinds.push({ kind: "own", source, test: (name) => pattern.test(name) });
+    const spellings = own.map(anySpelling);
+    const pattern = new RegExp(`(?:^|\\.)(?:${spellings.join("|")})$`, "i");
+    kinds.push({ kind: "own", spellings, test: (name) => pattern.test(name) });
   }
   for (const kind of withBuiltIn ? (["secret", "id", "phone", "ip"] as const) : []) {
-    const source = BUILT_IN[kind].split(" ").map(anySpelling).join("|");
-    const pattern = new RegExp(`(?:^|[^a-z])(?:${source})$`, "i");
-    kinds.push({ kind, source, test: (name) => pattern.test(name.replace(/([a-z])([A-Z])/g, "$1_$2")) });
+    const spellings = BUILT_IN[kind].split(" ").map(anySpelling);
+    const pattern = new RegExp(`(?:^|[^a-z])(?:${spellings.join("|")})$`, "i");
+    kinds.push({ kind, spellings, test: (name) => pattern.test(name.replace(/([a-z])([A-Z])/g, "$1_$2")) });
   }
   if (!kinds.length) return undefined;
-  const source = kinds.map((entry) => entry.source).join("|");
+  const longestFirst = kinds.flatMap((entry) => entry.spellings).sort((a, b) => b.length - a.length);
+  const source = longestFirst.join("|");
   const anyName = new RegExp(`(?:${source})$`, "i");
   return { source, kindOf: (name) => (anyName.test(name) ? kinds.find(({ test }) => test(name))?.kind : undefined) };
 }

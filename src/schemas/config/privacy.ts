@@ -1,4 +1,5 @@
 import { z } from "zod";
+import { typedEnum } from "../signal.js";
 import { Duration } from "../time.js";
 
 const MIN_SECRET_LENGTH = 16;
@@ -6,7 +7,12 @@ const SECRET_HELP = `expected at least ${MIN_SECRET_LENGTH} characters; make som
 const Secret = z.string(SECRET_HELP).trim().min(MIN_SECRET_LENGTH, SECRET_HELP);
 
 const texts = (example: string): z.ZodDefault<z.ZodArray<z.ZodString>> =>
-  z.array(z.string("expected text; put it in quotes").min(1), `expected a list, such as [${example}]`).default([]);
+  z
+    .array(
+      z.string("expected text; put it in quotes").regex(/\S/, "this cannot be blank"),
+      `expected a list, such as [${example}]`,
+    )
+    .default([]);
 
 export const RedactionSettings = z
   .strictObject({
@@ -19,7 +25,7 @@ export const RedactionSettings = z
     /** Names of attributes and JSON fields whose values are replaced. */
     fields: texts("date_of_birth"),
     hashUserIds: z.boolean().default(false),
-    content: z.enum(["keep", "drop"]).default("keep"),
+    content: typedEnum(["keep", "drop"]).default("keep"),
     /** When set, content is kept only where this attribute is true. */
     consentAttribute: z.string().min(1).optional(),
   })
@@ -34,7 +40,7 @@ export type Scope = (typeof SCOPES)[number];
 
 export const AccessToken = z.strictObject({
   token: Secret.regex(/^[!-~]*$/, "a token travels in a header, so it holds only ASCII and no spaces"),
-  scopes: z.array(z.enum(SCOPES), "expected a list, such as [read, write]").min(1),
+  scopes: z.array(typedEnum(SCOPES), "expected a list, such as [read, write]").min(1),
 });
 
 export const privacySettings = {
