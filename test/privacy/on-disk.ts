@@ -17,11 +17,14 @@ function bytesOf(path: string) {
   }
 }
 
+const tablesOf = ({ warehouse }: TestServer["context"]) =>
+  warehouse.select<{ table: string }>("SELECT DISTINCT table FROM system.parts WHERE database = currentDatabase()");
+
 /** Every byte of every file, and every row of the warehouse, since its files are compressed. */
 export async function everythingStored({ dataDir, context }: TestServer) {
   // Closing any handle of the lock file would release the server's lock.
   const parts = filesOf(dataDir).map((path) => (/(?:lock|-shm)$/.test(path) ? "" : bytesOf(path)));
-  for (const table of ["records", "verdicts", "sessions"]) {
+  for (const { table } of await tablesOf(context)) {
     parts.push(JSON.stringify(await context.warehouse.select(`SELECT * FROM ${table}`)));
   }
   return parts.join("\n");
@@ -35,7 +38,7 @@ export const partsOnDisk = ({ dataDir }: TestServer) =>
 
 export async function partsHolding({ context }: TestServer, text: string) {
   const folders = [];
-  for (const table of ["records", "verdicts", "sessions"]) {
+  for (const { table } of await tablesOf(context)) {
     const rows = await context.warehouse.select<{ path: string }>(
       `SELECT path FROM system.parts WHERE database = currentDatabase() AND table = '${table}' AND name IN
          (SELECT _part FROM ${table} WHERE position(toString(tuple(*)), {text:String}) > 0)`,
