@@ -12,14 +12,14 @@ function multiple(text: string): number {
 }
 
 export function alertCommands(program: Command): void {
-  withWindow(serverCommand(program, "alert <id>", "show a signal's alert: its status, baseline and incidents")).action(
+  withWindow(serverCommand(program, "alert <id>", "Show a signal's alert: its status, baseline and incidents")).action(
     async (id: string, flags: ServerFlags & WindowFlags) => {
       const api = await connect(flags);
       printReply(flags, await api.getAlert({ id, since: flags.since, until: flags.until }), showAlert);
     },
   );
 
-  withWindow(serverCommand(program, "backtest <id>", "show when the alert would have fired on stored verdicts"))
+  withWindow(serverCommand(program, "backtest <id>", "Show when the alert would have fired on stored verdicts"))
     .option("--shift <multiple>", "try another smallest rise worth catching", multiple)
     .option("--false-alarm-every <duration>", "try another false-alarm budget")
     .option("--above <rate>", "try a ceiling, such as 25%", shareFlag)
@@ -33,7 +33,7 @@ export function alertCommands(program: Command): void {
       printReply(flags, await whileShowing("Replaying", api.backtestSignal({ id, ...changes })), showBacktest);
     });
 
-  serverCommand(program, "accept-baseline <id>", "take the present rate as normal, and close the open incident")
+  serverCommand(program, "accept-baseline <id>", "Take the present rate as normal, and close the open incident")
     .option("--since <when>", "when the new level began (default: when the alert fired, or else now)")
     .option("--note <text>", "why, for the history")
     .action(async (id: string, flags: ServerFlags & { since?: string; note?: string }) => {
@@ -41,14 +41,14 @@ export function alertCommands(program: Command): void {
       printReply(flags, await api.acceptBaseline({ id, since: flags.since, note: flags.note }), showAlert);
     });
 
-  serverCommand(program, "pages [id]", "list recent pages and their delivery, newest first")
+  serverCommand(program, "pages [id]", "List recent pages and their delivery, newest first")
     .option("--limit <count>", "how many (default: 20)", wholeNumber)
     .action(async (signal: string | undefined, flags: ServerFlags & { limit?: number }) => {
       const api = await connect(flags);
       printReply(flags, await api.listPages({ signal, limit: flags.limit }), showPages);
     });
 
-  serverCommand(program, "notify [channel...]", "check that pages reach the named channels, or all")
+  serverCommand(program, "notify [channel...]", "Check that pages reach the named channels, or all")
     .requiredOption("--test", "send a test page")
     .action(async (channels: string[], flags: ServerFlags) => {
       const api = await connect(flags);

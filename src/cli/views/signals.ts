@@ -32,6 +32,11 @@ export function viewList({ signals }: RouteReply<"listSignals">): void {
     head: ["SIGNAL", "STATE", "PRIORITY", "OWNER", "SESSIONS MATCHED", "TREND", "USERS", "LAST SEEN"],
   });
   print({ text: `Window: ${when(first.window.from)} to ${when(first.window.to)}`, style: "dim" });
+  if (signals.every(({ sessions }) => sessions.seen === 0)) {
+    print(
+      "No session is evaluated yet. `signals flush` skips the quiet period, and `signals status` shows what arrived.",
+    );
+  }
 }
 
 function factsOf(signal: SignalDetail): string[][] {

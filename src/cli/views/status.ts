@@ -17,7 +17,10 @@ function printIntake({ spans, logs, dialects, lastReceivedAt, sessions, backlog,
     ...(stream && !stream.problem ? [`${counted(stream.records, "record")} in Kafka`] : []),
   ];
   printTable([
-    ["Spans", `${count(spans.accepted)} accepted, ${count(spans.rejected)} rejected; last at ${when(lastReceivedAt)}`],
+    [
+      "Spans",
+      `${count(spans.accepted)} accepted, ${count(spans.rejected)} rejected${lastReceivedAt ? `; last at ${when(lastReceivedAt)}` : ""}`,
+    ],
     ["Log records", `${count(logs.accepted)} accepted`],
     ["Dialects", dialects.map((dialect) => `${dialect.name} (${count(dialect.spans)})`).join(", ") || "none seen"],
     ["Backlog", waiting.join("; ")],
