@@ -7,6 +7,8 @@ import { durationMs } from "../schemas/time.js";
 import { createWarehouse, type Warehouse } from "./warehouse.js";
 
 const MAX_CONNECTIONS = 16;
+/** Workers that race each give a trace its own position, so a read's list of them can outgrow the default 256 KiB. */
+const MAX_QUERY_BYTES = 4 * 2 ** 20;
 const REFUSALS = new Set(["AUTHENTICATION_FAILED", "REQUIRED_PASSWORD", "ACCESS_DENIED"]);
 
 const BAD_ROW = /^(CANNOT_PARSE_\w+|CANNOT_READ_ARRAY_FROM_TEXT|INCORRECT_DATA|TOO_LARGE_STRING_SIZE)$/;
@@ -30,7 +32,7 @@ function connect(settings: ClickHouseSettings, database?: string): ClickHouseCli
     // Every failure reaches the caller, which logs it once.
     log: { level: ClickHouseLogLevel.OFF },
     // An asynchronous insert could be acknowledged before it is stored.
-    clickhouse_settings: { async_insert: 0, output_format_json_quote_64bit_integers: 1 },
+    clickhouse_settings: { async_insert: 0, max_query_size: String(MAX_QUERY_BYTES) },
     ...(database && { database }),
     ...(settings.username !== undefined && { username: settings.username }),
     ...(settings.password !== undefined && { password: settings.password }),

@@ -9,6 +9,18 @@ import { createDaemon, freePort, scratchFolder, uniqueName } from "./servers/dae
 import { createDatabase } from "./servers/postgres.js";
 import type { Addresses } from "./servers/servers.js";
 
+/** Settings with a new topic and new databases. */
+export async function clusterConfig(servers: Addresses) {
+  const id = uniqueName();
+  return {
+    kafka: { brokers: servers.kafka.brokers, topic: id, group: id, partitions: 4, sessionTimeout: "6s" },
+    clickhouse: { url: servers.clickhouse.url, database: id },
+    postgres: { url: await createDatabase(servers.postgres.url, id), poolSize: 6, idleTransactionTimeout: "5s" },
+    publicUrl: "https://signals.example.com",
+    redaction: { key: "the-key-of-the-cluster-tests" },
+  };
+}
+
 interface ClusterOptions {
   /** Starts the names of the log files. */
   name: string;
@@ -19,15 +31,7 @@ interface ClusterOptions {
 
 export async function startCluster({ name, servers, counts, settings }: ClusterOptions) {
   const folder = scratchFolder("cluster");
-  const id = uniqueName();
-  const config = {
-    kafka: { brokers: servers.kafka.brokers, topic: id, group: id, partitions: 4, sessionTimeout: "6s" },
-    clickhouse: { url: servers.clickhouse.url, database: id },
-    postgres: { url: await createDatabase(servers.postgres.url, id), poolSize: 6, idleTransactionTimeout: "5s" },
-    publicUrl: "https://signals.example.com",
-    redaction: { key: "the-key-of-the-cluster-tests" },
-    ...settings,
-  };
+  const config = { ...(await clusterConfig(servers)), ...settings };
   writeFileSync(join(folder, "signals.yaml"), stringify(config));
 
   async function processesOf(role: Role, usual: number) {
