@@ -26,6 +26,8 @@ export const MIN_DAYS = 2;
 export const MIN_SESSIONS = 100;
 const BUCKETS_PER_DAY = DAY_MS / BUCKET_MS;
 const MAX_RATE = 0.99;
+/** What 100 matches a day give, for a doubling. */
+const PLENTY_OF_TRIES = 30;
 
 /** The evidence that chance alone reaches about once in the budget, given how many tries a day it gets. */
 function thresholdFor(triesPerDay: number, { budgetDays }: Tuning): number {
@@ -60,9 +62,12 @@ export function fitBaseline(ordinary: Count[], atMs: number, tuning: Tuning): Ba
   const mean = (matched + 0.5) / (evaluated + 1);
   const season = fitSeason(hours, { mean, days });
   // A few days understate how much the rate wanders.
-  const dispersion = 1 + (season.dispersion - 1) * (1 + 4 / days);
+  const dispersion = 1 + (season.dispersion - 1) * (1 + 6 / days);
   const sessionsPerDay = evaluated / days;
   const squares = hours.reduce((sum, hour) => sum + hour.evaluated ** 2, 0);
+  const tries = (sessionsPerDay * divergence(mean, upward(mean, tuning.shift))) / dispersion;
+  // On a steady rate with plenty of matches, evidence moves in small steps, and half of the crossings do not last.
+  const lasting = 1 / (1 + Math.min(1, tries / PLENTY_OF_TRIES) / dispersion ** 2);
   return {
     ...season,
     mean,
@@ -70,7 +75,7 @@ export function fitBaseline(ordinary: Count[], atMs: number, tuning: Tuning): Ba
     days,
     sessionsPerDay,
     margin: 1 + Math.sqrt(dispersion / (matched + 1)),
-    threshold: thresholdFor((sessionsPerDay * divergence(mean, upward(mean, tuning.shift))) / dispersion, tuning),
+    threshold: thresholdFor(tries * lasting, tuning),
     typicalBucket: squares / evaluated / (HOUR_MS / BUCKET_MS),
   };
 }
@@ -78,7 +83,9 @@ export function fitBaseline(ordinary: Count[], atMs: number, tuning: Tuning): Ba
 export function testOfRate(baseline: Baseline, usual: number, { shift }: Tuning): Test {
   const low = Math.min(MAX_RATE, usual * baseline.margin);
   const { threshold, dispersion, typicalBucket } = baseline;
-  return { usual, low, high: upward(low, shift), threshold, dispersion, typicalBucket };
+  // Equal rates give no evidence. A signal that matches nearly everything has nowhere to rise to.
+  const high = low < MAX_RATE ? upward(low, shift) : low;
+  return { usual, low, high, threshold, dispersion, typicalBucket };
 }
 
 export function usualTest(baseline: Baseline, atMs: number, tuning: Tuning): Test {
@@ -89,6 +96,9 @@ export function usualTest(baseline: Baseline, atMs: number, tuning: Tuning): Tes
 const UNKNOWN_SWING = 4;
 /** The least rate that counts as a jump, however clean the first hours were. */
 const JUMP_RATE = 0.25;
+/** A jump needs something to be a jump from, and room above it. */
+const MIN_SEEN = 20;
+const MAX_JUMP_FROM = 0.9;
 
 const timesOdds = (rate: number, factor: number): number => (rate * factor) / (1 - rate + rate * factor);
 
@@ -96,10 +106,11 @@ const timesOdds = (rate: number, factor: number): number => (rate * factor) / (1
 export function jumpTest(seen: Share, tuning: Tuning): Test {
   const atMost = (seen.matched + 2) / (seen.evaluated + 4);
   const low = timesOdds(atMost, UNKNOWN_SWING);
+  const canJump = seen.evaluated >= MIN_SEEN && low <= MAX_JUMP_FROM;
   return {
     usual: seen.matched / Math.max(1, seen.evaluated),
     low,
-    high: Math.max(JUMP_RATE, timesOdds(low, Math.max(UNKNOWN_SWING, tuning.shift))),
+    high: canJump ? Math.max(JUMP_RATE, timesOdds(low, Math.max(UNKNOWN_SWING, tuning.shift))) : low,
     threshold: thresholdFor(BUCKETS_PER_DAY, tuning),
     dispersion: 1,
     typicalBucket: 1,

@@ -28,18 +28,19 @@ export function newLearner(fromMs: number): Learner {
 
 /** Refits each midnight, and each hour until the first fit. A baseline is frozen while the rate is raised. */
 export function refit(learner: Learner, hours: Count[], atMs: number, tuning: Tuning): void {
-  if (atMs % (learner.baseline ? DAY_MS : HOUR_MS) !== 0 || learner.latch.firedMs !== null) return;
-  learner.rises = learner.rises.filter((rise) => rise.toMs > atMs - (HISTORY_DAYS + 1) * DAY_MS);
+  if (!Number.isInteger(atMs / (learner.baseline ? DAY_MS : HOUR_MS)) || learner.latch.firedMs !== null) return;
+  const fromMs = Math.max(learner.fromMs, atMs - (HISTORY_DAYS + 1) * DAY_MS);
+  learner.rises = learner.rises.filter((rise) => rise.toMs > fromMs);
   const ordinary = hours.filter(
     ({ startMs }) =>
       startMs < atMs &&
-      startMs >= learner.fromMs &&
+      startMs >= fromMs &&
       !learner.rises.some((rise) => startMs + HOUR_MS > rise.fromMs && startMs < rise.toMs),
   );
   learner.baseline = fitBaseline(ordinary, atMs, tuning) ?? learner.baseline;
 }
 
-export function testAt({ baseline, seen, run }: Learner, atMs: number, tuning: Tuning): Test {
+function testAt({ baseline, seen, run }: Learner, atMs: number, tuning: Tuning): Test {
   if (baseline) return usualTest(baseline, atMs, tuning);
   return jumpTest({ evaluated: seen.evaluated - run.evaluated, matched: seen.matched - run.matched }, tuning);
 }
@@ -62,8 +63,10 @@ function endRise(learner: Learner, toMs: number): void {
   learner.run = newRun();
 }
 
-export function learn(learner: Learner, count: Count, test: Test, tuning: Tuning): void {
-  if (count.startMs < learner.fromMs) return;
+/** Gives the test that the bucket was put to. */
+export function learn(learner: Learner, count: Count, tuning: Tuning): Test {
+  const test = testAt(learner, count.startMs, tuning);
+  if (count.startMs < learner.fromMs) return test;
   const { run, latch, seen } = learner;
   const hasTraffic = count.evaluated > 0;
   if (hasTraffic) extendRun(run, count, test, latch.firedMs !== null);
@@ -72,4 +75,5 @@ export function learn(learner: Learner, count: Count, test: Test, tuning: Tuning
   const atMs = count.startMs + BUCKET_MS;
   const reading = { atMs, hasTraffic, raised: isRaised(run, tuning.minSessions), calm: isCalm(run) };
   if (turnLatch(latch, reading, tuning) && latch.firedMs === null) endRise(learner, atMs);
+  return test;
 }

@@ -1,12 +1,12 @@
 /** The whole decision as a pure function of the buckets. The worker, `backtest` and the benchmark all call `replay`. */
 import { z } from "zod";
-import { HOUR_MS } from "../../schemas/time.js";
+import { floorTo, HOUR_MS } from "../../schemas/time.js";
 import type { Bucket } from "../../schemas/verdict.js";
 import { Alarm, type Episode, newAlarm, watch } from "./alarm.js";
 import { targetTest } from "./baseline.js";
 import { BUCKET_MS, type Count, hourlyCounts } from "./counts.js";
 import type { Test } from "./cusum.js";
-import { Learner, learn, newLearner, refit, testAt } from "./learner.js";
+import { Learner, learn, newLearner, refit } from "./learner.js";
 import type { Tuning } from "./tuning.js";
 
 /** All that the buckets before `atMs` have left behind, apart from the history that the next fit reads. */
@@ -51,14 +51,11 @@ export interface Replayed {
   expected: { atMs: number; rate: number }[];
 }
 
+/** Lets the learners see the bucket, and gives the tests that the alarm puts it to. */
 function testsAt({ usual, sinceFix }: Monitor, count: Count, { tuning, target }: Replay): Test[] {
-  const tests: Test[] = [];
-  for (const learner of sinceFix ? [usual, sinceFix] : [usual]) {
-    const test = testAt(learner, count.startMs, tuning);
-    learn(learner, count, test, tuning);
-    tests.push(test);
-  }
-  return target ? [targetTest(target, usual.baseline, tuning)] : tests;
+  const test = learn(usual, count, tuning);
+  if (target) return [targetTest(target, usual.baseline, tuning)];
+  return sinceFix ? [test, learn(sinceFix, count, tuning)] : [test];
 }
 
 /** Carries a copy of `from` through every bucket up to `throughMs`. */
@@ -79,7 +76,7 @@ export function replay(from: Monitor, options: Replay): Replayed {
     const ended = watch(monitor.alarm, live, tests, tuning);
     if (ended) result.episodes.push(ended);
     if (bucket?.evaluated && tests[0] && startMs >= expectedUntilMs && monitor.usual.baseline) {
-      expectedUntilMs = startMs - (startMs % HOUR_MS) + HOUR_MS;
+      expectedUntilMs = floorTo(startMs, HOUR_MS) + HOUR_MS;
       result.expected.push({ atMs: expectedUntilMs - HOUR_MS, rate: tests[0].usual });
     }
     monitor.atMs += BUCKET_MS;

@@ -9,7 +9,7 @@ const WEEKEND_HOUR = 120;
 /** A slot starts from this many matches at the wider rate, so that a thin one stays close to it. */
 const PRIOR_MATCHES = 20;
 
-export const hourOfWeek = (atMs: number): number => (Math.floor(atMs / HOUR_MS) + EPOCH_HOUR) % WEEK_HOURS;
+export const hourOfWeek = (atMs: number): number => ((atMs / HOUR_MS + EPOCH_HOUR) | 0) % WEEK_HOURS;
 
 export interface Season {
   pattern: "flat" | "daily" | "weekly";
@@ -82,12 +82,15 @@ const DAILY_SLOTS: ((hour: number) => number)[] = [
 ];
 
 function dailySeason(hours: Count[], mean: number): Season {
-  let rates = Array.from({ length: WEEK_HOURS }, () => mean);
+  const week = new Ratios();
+  for (const { startMs, evaluated, matched } of hours) week.add(hourOfWeek(startMs), matched, evaluated * mean);
+  let rates: number[] = Array(WEEK_HOURS).fill(mean);
   for (const slotOf of DAILY_SLOTS) {
     const slots = new Ratios();
-    for (const { startMs, evaluated, matched } of hours) {
-      slots.add(slotOf(hourOfWeek(startMs)), matched, evaluated * rateAt(rates, startMs));
-    }
+    rates.forEach((rate, hour) => {
+      const { matched, expected } = week.sums(hour);
+      slots.add(slotOf(hour), matched, (expected * rate) / mean);
+    });
     rates = rates.map((rate, hour) => rate * slots.factor(slotOf(hour)));
   }
   return seasonOf("daily", hours, rates);
