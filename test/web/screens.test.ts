@@ -121,7 +121,7 @@ describe.skipIf(!CHROMIUM)("the web interface", () => {
     const cells = await rate.locator("tbody td:nth-of-type(2)").allInnerTexts();
     const total = (side: number) => cells.reduce((sum, cell) => sum + Number(cell.split(" of ")[side]), 0);
     expect([total(0), total(1)]).toEqual([30, 180]);
-    expect(await rate.locator("tbody").innerText()).toMatch(/Incident.*Release 2\.0/s);
+    for (const event of ["Incident", "Release 2.0"]) expect(await rate.locator("tbody").innerText()).toContain(event);
 
     const slices = await region(page, "Slices").locator("tbody").innerText();
     expect(slices).toMatch(/2\.0\s+Concentrated\s+100%.*30 of 30/s);

@@ -1,6 +1,7 @@
 import { CircleAlert, type LucideIcon, SearchX, TriangleAlert, Unplug } from "lucide-preact";
 import type { ComponentChildren, VNode } from "preact";
 import { type Failure, type Query, reloadAll } from "../state/api.js";
+import { Sentence } from "./code.js";
 
 interface EmptyProps {
   icon: LucideIcon;
@@ -55,7 +56,9 @@ function Failed({ failure: { status, message } }: { failure: Failure }): VNode {
   return (
     <div role="alert">
       <Empty icon={missing ? SearchX : Unplug} title={missing ? "Not found" : "This could not be loaded"}>
-        <p>{message}</p>
+        <p>
+          <Sentence text={message} />
+        </p>
         {status === 400 && location.search ? (
           <a class="button" href={location.pathname}>
             Reset the filters

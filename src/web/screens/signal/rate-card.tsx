@@ -72,6 +72,7 @@ export function RateCard({ signal, alert }: { signal: SignalDetail; alert: Alert
   const { until } = useWindow();
   const finer = useQuery("getSignal", sparse ? { id: signal.id, since: firstAt, until } : null);
   const data = chartData((!finer.loading && finer.data) || signal, alert?.baseline ?? []);
+  const older = data?.versions.filter((version) => version !== signal.detectorVersion) ?? [];
   const startsLate = data && data.fromMs > msOf(from);
   return (
     <Card title="Rate" aside={<WindowPicker />}>
@@ -97,7 +98,8 @@ export function RateCard({ signal, alert }: { signal: SignalDetail; alert: Alert
       <p class="card-foot">
         {period(from, to)}
         {startsLate && ", drawn from its first session"} · Matched ÷ evaluated sessions
-        {data && `, per ${span(data.stepMs)}`} · {detectorName(signal)} · {samplingName(signal.sampling)}
+        {data && `, per ${span(data.stepMs)}`} · {detectorName(signal)}
+        {older.length > 0 && ` (v${older.join(", v")} in grey)`} · {samplingName(signal.sampling)}
       </p>
     </Card>
   );

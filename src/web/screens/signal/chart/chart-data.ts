@@ -25,6 +25,7 @@ export interface ChartData {
   steps: ChartStep[];
   /** The detector versions that have points. Each is a line of its own. */
   versions: number[];
+  currentVersion: number;
   markers: Marker[];
   incidents: { fromMs: number; toMs: number }[];
   /** The top of the rate axis. */
@@ -88,6 +89,7 @@ export function chartData(signal: Charted, hourlyBaseline: AlertState["baseline"
     stepMs,
     steps,
     versions: [...new Set(points.map((point) => point.detectorVersion))],
+    currentVersion: signal.detectorVersion,
     markers: markers.filter(({ atMs }) => atMs >= fromMs && atMs < toMs).sort((a, b) => a.atMs - b.atMs),
     incidents: signal.incidents
       .map(({ openedAt, closedAt }) => ({

@@ -58,7 +58,7 @@ function ratePlot(data: ChartData, events: PlotEvents, parent: HTMLElement): uPl
   const edge: uPlot.Series = { stroke: "transparent", points: { show: false } };
   const line = (version: number): uPlot.Series => ({
     ...edge,
-    stroke: colour(version === data.versions.at(-1) ? "chart-line" : "muted"),
+    stroke: colour(version === data.currentVersion ? "chart-line" : "muted"),
     width: 1.75,
   });
   const shared = sharedOptions(data, events);
