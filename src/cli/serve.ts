@@ -1,4 +1,5 @@
 import { existsSync } from "node:fs";
+import { availableParallelism } from "node:os";
 import { type Logger, pino } from "pino";
 import { loadConfig } from "../config/settings.js";
 import { DEFAULT_SIGNALS_FOLDER, loadSignalFiles } from "../detectors/signal-files.js";
@@ -69,6 +70,7 @@ export async function serve(flags: ServeFlags): Promise<void> {
     roles: rolesOf(flags.role),
     signals: files.map((file) => file.definition),
     log: createLog(),
+    collectorThread: availableParallelism() > 1,
   });
   const stopped = serveUntilStopped(server);
   const grpc = server.grpcPort === null ? "" : `, and on port ${server.grpcPort} for OTLP/gRPC`;

@@ -1,6 +1,6 @@
 /** Turns the decoded records of one request into a batch. */
 import type { Config } from "../schemas/config/index.js";
-import type { Batch, Identity, LogRecord, MessageId } from "../schemas/records.js";
+import type { Batch, LogRecord, MessageId, SpanRecord } from "../schemas/records.js";
 import { callFactsOf, labelOf } from "./call-facts.js";
 import { type ContentCache, digest, type Stored, shortId } from "./content/content-cache.js";
 import {
@@ -10,7 +10,6 @@ import {
   retrievalContent,
   toolContent,
 } from "./content/record-content.js";
-import type { Facts } from "./dialects/dialect.js";
 import { isGenAiEvent } from "./dialects/genai-events.js";
 import type { Described, DialectReader } from "./dialects/reader.js";
 import { failureOf } from "./failure.js";
@@ -101,21 +100,24 @@ export class BatchBuilder {
     const endMs = span.endMs || this.batch.receivedAtMs;
     const startMs = span.startMs || endMs;
     const failure = failureOf(span, facts, config.controlFlowErrors);
-    const cohorts = this.#cohortsOf(span);
-    this.batch.spans.push({
+    const cohorts = this.#cohortsOf(span.attributes);
+    const own = {
       traceId: span.traceId,
       spanId: span.spanId,
       parentSpanId: isRoot ? undefined : span.parentSpanId,
       name: cache.name(span.name),
       kind,
-      ...this.#common(described, content, span.cut, startMs, Math.max(startMs, endMs)),
       failed: failure || content.isError ? true : undefined,
       error: failure?.message ? redactor.text(shorten(failure.message, MAX_ATTRIBUTE_CHARS)) : undefined,
       errorType: failure?.type ? cache.name(failure.type) : undefined,
       toolName: toolName && cache.name(toolName),
       toolCallId: toolCallId && cache.name(toolCallId),
       attributes: keptAttributes(isOuter ? new Map([...cohorts, ...span.attributes]) : cohorts, reader, redactor),
-    });
+    } satisfies Partial<SpanRecord>;
+    // Several times as fast as a spread.
+    this.batch.spans.push(
+      Object.assign(own, this.#common(described, content, span.cut, startMs, Math.max(startMs, endMs))),
+    );
   }
 
   /** An application's ordinary logs come through the same exporter. They are accepted and dropped. */
@@ -151,30 +153,18 @@ export class BatchBuilder {
     return (Boolean(tag) && tag !== "false") || content.input[0]?.isJudgePrompt === true;
   }
 
-  #cohortsOf({ attributes, resource }: RawSpan): [string, Value][] {
-    return this.tools.config.attributes.cohorts.map((key) => [key, attributes.get(key) ?? resource.get(key) ?? null]);
+  #cohortsOf(attributes: Attributes): [string, Value][] {
+    return this.tools.config.attributes.cohorts.map((key) => [key, attributes.get(key) ?? null]);
   }
 
   #resourceOf(attributes: Attributes): Resource {
     if (this.#resource?.attributes === attributes) return this.#resource;
     const { reader, redactor } = this.tools;
-    const kept = keptAttributes(attributes, reader, redactor);
+    const kept = keptAttributes(new Map([...this.#cohortsOf(attributes), ...attributes]), reader, redactor);
     const body = JSON.stringify({ resource: kept });
     const stored = kept ? [{ id: shortId(body), body, cut: false }] : [];
-    this.#resource = { attributes, known: reader.knownAmong(attributes), stored };
+    this.#resource = { attributes, known: reader.labelsAmong(attributes), stored };
     return this.#resource;
-  }
-
-  #identityOf(facts: Facts): Identity {
-    const { redactor } = this.tools;
-    const [sessionId, userId] = [labelOf(facts.sessionId), labelOf(facts.userId)];
-    return {
-      sessionId: sessionId && redactor.text(sessionId),
-      userId: userId && redactor.userId(userId),
-      service: labelOf(facts.service),
-      environment: labelOf(facts.environment),
-      release: labelOf(facts.release),
-    };
   }
 
   #common(
@@ -185,19 +175,25 @@ export class BatchBuilder {
     endMs: number,
   ): Common {
     facts.finishReason ??= content.finishReason;
-    const named = [...scores].map(([name, score]) => [this.tools.cache.name(name), score]);
-    return {
+    const { cache, redactor } = this.tools;
+    const named = [...scores].map(([name, score]) => [cache.name(name), score]);
+    const [sessionId, userId] = [labelOf(facts.sessionId), labelOf(facts.userId)];
+    const common: Common = {
       dialect,
       startMs,
       endMs,
-      ...this.#identityOf(facts),
-      ...callFactsOf(facts, Math.min(startMs, this.batch.receivedAtMs)),
+      sessionId: sessionId && redactor.text(sessionId),
+      userId: userId && redactor.userId(userId),
+      service: labelOf(facts.service),
+      environment: labelOf(facts.environment),
+      release: labelOf(facts.release),
       input: this.#name(content.input, content),
       output: this.#name(content.output, content),
       shared: this.#name(content.shared, content),
       scores: named.length ? Object.fromEntries(named) : undefined,
       cut: isCut || content.cut || undefined,
     };
+    return Object.assign(common, callFactsOf(facts, Math.min(startMs, this.batch.receivedAtMs)));
   }
 
   /** Adds the messages to the batch, and gives their ids. */

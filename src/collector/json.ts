@@ -67,11 +67,15 @@ function limitDepth(value: Json, depth: number, cuts: Cuts | undefined): Json {
   return value;
 }
 
-const MAY_BE_JSON = /^\s*[[{"]/;
+/** Spares the parser's exception, which costs more than most parses. */
+function mayBeJson(text: string): boolean {
+  const trimmed = text.trim();
+  return ["{}", "[]", '""'].includes(trimmed.charAt(0) + trimmed.charAt(trimmed.length - 1));
+}
 
 /** The object, list or quoted string that a text holds, at a depth that is safe to walk. Anything else is left as it is. */
 export function parsed(value: Json, cuts?: Cuts): Json {
-  if (typeof value !== "string" || !MAY_BE_JSON.test(value) || hasTooManyValues(value)) return value;
+  if (typeof value !== "string" || !mayBeJson(value) || hasTooManyValues(value)) return value;
   try {
     return limitDepth(JSON.parse(value), 0, cuts);
   } catch {

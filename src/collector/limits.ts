@@ -28,7 +28,7 @@ export const CUT_MARK = "…[cut]";
 export class TooLargeError extends InputError {
   override readonly name: string = "TooLargeError";
 
-  constructor(limit: string) {
+  constructor(readonly limit: string) {
     super(`The request holds more than ${limit}. Send smaller batches (OTEL_BSP_MAX_EXPORT_BATCH_SIZE).`);
   }
 }

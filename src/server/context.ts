@@ -1,5 +1,7 @@
 import type { Logger } from "pino";
+import type { Collector } from "../collector/collector.js";
 import type { Redactor } from "../collector/redaction/redactor.js";
+import type { CollectorThread } from "../collector/thread.js";
 import type { Pipeline } from "../detectors/pipeline.js";
 import type { Role } from "../schemas/config/cluster.js";
 import type { Config } from "../schemas/config/index.js";
@@ -15,6 +17,7 @@ export interface EdgeContext {
   roles: ReadonlySet<Role>;
   sink: Sink;
   redactor: Redactor;
+  collector: Collector | CollectorThread;
   access: Access;
   host: string;
   /** Null when gRPC is off. A feature that binds port 0 writes the real one here. */

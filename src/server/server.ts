@@ -1,6 +1,8 @@
 import { getRequestListener } from "@hono/node-server";
 import { type Logger, pino } from "pino";
+import { createCollector } from "../collector/collector.js";
 import { createRedactor } from "../collector/redaction/redactor.js";
+import { createCollectorThread } from "../collector/thread.js";
 import { ROLES, type Role } from "../schemas/config/cluster.js";
 import { Config } from "../schemas/config/index.js";
 import { InputError, messageOf } from "../schemas/errors.js";
@@ -32,6 +34,8 @@ export interface ServerOptions {
   now?(): number;
   /** With false, nothing happens in the background, and only a flush moves work along. */
   jobs?: boolean;
+  /** Decode and redact in a second thread. It needs the built package. */
+  collectorThread?: boolean;
 }
 
 export interface RunningServer {
@@ -70,6 +74,9 @@ export async function openServer(options: ServerOptions = {}): Promise<RunningSe
     const listener = await listen(host, port);
     closer.add(listener.close);
     const redactor = createRedactor({ ...config.redaction, key: backend.redactionKey });
+    const collector = options.collectorThread
+      ? createCollectorThread({ config, redactionKey: backend.redactionKey })
+      : createCollector({ config, redactor });
     const publicUrl = (): string => (config.publicUrl ?? listener.url).replace(/\/+$/, "");
     const context: EdgeContext = {
       config,
@@ -78,6 +85,7 @@ export async function openServer(options: ServerOptions = {}): Promise<RunningSe
       roles,
       sink,
       redactor,
+      collector,
       access,
       host,
       grpcPort,

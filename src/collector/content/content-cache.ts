@@ -3,10 +3,10 @@
  * its bytes before it is parsed, and by its normal form before it is redacted.
  */
 import { hash } from "node:crypto";
-import { LRUCache } from "lru-cache";
 import { type Json, JUDGE_MARK, type Message, type MessageId, type Part } from "../../schemas/records.js";
 import { type Cuts, parsed, shorten, withShortStrings } from "../json.js";
 import { MAX_MESSAGES_PER_RECORD, MAX_NAME_CHARS, MAX_TEXT_CHARS, MIB } from "../limits.js";
+import { Memo } from "../memo.js";
 import { plain, type Value } from "../otlp/raw.js";
 import type { Redactor } from "../redaction/redactor.js";
 import { CLOSE_LIST, endOfObject, nextItem, OPEN_LIST, OPEN_OBJECT } from "./json-list.js";
@@ -24,32 +24,32 @@ export interface Content extends Cuts {
 }
 
 interface HistoryItem extends Content {
-  key: string;
   /** The item's bytes as Latin-1, which is the cheapest copy to make and to compare. */
   bytes: string;
   isMessage: boolean;
   /** The item that came after this one the last time, and very likely will again. */
-  nextKey?: string;
+  next: HistoryItem | undefined;
 }
 
 const CACHE_BYTES = 16 * MIB;
-const ENTRY_BYTES = 200;
 
 export const digest = (data: string | Buffer): string => hash("sha256", data, "base64url");
 export const shortId = (data: string): string => digest(data).slice(0, 16);
-const sizeOf = ({ stored }: Content): number =>
-  stored.reduce((sum, one) => sum + ENTRY_BYTES + one.body.length, ENTRY_BYTES);
+const sizeOf = ({ stored }: Content): number => stored.reduce((sum, one) => sum + one.body.length, 0);
+
+/** Equal for equal messages, and cheaper to make than JSON, since it escapes no text. */
+function normalForm({ role, parts }: Message): string {
+  const field = (value: Json): string =>
+    typeof value === "string" ? `${value.length}"${value}` : `:${JSON.stringify(value)},`;
+  return parts.reduce((form, part) => `${form};${Object.values(part).map(field).join("")}`, field(role));
+}
 
 export class ContentCache {
-  readonly #byNormalForm = new LRUCache<string, Stored>({
-    maxSize: CACHE_BYTES,
-    sizeCalculation: (stored) => ENTRY_BYTES + stored.body.length,
-  });
-  readonly #byBytes = new LRUCache<string, Content>({ maxSize: CACHE_BYTES, sizeCalculation: sizeOf });
-  readonly #history = new LRUCache<string, HistoryItem>({
-    maxSize: 2 * CACHE_BYTES,
-    sizeCalculation: (item) => sizeOf(item) + item.bytes.length,
-  });
+  readonly #names = new Memo<string>(MIB);
+  readonly #byNormalForm = new Memo<Stored>(CACHE_BYTES);
+  readonly #byBytes = new Memo<Content>(CACHE_BYTES);
+  readonly #history = new Memo<HistoryItem>(2 * CACHE_BYTES);
+  readonly #latest = new Map<string, { bytes: Buffer; content: Content }>();
 
   constructor(private readonly redactor: Redactor) {}
 
@@ -65,25 +65,23 @@ export class ContentCache {
     return { ...part, ...named, result: this.#clean(part.result, cuts) };
   }
 
-  #store(value: Message | Json, clean: (cuts: Cuts) => Message | Json): Stored {
-    const text = JSON.stringify(value);
-    const key = digest(text);
+  #store(key: string, clean: (cuts: Cuts) => Message | Json): Stored {
     const known = this.#byNormalForm.get(key);
     if (known) return known;
     const cuts = { cut: false };
     const body = JSON.stringify(clean(cuts));
-    const stored = { id: body === text ? key.slice(0, 16) : shortId(body), body, cut: cuts.cut };
-    this.#byNormalForm.set(key, stored);
-    return stored;
+    return this.#byNormalForm.set(key, { id: shortId(body), body, cut: cuts.cut, isJudgePrompt: false }, body.length);
   }
 
+  /** A short text that recurs, such as a span's name, redacted. */
   name(text: string): string {
-    return text && this.redactor.text(shorten(text, MAX_NAME_CHARS));
+    if (text.length > MAX_NAME_CHARS) return this.redactor.text(shorten(text, MAX_NAME_CHARS));
+    return this.#names.get(text) ?? this.#names.set(text, this.redactor.text(text.toWellFormed()), 2 * text.length);
   }
 
   message(message: Message): Stored {
     const { role, parts } = message;
-    const stored = this.#store(message, (cuts) => ({
+    const stored = this.#store(digest(normalForm(message)), (cuts) => ({
       role: this.name(role),
       parts: parts.map((part) => this.#cleanPart(part, cuts)),
     }));
@@ -93,15 +91,20 @@ export class ContentCache {
 
   /** Anything that is not a message. */
   shared(value: Json): Stored {
-    return this.#store(value, (cuts) => this.#clean(value, cuts));
+    return this.#store(digest(JSON.stringify(value)), (cuts) => this.#clean(value, cuts));
   }
 
   /** For a value that is resent unchanged, such as a system prompt. `use` names what `make` does with it. */
   remember(use: string, value: Value, make: (value: Json) => Content): Content {
-    if (typeof value !== "string" && !Buffer.isBuffer(value)) return make(value);
-    const key = use + digest(value);
-    const content = this.#byBytes.get(key) ?? make(plain(value));
-    this.#byBytes.set(key, content);
+    const bytes = typeof value === "string" ? Buffer.from(value) : value;
+    if (!Buffer.isBuffer(bytes)) return make(bytes);
+    const latest = this.#latest.get(use);
+    if (latest?.bytes.equals(bytes)) return latest.content;
+    const key = use + digest(bytes);
+    const known = this.#byBytes.get(key);
+    const content = known ?? make(plain(value));
+    if (!known) this.#byBytes.set(key, content, sizeOf(content));
+    else if (bytes.length < MIB) this.#latest.set(use, { bytes: Buffer.from(bytes), content });
     return content;
   }
 
@@ -126,11 +129,11 @@ export class ContentCache {
     let previous: HistoryItem | undefined;
     let at = nextItem(bytes, start + 1);
     for (let count = 0; bytes[at] === OPEN_OBJECT && count < MAX_MESSAGES_PER_RECORD; count++) {
-      const expected = previous?.nextKey === undefined ? undefined : this.#history.get(previous.nextKey);
+      const expected = previous?.next;
       const isExpected = expected && text.slice(at, at + expected.bytes.length) === expected.bytes;
       const item = isExpected ? expected : this.#readItem(bytes, at);
       if (!item) break;
-      if (previous) previous.nextKey = item.key;
+      if (previous) previous.next = item;
       else if (!item.isMessage) return undefined;
       for (const stored of item.stored) content.stored.push(stored);
       content.cut ||= item.cut;
@@ -154,8 +157,13 @@ export class ContentCache {
     const value = parsed(bytes.toString(), cuts);
     if (typeof value === "string") return undefined;
     const { stored, cut } = this.messages(value, "user");
-    const item = { key, bytes: bytes.toString("latin1"), stored, cut: cut || cuts.cut, isMessage: isMessage(value) };
-    this.#history.set(key, item);
-    return item;
+    const item = {
+      bytes: bytes.toString("latin1"),
+      stored,
+      cut: cut || cuts.cut,
+      isMessage: isMessage(value),
+      next: undefined,
+    };
+    return this.#history.set(key, item, bytes.length + sizeOf(item));
   }
 }

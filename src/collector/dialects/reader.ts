@@ -1,9 +1,9 @@
 /** Applies every dialect to a record in one pass over its attributes. */
-import { LRUCache } from "lru-cache";
 import type { Config } from "../../schemas/config/index.js";
-import { objectOf } from "../json.js";
-import { MAX_NAME_CHARS } from "../limits.js";
-import { type Attributes, structured } from "../otlp/raw.js";
+import { objectOf, textOf } from "../json.js";
+import { MAX_NAME_CHARS, MIB } from "../limits.js";
+import { Memo } from "../memo.js";
+import { type Attributes, plain, structured } from "../otlp/raw.js";
 import { CONTENT_FIELDS, type Dialect, type Facts, FIELDS, type Field, type Subject } from "./dialect.js";
 import { readEvents } from "./genai-events.js";
 import { LIBRARY_DIALECTS, STANDARD_DIALECT } from "./index.js";
@@ -26,7 +26,7 @@ export interface Described {
 
 export class DialectReader {
   readonly #fields = new Map<string, KeyMeaning["fields"]>();
-  readonly #meanings = new LRUCache<string, KeyMeaning>({ max: 10_000 });
+  readonly #meanings = new Memo<KeyMeaning>(2 * MIB);
 
   constructor({ session, user, release }: Config["attributes"]) {
     const configured: Dialect["keys"] = { sessionId: session, userId: user, release };
@@ -50,13 +50,13 @@ export class DialectReader {
         CONTENT_FIELDS.some((name) => fields.some(({ field }) => field === name)) ||
         DIALECTS.some((dialect) => dialect.content?.test(key)),
     };
-    if (key.length <= MAX_NAME_CHARS) this.#meanings.set(key, meaning);
-    return meaning;
+    return this.#meanings.set(key, meaning, key.length);
   }
 
-  /** The attributes of a resource that give a field. Every span of the resource needs them. */
-  knownAmong(attributes: Attributes): Attributes {
-    return new Map([...attributes].filter(([key]) => this.#fields.has(key)));
+  /** What each span of a resource needs of it, made short once. */
+  labelsAmong(resource: Attributes): Attributes {
+    const labels = [...resource].filter(([key]) => this.#fields.has(key) && !this.meaningOf(key).isContent);
+    return new Map(labels.map(([key, value]) => [key, textOf(plain(value)).slice(0, MAX_NAME_CHARS + 1)]));
   }
 
   /** Of two values for one key, the span's wins, then its events', then the resource's. */

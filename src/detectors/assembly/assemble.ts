@@ -21,7 +21,10 @@ function scoresOf({ spans, logs, scores }: SessionRecords): Session["scores"] {
 /** One span may only name a tool that another defines in full. */
 function distinctTools(tools: Json[]): Json[] {
   const byName = groupBy(tools, (tool) => textOf(objectOf(objectOf(tool).function ?? tool).name ?? tool));
-  return [...byName.values()].map((same) => same.reduce((a, b) => (textOf(b).length > textOf(a).length ? b : a)));
+  return [...byName.values()].map(
+    (same) =>
+      same.map((tool) => ({ tool, size: textOf(tool).length })).reduce((a, b) => (b.size > a.size ? b : a)).tool,
+  );
 }
 
 /** A span's attribute wins over a resource's, an outer span's over an inner one's, and an earlier trace's over a later. */

@@ -28,6 +28,9 @@ type Said =
   | { type: "call"; key: number; id: string; name: string; arguments: Json };
 type Item = Said | Result;
 
+/** Of the calls that share an id, or have none, this many can wait for their results at once. */
+const MAX_PARALLEL_CALLS = 256;
+
 const isSaid = (item: Item): item is Said => item.type !== "tool_result";
 const isAssistant = (item: Said): boolean => item.type === "call" || item.role === "assistant";
 
@@ -74,8 +77,10 @@ export class Conversation {
       // With an id, the arguments are left out: a framework may resend them changed, or not at all.
       else if (part.type === "tool_call") {
         items.push({
-          ...part,
           type: "call",
+          id: part.id,
+          name: part.name,
+          arguments: part.arguments,
           key: this.#keyOf(`\0${part.name}\0${part.id || JSON.stringify(part.arguments)}`),
         });
       }
@@ -91,7 +96,11 @@ export class Conversation {
   }
 
   #append(thread: Thread, said: Said, placed: Placed): Entry {
-    const entry: Entry = { ...said, ...placed };
+    const { node, atMs } = placed;
+    const entry: Entry =
+      said.type === "text"
+        ? { type: "text", node, atMs, role: said.role, text: said.text }
+        : { type: "call", node, atMs, id: said.id, name: said.name, arguments: said.arguments, result: undefined };
     const place = thread.alignment.add(said.key);
     thread.entries.push(entry);
     if (isAssistant(said)) thread.lastAnswer = place;
@@ -103,17 +112,19 @@ export class Conversation {
   /** Gives each result to its call. `entryOf` is asked once for each thing said, in order. */
   #follow(items: Item[], entryOf: (said: Said) => Entry | undefined): void {
     const open = new Map<string, CallEntry[]>();
+    let latest: CallEntry[] = [];
     for (const item of items) {
       if (isSaid(item)) {
         const entry = entryOf(item);
         if (entry?.type !== "call") continue;
-        const waiting = open.get(entry.id);
-        if (waiting) waiting.push(entry);
-        else open.set(entry.id, [entry]);
+        latest = open.get(entry.id) ?? [];
+        if (latest.length === MAX_PARALLEL_CALLS) latest.shift();
+        latest.push(entry);
+        open.set(entry.id, latest);
         continue;
       }
-      const waiting =
-        open.get(item.id) ?? (item.id ? [] : ([...open.values()].findLast((calls) => calls.length) ?? []));
+      // A result with no id answers the first open call of its name, or else the latest call.
+      const waiting = open.get(item.id) ?? (item.id ? [] : latest);
       const named = item.name ? waiting.findIndex((call) => call.name === item.name) : 0;
       const call = waiting.splice(Math.max(0, named), 1)[0] ?? this.#latestCalls.get(item.id);
       if (call) call.result ??= item;
@@ -129,7 +140,7 @@ export class Conversation {
     const seenLength = thread.entries.length;
     const continuesHistory = headLength > 0 && lastSeen === headLength - 1;
     let after = places[lastSeen] ?? -1;
-    if (!headLength) places.push(...thread.alignment.match(said.map((item) => item.key)));
+    const tailPlaces = headLength ? [] : thread.alignment.match(said.map((item) => item.key));
     let index = -1;
     this.#follow(items, (item) => {
       index++;
@@ -138,7 +149,7 @@ export class Conversation {
         const place = places[index];
         return place === undefined ? undefined : thread.entries[place];
       }
-      const place = index < headLength ? undefined : (places[index] ?? thread.alignment.find(item.key, after, 1));
+      const place = index < headLength ? undefined : (tailPlaces[index] ?? thread.alignment.find(item.key, after, 1));
       const seen = place !== undefined && place < seenLength ? thread.entries[place] : undefined;
       // The same words in a later trace, with no history to place them, are the user repeating them.
       const isSame = continuesHistory || seen?.node.trace === placed.node.trace || (place ?? 0) > thread.lastAnswer;

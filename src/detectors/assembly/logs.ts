@@ -46,8 +46,10 @@ export function joinLogs(nodes: SpanNode[]): void {
     const output = logs.flatMap((log) => log.output ?? []);
     history = [...input, ...output];
     // Some libraries keep only the system prompt on the span.
-    if (input.length > (span.input?.length ?? 0))
-      span.input = [...(span.input ?? []).filter((id) => !input.includes(id)), ...input];
+    if (input.length > (span.input?.length ?? 0)) {
+      const logged = new Set(input);
+      span.input = [...(span.input ?? []).filter((id) => !logged.has(id)), ...input];
+    }
     if (output.length) span.output ??= output;
     span.shared = [...(span.shared ?? []), ...logs.flatMap((log) => log.shared ?? [])];
     for (const log of logs) fillIn(span, log, CALL_FACTS);

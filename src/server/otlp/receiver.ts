@@ -1,7 +1,7 @@
 /** What OTLP/HTTP and OTLP/gRPC share: reading a body within a memory budget, collecting it, and naming a refusal. */
 import type { Readable, Transform } from "node:stream";
 import { createUnzip } from "node:zlib";
-import { createCollector, type Encoding, type ExportRequest } from "../../collector/collector.js";
+import type { Encoding, ExportRequest } from "../../collector/collector.js";
 import { MAX_REQUEST_BYTES, MIB, TooLargeError } from "../../collector/limits.js";
 import { successBody } from "../../collector/otlp/replies.js";
 import { InputError, messageOf, UnavailableError } from "../../schemas/errors.js";
@@ -95,8 +95,7 @@ function explain(error: unknown, log: EdgeContext["log"]): Refusal {
   return { httpStatus: 500, grpcCode: 13, message: "The server failed to answer. Its log has the cause." };
 }
 
-export function createReceiver({ config, redactor, sink, now, log, exportStatuses }: EdgeContext): Receiver {
-  const collector = createCollector({ config, redactor });
+export function createReceiver({ collector, sink, now, log, exportStatuses }: EdgeContext): Receiver {
   const tally = (status: number): unknown => exportStatuses.set(status, (exportStatuses.get(status) ?? 0) + 1);
   let bytesInFlight = 0;
 
@@ -116,7 +115,7 @@ export function createReceiver({ config, redactor, sink, now, log, exportStatuse
           await readBody(incoming, charge);
           return successBody("traces", encoding, {});
         }
-        const batch = collector.collect({
+        const batch = await collector.collect({
           kind,
           encoding,
           body: await readBody(incoming, charge),
