@@ -20,7 +20,7 @@ const { values } = parseArgs({
     url: { type: "string", default: "http://127.0.0.1:8080/v1" },
     model: { type: "string", default: "local" },
     sessions: { type: "string", default: "24" },
-    chars: { type: "string", default: "6000" },
+    chars: { type: "string", default: "3000" },
   },
 });
 
