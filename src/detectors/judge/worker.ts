@@ -5,7 +5,7 @@ import type { JudgeSettings } from "../../schemas/config/judge.js";
 import type { Session } from "../../schemas/session.js";
 import { HOUR_MS, SECOND_MS } from "../../schemas/time.js";
 import { readAnswers } from "../../signal-store/judge-answers.js";
-import { clearPause, endJudgeWaits, readPauses, savePause } from "../../signal-store/judge-limits.js";
+import { clearPause, endJudgeWaits, type Pause, readPauses, savePause } from "../../signal-store/judge-limits.js";
 import {
   dueJudgeJobs,
   finishJudgeJobs,
@@ -26,8 +26,9 @@ import { type PaidJudge, paidJudgeOf } from "./paid-judge.js";
 
 /** A batch shares one read and one write of the warehouse, and its verdicts wait for its slowest answer. */
 const MIN_BATCH = 8;
-/** A flush sits out a short pause. After a longer one it answers, and the work stays pending. */
+/** A flush sits out a few short pauses in a row. Then it answers, and the work stays pending. */
 const FLUSH_PATIENCE_MS = 2.5 * SECOND_MS;
+const FLUSH_MAX_FAILURES = 3;
 const FLUSH_POLL_MS = 50;
 
 export interface JudgeWorker {
@@ -45,15 +46,15 @@ export function createJudgeWorker(pipeline: Pipeline, settings: JudgeSettings): 
   const stopping = new AbortController();
   let turn = 0;
 
-  async function judgedSignals(): Promise<{ signal: StoredSignal; pausedUntilMs: number }[]> {
+  async function judgedSignals(): Promise<{ signal: StoredSignal; pause: Pause | undefined }[]> {
     const signals = (await activeSignals(store.db)).filter((signal) => signal.definition.detector?.judge);
     const pauses = signals.length ? await readPauses(store.db) : undefined;
-    return signals.map((signal) => ({ signal, pausedUntilMs: pauses?.get(signal.id)?.untilMs ?? 0 }));
+    return signals.map((signal) => ({ signal, pause: pauses?.get(signal.id) }));
   }
 
   /** Signals take turns, so that one with a long backlog starves no other. */
   async function lease(queuedByMs: number): Promise<{ signal: StoredSignal; jobs: JudgeJob[] } | undefined> {
-    const ready = (await judgedSignals()).filter(({ pausedUntilMs }) => pausedUntilMs <= Date.now());
+    const ready = (await judgedSignals()).filter(({ pause }) => !pause || pause.untilMs <= Date.now());
     const first = turn++ % ready.length;
     for (const { signal } of [...ready.slice(first), ...ready.slice(0, first)]) {
       const query = { signalId: signal.id, queuedByMs, limit: Math.max(MIN_BATCH, 2 * settings.concurrency) };
@@ -154,9 +155,10 @@ export function createJudgeWorker(pipeline: Pipeline, settings: JudgeSettings): 
   }
 
   async function isWorthWaiting(queuedByMs: number): Promise<boolean> {
-    for (const { signal, pausedUntilMs } of await judgedSignals()) {
+    for (const { signal, pause } of await judgedSignals()) {
+      if (pause && pause.failures >= FLUSH_MAX_FAILURES) continue;
       const dueMs = await nextJudgeDueMs(store.db, signal.id, queuedByMs);
-      if (dueMs !== null && Math.max(dueMs, pausedUntilMs) < Date.now() + FLUSH_PATIENCE_MS) return true;
+      if (dueMs !== null && Math.max(dueMs, pause?.untilMs ?? 0) < Date.now() + FLUSH_PATIENCE_MS) return true;
     }
     return false;
   }
