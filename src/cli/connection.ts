@@ -40,3 +40,10 @@ export async function connect({ url }: ServerFlags, through?: string): Promise<C
   const actor = [await currentUser(), through].filter(Boolean).join(" through ");
   return createClient({ url, token: process.env.SIGNALS_TOKEN?.trim(), actor });
 }
+
+/** For a reply that waits on a judge. Node's `fetch` would give up after five minutes. */
+export async function connectPatiently(flags: ServerFlags): Promise<Client> {
+  const { Agent, setGlobalDispatcher } = await import("undici");
+  setGlobalDispatcher(new Agent({ headersTimeout: 0 }));
+  return connect(flags);
+}

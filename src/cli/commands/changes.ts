@@ -2,7 +2,7 @@ import type { Command } from "commander";
 import type { Applied } from "../../schemas/api/signals.js";
 import { InputError } from "../../schemas/errors.js";
 import type { BackfillFlags } from "../backfill.js";
-import { connect, type ServerFlags, serverCommand } from "../connection.js";
+import { connect, connectPatiently, type ServerFlags, serverCommand } from "../connection.js";
 import { readDefinitions } from "../definitions.js";
 import { wholeNumber } from "../flags.js";
 import { print, printReply, printWarnings, whileShowing } from "../output.js";
@@ -29,7 +29,7 @@ async function apply(paths: string[], flags: ServerFlags & { dryRun?: boolean })
 async function preview(file: string, flags: ServerFlags & { since?: string; limit?: number }): Promise<void> {
   const [signal, another] = await readDefinitions([file]);
   if (another) throw new InputError(`${file} holds several signals. Name one file.`);
-  const client = await connect(flags);
+  const client = await connectPatiently(flags);
   const reply = await whileShowing(
     "Previewing",
     client.previewSignal({ signal, since: flags.since, limit: flags.limit }),

@@ -1,6 +1,6 @@
 import { type Command, InvalidArgumentError } from "commander";
 import { counted } from "../../schemas/figures.js";
-import { connect, type ServerFlags, serverCommand } from "../connection.js";
+import { connectPatiently, type ServerFlags, serverCommand } from "../connection.js";
 import { wholeNumber } from "../flags.js";
 import { print, printReply, whileShowing } from "../output.js";
 import type { ServeFlags } from "../serve.js";
@@ -26,7 +26,7 @@ export function serveCommands(program: Command): void {
 
   serverCommand(program, "flush", "Evaluate every accepted session now, and run one alert pass").action(
     async (flags: ServerFlags) => {
-      const reply = await whileShowing("Evaluating", (await connect(flags)).flush());
+      const reply = await whileShowing("Evaluating", (await connectPatiently(flags)).flush());
       printReply(flags, reply, ({ evaluated }) => print(`Evaluated ${counted(evaluated, "waiting session")}.`));
     },
   );
