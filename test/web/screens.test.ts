@@ -221,6 +221,7 @@ describe.skipIf(!CHROMIUM)("the web interface", () => {
     for (const address of [...screens, "/discover", "/status", "/signals/markup"]) {
       await page.goto(address);
       expect(await accessibilityFaults(page), address).toEqual([]);
+      expect(await page.getByRole("alert").allInnerTexts(), address).toEqual([]);
     }
     await page.keyboard.press("r");
     await page.getByRole("dialog").waitFor();

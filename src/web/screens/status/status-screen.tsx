@@ -47,7 +47,9 @@ function FunnelTable({ signals }: { signals: SignalStatus[] }): VNode {
           {signals.map(({ id, detectorVersion, state, sessions, note }) => (
             <tr key={id}>
               <th scope="row">
-                <a href={signalHref(id)}>{id}</a>{" "}
+                <a class="signal-id" href={signalHref(id)}>
+                  {id}
+                </a>{" "}
                 <span class="sub nowrap">
                   v{detectorVersion}, {state}
                 </span>
@@ -162,7 +164,9 @@ function Report({ status }: { status: Status }): VNode {
         <Panel title="Failed pages">
           {failedDeliveries.map(({ signalId, channel, at, error, permanent }, place) => (
             <div key={place}>
-              <a href={signalHref(signalId)}>{signalId}</a> to {channel}, <Ago at={at} />
+              <p>
+                <a href={signalHref(signalId)}>{signalId}</a> to {channel}, <Ago at={at} />
+              </p>
               <p class="sub failed">
                 {error} ({permanent ? "given up" : "still being tried"})
               </p>
