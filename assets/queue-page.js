@@ -137,8 +137,9 @@ function caseBody(one) {
   const [baseline, output, expected] = [one.baseline, one.output, one.expected].map((value) =>
     textOf(value ?? undefined),
   );
-  // The output is compared with the baseline, or without one, with the expected value.
-  const [before, after] = compared(baseline ?? expected, output);
+  // With no baseline the output is compared with the expected value, unless that only describes a dataset's checks.
+  const isComparable = baseline !== undefined || !one.dataset || one.failure.errorClass === "OutputMismatch";
+  const [before, after] = isComparable ? compared(baseline ?? expected, output) : [expected, output];
   const isSame = baseline !== undefined && baseline === output;
   const { assertion, errorClass, message, detail } = one.failure;
   const failure = [

@@ -23,7 +23,7 @@ function quotedSpans(text: string): Span[] {
   let depth = 0;
   for (const { 0: found, index } of text.matchAll(QUOTES)) {
     if (found.length > 1) continue;
-    const mark = found === "“" || found === "”" ? '"' : found;
+    const mark = found === "”" ? "“" : found;
     const before = text.slice(Math.max(0, index - 3), index);
     const isBeforeWord = WORD.test(text[index + 1] ?? "");
     if (open) {

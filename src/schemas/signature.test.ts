@@ -36,6 +36,8 @@ const CAUSES = [
   ],
   ["expected undefined to be …", "expected undefined to be 'yes' // Object.is equality"],
   ['assert "refund" in …', "assert 'refund' in 'Sorry ... no'", "assert 'refund' in \"I can't\"\n +  where x = f()"],
+  ['assert "…" in …', "assert 'Well, yes' in ['yes', 'no']", `assert "“No”, it's not" in ('yes', 'no')`],
+  ['expected … to include "search"', "expected [ 'book', 'pay' ] to include 'search'"],
   ["assert … == …", "assert 'a' == 'b'\n  - b\n  + a", "assert {'a': 1} == {'a': 2, 'b': [1]}"],
   [
     'Model said "…"',
@@ -74,6 +76,10 @@ describe("normaliseMessage", () => {
 
   it("removes a known output that has no quotes", () => {
     expect(normaliseMessage("rude: Go away\nnow", { output: "Go away\nnow" })).toBe("rude: …");
+  });
+
+  it("removes a known output that a test looked for", () => {
+    expect(normaliseMessage("expected [ 'a' ] to include 'spam'", { output: "spam" })).toBe('expected … to include "…"');
   });
 
   it("bounds what it keeps of a huge message", () => {

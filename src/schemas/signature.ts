@@ -33,6 +33,9 @@ const NAME = /^[\w$@./-]{1,60}$/;
 /** The text that a test looks for is part of the check. */
 const BEFORE_NEEDLE = /\b(?:contain|include|match|start with|end with|substring:|pattern:) $/;
 const AFTER_NEEDLE = /^ (?:not )?in /;
+/** A search of a list may be for the model's output among the allowed ones, so only a name counts there. */
+const LIST_BEFORE = /\] (?:not )?to \w+ $/;
+const LIST_AFTER = /^ (?:not )?in [[({]/;
 const MAX_NEEDLE = 80;
 
 const VALUE = "(?!(?:undefined|null|None) )";
@@ -68,6 +71,7 @@ const STEPS: [RegExp, string][] = [
 function namesSomething(quoted: string, before: string, after: string): boolean {
   if (NAME.test(quoted) && (NAMING.test(before) || (before === "" && after === ""))) return true;
   const isNeedle = BEFORE_NEEDLE.test(before) || (before.endsWith("assert ") && AFTER_NEEDLE.test(after));
+  if (LIST_BEFORE.test(before) || LIST_AFTER.test(after)) return isNeedle && NAME.test(quoted);
   return isNeedle && quoted.length <= MAX_NEEDLE && !quoted.includes("\n");
 }
 
@@ -108,7 +112,12 @@ export function normaliseMessage(message: string, { root, output }: NormaliseOpt
   if (root && root.length > 1) {
     for (const prefix of [`file://${root}/`, `${root}/`, `${root}\\`]) text = text.replaceAll(prefix, "");
   }
-  text = headline(withoutQuoted(text, namesSomething)).slice(0, MAX_LINE);
+  text = headline(
+    withoutQuoted(
+      text,
+      (quoted, ...around) => quoted !== output && quoted !== GAP && namesSomething(quoted, ...around),
+    ),
+  ).slice(0, MAX_LINE);
   for (const [pattern, replacement] of STEPS) text = text.replace(pattern, replacement);
   return text.trim().slice(0, MAX_LENGTH).toWellFormed();
 }

@@ -27,7 +27,7 @@ describe("Vitest", () => {
     const queues: Queue[] = [];
     for (let run = 0; run < 2; run++) {
       const project = createProject({ "test/causes.test.js": fromRoot("test/regression/fixtures/causes.js") });
-      const code = await project.vitest(BOTH_REPORTS);
+      const code = await project.vitest(BOTH_REPORTS, { SEED: String(run) });
       const queue = await project.build("--report", "report.json", "--exit-code", String(code));
       expectNineCauses(queue);
       expect(queue.runs[0]?.problem).toBeUndefined();
@@ -112,7 +112,7 @@ describe.skipIf(!hasPytest)("pytest", () => {
         ...conftest(),
         "tests/test_causes.py": fromRoot("test/regression/fixtures/causes.py"),
       });
-      const code = await project.run("python3", PYTEST);
+      const code = await project.run("python3", PYTEST, { SEED: String(run) });
       queues.push(await project.build("--report", "report.xml", "--exit-code", String(code)));
       expectNineCauses(queues[run]!);
       expect(project.read("queue.html")).not.toContain("@shop-mail.com");

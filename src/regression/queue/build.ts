@@ -89,7 +89,7 @@ export function buildQueue({ cases: joined, runs, previous, redactor, root, nowM
     .sort((a, b) => byText(a.suite, b.suite) || byText(a.name, b.name) || byText(a.id, b.id));
   const groups = new Map<string, Group>();
   const flaky: FlakyCase[] = [];
-  const cases = ran.map(({ id, suite, name, runs: own }): QueueCase => {
+  const cases = ran.map(({ id, suite, name, runs: own, minPassRate }): QueueCase => {
     const count = { passes: own.filter(({ status }) => status === "passed").length, runs: own.length };
     const earlier = before.get(id);
     const previous = earlier && { passes: earlier.passes, runs: earlier.runs };
@@ -97,7 +97,6 @@ export function buildQueue({ cases: joined, runs, previous, redactor, root, nowM
     const cause = mainCause(own, root);
     if (!cause) return { ...common, status: "passed" };
     if (count.passes > 0) {
-      const minPassRate = cause.run.evidence?.minPassRate ?? undefined;
       flaky.push({ caseId: id, ...count, minPassRate, fell: previous ? fellSignificantly(previous, count) : false });
       return { ...common, status: "flaky", ...evidenceOf(cause, redactor) };
     }

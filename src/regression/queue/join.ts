@@ -5,6 +5,7 @@ import { idOf } from "../evidence.js";
 import type { Report, TestResult } from "../reports/report.js";
 
 export interface JoinedRun extends CaseRun {
+  /** That of a failure, where there is any: a pass shows none. */
   evidence: Evidence | undefined;
   root: string | undefined;
 }
@@ -15,6 +16,7 @@ export interface JoinedCase {
   name: string;
   runs: JoinedRun[];
   isSuiteError: boolean;
+  minPassRate?: number | undefined;
 }
 
 /** Runners join the titles of nested blocks with " > " or with a space. */
@@ -42,16 +44,14 @@ export function joinCases(reports: Report[], files: Evidence[]): JoinedCase[] {
       const carried = result.evidence;
       const known = carried ? idOf(carried) : (result.caseId ?? idByTest.get(keyOf(result)));
       const id = known ?? caseId(result.suite, result.name, null);
-      const evidenceFor = (status: string | undefined): Evidence | undefined =>
-        carried && (carried.status ?? status) === status
-          ? carried
-          : (latest.get(`${id} ${status}`) ?? carried ?? latest.get(id));
-      const evidence = carried ?? evidenceFor(result.runs.at(-1)?.status);
+      const evidence = carried ?? latest.get(`${id} ${result.runs.at(-1)?.status}`) ?? latest.get(id);
+      // A test that passed on a retry has the evidence of its failure in another file.
+      const isRetried = evidence?.status === "passed" && !evidence.dataset;
+      const ofFailure = (isRetried && latest.get(`${id} failed`)) || evidence;
       const { suite, name } = evidence ?? result;
       const joined = cases.get(id) ?? { id, suite, name, runs: [], isSuiteError: result.isSuiteError ?? false };
-      for (const run of runsOf(result, evidence)) {
-        joined.runs.push({ ...run, root, evidence: evidenceFor(run.status === "passed" ? "passed" : "failed") });
-      }
+      joined.minPassRate = evidence?.minPassRate ?? joined.minPassRate;
+      for (const run of runsOf(result, evidence)) joined.runs.push({ ...run, root, evidence: ofFailure });
       cases.set(id, joined);
     }
   }

@@ -65,7 +65,13 @@ export function writeQueue(options: WriteQueueOptions): WrittenQueue {
   const previous = options.previous && hasPrevious ? readQueue(options.previous) : undefined;
 
   onProgress("Joining the evidence");
-  const cases = joinCases(reports, readEvidence(options.evidence));
+  const evidence = readEvidence(options.evidence);
+  const cases = joinCases(reports, evidence);
+  const [example] = cases;
+  if (example && evidence.length && !cases.some((one) => one.runs[0]?.evidence)) {
+    const names = JSON.stringify({ suite: example.suite, name: redactor.text(example.name) });
+    notes.push(`No file in ${options.evidence} names a test of these reports, which have names such as ${names}.`);
+  }
   onProgress(`Grouping ${cases.length} cases`);
   const queue = buildQueue({ cases, runs, previous, redactor, root, nowMs: options.nowMs });
   const result = gate(queue, options);

@@ -57,13 +57,16 @@ const parser = new XMLParser({
 });
 
 const PYTEST_PHASE = /^failed on (setup|teardown) with "(.*)"$/s;
+/** These are the same for every condition, so the line of source says more. */
+const BARE_ASSERTION = /^(?:AssertionError: )?assert (?:not )?(?:False|True|None)(?:$|\n)/;
 const COLLECTION_FAILURE = "collection failure";
 
 function runFrom(fault: Fault): CaseRun {
   const body = fault["#text"] || fault.stackTrace.join("\n");
   const [, phase, inPhase] = PYTEST_PHASE.exec(fault["@message"]) ?? [];
   const raised = fault["@message"] === COLLECTION_FAILURE && [...body.matchAll(/^E {3}(\S.*)/gm)].at(-1)?.[1];
-  const message = raised || inPhase || fault["@message"];
+  const source = BARE_ASSERTION.test(fault["@message"]) && [...body.matchAll(/^> +(assert .*)/gm)].at(-1)?.[1];
+  const message = raised || source || inPhase || fault["@message"];
   const failure = failureFromText(message || body || "The report gives no message.", fault["@type"]);
   return failedRun({ ...failure, assertion: phase ?? failure.assertion, detail: (message && body) || failure.detail });
 }

@@ -98,6 +98,13 @@ describe("JUnit", () => {
   });
 });
 
+it("names a bare pytest assertion by its source", () => {
+  const failure =
+    '<failure message="assert False&#10; +  where False = f()">def t():\n&gt;   assert is_polite(output)\nE   assert False</failure>';
+  const [result] = read(`<testsuite name="pytest"><testcase name="t">${failure}</testcase></testsuite>`).results;
+  expect(result?.runs[0]?.failure).toMatchObject({ errorClass: "AssertionError", message: "assert is_polite(output)" });
+});
+
 describe("promptfoo", () => {
   it("takes repeats as runs, and each prompt as a case", () => {
     const report = fixture("promptfoo.json");
