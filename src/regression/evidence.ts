@@ -1,6 +1,7 @@
-import { existsSync, readdirSync, statSync } from "node:fs";
+import { readdirSync, statSync } from "node:fs";
 import { join } from "node:path";
 import { caseId, sha256 } from "../schemas/case-id.js";
+import { InputError } from "../schemas/errors.js";
 import { Evidence } from "../schemas/evidence.js";
 import { byText, checked, parseJson, readWhole, writeWhole } from "./files.js";
 
@@ -16,7 +17,9 @@ export function writeEvidence(folder: string, evidence: Evidence): void {
 
 /** Every `.json` file below the folder, oldest first. */
 export function readEvidence(folder: string): Evidence[] {
-  if (!existsSync(folder)) return [];
+  const stats = statSync(folder, { throwIfNoEntry: false });
+  if (!stats) return [];
+  if (!stats.isDirectory()) throw new InputError(`${folder} is a file. Name the folder that holds the evidence files.`);
   return readdirSync(folder, { recursive: true, encoding: "utf8" })
     .filter((name) => /\.json$/i.test(name))
     .map((name) => ({ file: join(folder, name), writtenMs: statSync(join(folder, name)).mtimeMs }))

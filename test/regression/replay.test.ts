@@ -5,6 +5,7 @@ import { mergeIntoDataset, readDataset } from "../../src/regression/dataset.js";
 import type { Agent } from "../../src/regression/replay/agent.js";
 import { type ReplayOptions, replay } from "../../src/regression/replay/replay.js";
 import { startMockJudge } from "../support/mock-judge.js";
+import { otlp, turn } from "../support/traffic.js";
 import { createProject, jsonLines } from "./project.js";
 
 const SIGNAL = {
@@ -178,6 +179,29 @@ describe("an agent that is a command", () => {
   ])("that %s", async (_, source, outcome) => {
     const project = shop();
     expect(await outcomeOf({ command: node(project, source) }, project)).toBe(outcome);
+  });
+
+  it("is read from its spans, also when a tool runs before the model is asked", async () => {
+    const project = shop();
+    const [chat, tool] = turn({ session: null, atMs: Date.now() - 1000, tools: [WRONG.error] });
+    const attributes = {
+      ...tool!.attributes,
+      "gen_ai.tool.name": "pay",
+      "gen_ai.tool.call.arguments": JSON.stringify(WRONG.arguments),
+    };
+    const early = {
+      ...tool!,
+      attributes,
+      traceId: "a".repeat(32),
+      startMs: chat!.startMs - 9,
+      endMs: chat!.startMs - 5,
+    };
+    const request = { method: "POST", headers: { "content-type": "application/json" }, body: otlp([early, chat!]) };
+    const command = node(
+      project,
+      `await fetch(process.env.OTEL_EXPORTER_OTLP_TRACES_ENDPOINT, ${JSON.stringify(request)})`,
+    );
+    expect(await outcomeOf({ command }, project)).toBe("failed DetectorMatch");
   });
 
   it("is stopped at its time limit", async () => {

@@ -6,7 +6,7 @@ import { callKey } from "./recorded-tools.js";
 export const turnCount = ({ messages }: Session): number => messages.filter(({ role }) => role === "user").length;
 
 /** The place of the user message that opens a turn. Turns count from 1, and turn 0 is all before the first. */
-function startOf({ messages }: Session, turn: number): number {
+export function startOf({ messages }: Session, turn: number): number {
   return turn === 0 ? -1 : (messages.filter(({ role }) => role === "user")[turn - 1]?.seq ?? Infinity);
 }
 

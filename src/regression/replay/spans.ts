@@ -8,14 +8,32 @@ import { assembleSession } from "../../detectors/assembly/assemble.js";
 import { sessionRecordsOf } from "../../detectors/assembly/batches.js";
 import type { AgentAnswer, AgentRequest } from "../../schemas/case.js";
 import { messageOf } from "../../schemas/errors.js";
-import type { Batch } from "../../schemas/records.js";
+import type { Batch, SpanRecord } from "../../schemas/records.js";
+import type { Session, Step } from "../../schemas/session.js";
 import { AgentFailure } from "./failures.js";
-import { answerIn, turnCount } from "./from-session.js";
+import { answerIn, startOf, turnCount } from "./from-session.js";
 
 export interface SpanReceiver {
   app: Hono;
   /** Undefined if the spans show no step of an agent. */
   answer(request: AgentRequest): AgentAnswer | undefined;
+}
+
+/** A step with a span of its own happened in this run, even if it came before any span that shows the user's message. */
+function withOwnStepsAfter(start: number, session: Session, spans: SpanRecord[]): Session {
+  function moved<Item extends Step>(steps: Item[], kind: SpanRecord["kind"]): Item[] {
+    const own = new Set(spans.filter((span) => span.kind === kind).map(({ spanId }) => spanId));
+    return steps.map((step) =>
+      step.seq < start && own.has(step.spanId) ? { ...step, seq: start + (step.seq + 1) / (start + 1) } : step,
+    );
+  }
+  const { toolCalls, modelCalls, retrievals } = session;
+  return {
+    ...session,
+    toolCalls: moved(toolCalls, "tool"),
+    modelCalls: moved(modelCalls, "model"),
+    retrievals: moved(retrievals, "retrieval"),
+  };
 }
 
 export function createSpanReceiver(collector: Collector): SpanReceiver {
@@ -43,15 +61,13 @@ export function createSpanReceiver(collector: Collector): SpanReceiver {
       const parts = sessionRecordsOf(batches);
       const [first] = parts;
       if (!first) return undefined;
-      const session = assembleSession({
-        ...first,
-        spans: parts.flatMap(({ spans }) => spans),
-        logs: parts.flatMap(({ logs }) => logs),
-      });
+      const spans = parts.flatMap((part) => part.spans);
+      const session = assembleSession({ ...first, spans, logs: parts.flatMap((part) => part.logs) });
       if (session.modelCalls.length + session.toolCalls.length === 0 && !session.output) return undefined;
       // The spans resend the case's history, and that is not new.
       const asked = input.messages.filter(({ role }) => role === "user").length;
-      return answerIn(session, Math.min(asked, turnCount(session)), Infinity);
+      const turn = Math.min(asked, turnCount(session));
+      return answerIn(withOwnStepsAfter(startOf(session, turn), session, spans), turn, Infinity);
     },
   };
 }
