@@ -213,6 +213,11 @@ describe("limits", () => {
   it("cuts too many values, and keeps the latest of too many messages", () => {
     const values = traces([span(1, { many: Array(MAX_VALUES_PER_RECORD).fill(null) })]);
     expect(testCollector()(values).spans[0]?.cut).toBe(true);
+    const result = JSON.stringify(Array(MAX_VALUES_PER_RECORD + 1).fill(0));
+    const [unparsed] = sessionsOf([
+      testCollector()(traces([span(1, tool("t", { "gen_ai.tool.call.result": result }))])),
+    ]);
+    expect([unparsed?.partial, unparsed?.toolCalls[0]?.result === result]).toEqual([true, true]);
     const history = [...Array(MAX_MESSAGES_PER_RECORD).fill(says("user", "Again")), says("user", "Last")];
     const [session] = sessionsOf([testCollector()(traces([span(1, chat(history, []))]))]);
     expect([session?.partial, session?.messages.length, session?.messages.at(-1)?.text]).toEqual([

@@ -1,6 +1,6 @@
 /** JSON from outside: of any shape, size and depth. */
 import type { Json } from "../schemas/records.js";
-import { CUT_MARK, MAX_DEPTH, MAX_JSON_VALUES } from "./limits.js";
+import { CUT_MARK, MAX_DEPTH, MAX_VALUES_PER_RECORD } from "./limits.js";
 
 export type JsonObject = { [key: string]: Json };
 
@@ -28,17 +28,17 @@ export function numberOf(value: unknown): number | undefined {
   return typeof number === "number" && Number.isFinite(number) ? number : undefined;
 }
 
-export function hasTooManyValues(text: string): boolean {
-  if (text.length <= MAX_JSON_VALUES) return false;
+export function hasTooManyValues(text: string, limit: number): boolean {
+  if (text.length <= limit) return false;
   let values = 0;
   let inString = false;
-  for (let at = 0; at < text.length && values <= MAX_JSON_VALUES; at++) {
+  for (let at = 0; at < text.length && values <= limit; at++) {
     const code = text.charCodeAt(at);
     if (code === 0x22) inString = !inString;
     else if (inString) at += code === 0x5c ? 1 : 0;
     else if (code === 0x2c || code === 0x5b || code === 0x7b) values++;
   }
-  return values > MAX_JSON_VALUES;
+  return values > limit;
 }
 
 export function shorten(text: string, maxChars: number, cuts?: Cuts): string {
@@ -75,7 +75,11 @@ function mayBeJson(text: string): boolean {
 
 /** The object, list or quoted string that a text holds, at a depth that is safe to walk. Anything else is left as it is. */
 export function parsed(value: Json, cuts?: Cuts): Json {
-  if (typeof value !== "string" || !mayBeJson(value) || hasTooManyValues(value)) return value;
+  if (typeof value !== "string" || !mayBeJson(value)) return value;
+  if (hasTooManyValues(value, MAX_VALUES_PER_RECORD)) {
+    if (cuts) cuts.cut = true;
+    return value;
+  }
   try {
     return limitDepth(JSON.parse(value), 0, cuts);
   } catch {

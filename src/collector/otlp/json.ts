@@ -1,5 +1,5 @@
 /** Reads OTLP's JSON encoding. Unknown fields are ignored, as the specification asks. */
-import { InputError } from "../../schemas/errors.js";
+import { InputError, messageOf } from "../../schemas/errors.js";
 import type { Json } from "../../schemas/records.js";
 import {
   type Cuts,
@@ -105,12 +105,13 @@ function readLog(log: JsonObject, resource: Attributes, budget: Budget): RawLog 
 
 function parseRequest(body: Buffer): Json {
   const text = new TextDecoder().decode(body);
-  if (hasTooManyValues(text)) throw new TooLargeError(`${MAX_JSON_VALUES} JSON values`);
+  if (hasTooManyValues(text, MAX_JSON_VALUES)) throw new TooLargeError(`${MAX_JSON_VALUES} JSON values`);
   try {
     return JSON.parse(text || "{}");
-  } catch {
-    // The parser's own message quotes the body, which is not redacted yet.
-    throw new InputError("The body is not valid JSON. Check Content-Type and Content-Encoding.");
+  } catch (error) {
+    if (!/^\s*\{/.test(text)) throw new InputError("The body is not JSON. Check Content-Type and Content-Encoding.");
+    // The rest of the parser's message quotes the body, which is not redacted yet.
+    throw new InputError(`The request is not valid JSON${/ at position \d+/.exec(messageOf(error))?.[0] ?? ""}.`);
   }
 }
 

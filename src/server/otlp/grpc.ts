@@ -4,11 +4,10 @@
  */
 import { once } from "node:events";
 import { createServer, type IncomingHttpHeaders, type ServerHttp2Session, type ServerHttp2Stream } from "node:http2";
-import { MAX_REQUEST_BYTES } from "../../collector/limits.js";
 import { InputError, messageOf } from "../../schemas/errors.js";
 import { SECOND_MS } from "../../schemas/time.js";
 import type { Access } from "../access.js";
-import { type Incoming, type Receiver, tooManyBytes, UnsupportedError } from "./receiver.js";
+import { type Incoming, type Receiver, UnsupportedError } from "./receiver.js";
 
 const METHODS = new Map<string | undefined, Incoming["kind"]>([
   ["/opentelemetry.proto.collector.trace.v1.TraceService/Export", "traces"],
@@ -60,7 +59,6 @@ async function answer(
     if (!kind) throw new UnsupportedError("This port serves only OTLP's Export methods for traces, logs and metrics.");
     const prefix = await readPrefix(stream);
     const length = prefix.readUInt32BE(1);
-    if (length > MAX_REQUEST_BYTES) throw tooManyBytes();
     const compression = prefix[0] ? String(headers["grpc-encoding"]) : undefined;
     const reply = await receiver.receive({ kind, encoding: "protobuf", compression, body: stream, length });
     if (!isOpen()) return;

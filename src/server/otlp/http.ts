@@ -1,8 +1,8 @@
-import { MAX_REQUEST_BYTES } from "../../collector/limits.js";
+import { numberOf } from "../../collector/json.js";
 import { CONTENT_TYPES, encodingOf, statusBody } from "../../collector/otlp/replies.js";
 import type { Access } from "../access.js";
 import type { App } from "../feature.js";
-import { type Receiver, tooManyBytes, UnsupportedError } from "./receiver.js";
+import { type Receiver, UnsupportedError } from "./receiver.js";
 
 export function mountOtlp(app: App, receiver: Receiver, access: Access): void {
   for (const kind of ["traces", "logs", "metrics"] as const) {
@@ -12,9 +12,11 @@ export function mountOtlp(app: App, receiver: Receiver, access: Access): void {
       try {
         access.authorize("ingest", incoming.headers.authorization);
         if (!encoding) throw new UnsupportedError("Content-Type must be application/x-protobuf or application/json.");
-        if (Number(incoming.headers["content-length"]) > MAX_REQUEST_BYTES) throw tooManyBytes();
+        const length = numberOf(incoming.headers["content-length"]);
         const compression = incoming.headers["content-encoding"];
-        return new Response(await receiver.receive({ kind, encoding, compression, body: incoming }), { headers });
+        return new Response(await receiver.receive({ kind, encoding, compression, body: incoming, length }), {
+          headers,
+        });
       } catch (error) {
         const { httpStatus: status, grpcCode, message } = receiver.refusalOf(error);
         // Node's exporter discards a batch that it is told to hold for longer than its timeout.

@@ -10,7 +10,7 @@ import { AccessError } from "../access.js";
 import type { EdgeContext } from "../context.js";
 
 /** The decompressed bytes of all requests that are not yet durable. Past it, senders are asked to try again. */
-export const MAX_BYTES_IN_FLIGHT = 2 * MAX_REQUEST_BYTES;
+const MAX_BYTES_IN_FLIGHT = 2 * MAX_REQUEST_BYTES;
 /** Charged for each request, so that a flood of small ones is bounded too. */
 const REQUEST_OVERHEAD_BYTES = 64 * 1024;
 /** A stalled upload gives its share of the budget back. Exporters give up after 10 s. */
@@ -22,7 +22,7 @@ export interface Incoming {
   /** gzip, deflate, or nothing. */
   compression: string | undefined;
   body: Readable;
-  /** The length that gRPC's framing gives. Protobuf that ends between two fields would otherwise pass as whole. */
+  /** As the sender declared it. Protobuf that ends between two fields would otherwise pass as whole. */
   length?: number;
 }
 
@@ -50,7 +50,7 @@ function decompressorFor(compression: string | undefined): Transform | undefined
   throw new UnsupportedError("This compression is not supported. Use gzip, deflate or none.");
 }
 
-export const tooManyBytes = (): TooLargeError => new TooLargeError(`${MAX_REQUEST_BYTES / MIB} MiB`);
+const tooManyBytes = (): TooLargeError => new TooLargeError(`${MAX_REQUEST_BYTES / MIB} MiB`);
 
 async function readBody(
   { body, compression, length: declared }: Incoming,
@@ -99,17 +99,23 @@ export function createReceiver({ collector, sink, now, log, exportStatuses }: Ed
   const tally = (status: number): unknown => exportStatuses.set(status, (exportStatuses.get(status) ?? 0) + 1);
   let bytesInFlight = 0;
 
+  function requireRoom(bytes: number): void {
+    if (bytesInFlight + bytes > MAX_BYTES_IN_FLIGHT) throw new UnavailableError("The server is busy. Send it again.");
+  }
+
   return {
     async receive(incoming) {
-      const { kind, encoding } = incoming;
+      const { kind, encoding, length = 0 } = incoming;
       let charged = 0;
       const charge = (bytes: number): void => {
-        if (bytesInFlight + bytes > MAX_BYTES_IN_FLIGHT)
-          throw new UnavailableError("The server is busy. Send it again.");
+        requireRoom(bytes);
         bytesInFlight += bytes;
         charged += bytes;
       };
       try {
+        if (length > MAX_REQUEST_BYTES) throw tooManyBytes();
+        // Bytes are charged as they come, so an idle sender holds nothing. One that cannot fit need not start.
+        requireRoom(length);
         charge(REQUEST_OVERHEAD_BYTES);
         if (kind === "metrics") {
           await readBody(incoming, charge);
