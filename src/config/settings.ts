@@ -1,6 +1,7 @@
 import { existsSync } from "node:fs";
 import { Config } from "../schemas/config/index.js";
-import { parseYaml, readText, type YamlFile } from "./yaml-file.js";
+import { readText } from "./text-file.js";
+import { parseYaml, type YamlFile } from "./yaml-file.js";
 
 export const DEFAULT_CONFIG_FILE = "signals.yaml";
 

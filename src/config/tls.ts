@@ -1,5 +1,5 @@
 import type { TlsFiles } from "../schemas/config/cluster.js";
-import { readText } from "./yaml-file.js";
+import { readText } from "./text-file.js";
 
 export interface TlsOptions {
   ca?: string;

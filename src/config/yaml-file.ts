@@ -2,8 +2,6 @@ import { type Document, isMap, isNode, isScalar, LineCounter, parseDocument } fr
 import type { z } from "zod";
 import { InputError, messageOf } from "../schemas/errors.js";
 
-export { readText } from "./text-file.js";
-
 type Path = readonly PropertyKey[];
 
 /** A parsed YAML text that can say on which line a value stands. */

@@ -42,7 +42,8 @@ function readLines(file: string): { lines: Line[]; ending: string } {
       );
     }
     lineOfId.set(id, index + 1);
-    return { text, parsed: { ...written, id, suite } };
+    const messages = written.input.messages.map((one) => ({ ...one, role: one.role.trim().toLowerCase() }));
+    return { text, parsed: { ...written, id, suite, input: { ...written.input, messages } } };
   });
   return { lines, ending: content.includes("\r\n") ? "\r\n" : "\n" };
 }

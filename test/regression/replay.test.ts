@@ -272,6 +272,9 @@ describe("a dataset", () => {
     project.write(DATASET, `\ufeff\r\n${project.read(DATASET).replaceAll("\n", "\r\n\r\n")}`);
     expect(readDataset(file)).toEqual(clean);
 
+    project.write(DATASET, project.read(DATASET).replaceAll('"user"', '"User "'));
+    expect(readDataset(file).cases[0]?.input).toEqual(clean.cases[0]?.input);
+
     const edited = JSON.stringify({ ...clean.cases[0], name: "renamed", minPassRate: 0.8 });
     project.write(DATASET, edited);
     expect(mergeIntoDataset(file, clean.cases)).toMatchObject({ added: 1, total: 2 });
