@@ -3,6 +3,7 @@ import { join } from "node:path";
 import { pipeline, type Readable } from "node:stream";
 import { setTimeout as sleep } from "node:timers/promises";
 import { createGunzip } from "node:zlib";
+import { unreachable } from "../client/client.js";
 import { MIB } from "../collector/limits.js";
 import { type FileRequest, requestsIn } from "../collector/otlp/files.js";
 import { CONTENT_TYPES, encodingOf, readReply } from "../collector/otlp/replies.js";
@@ -47,7 +48,7 @@ function open(file: string): Readable {
   return /\.gz$/i.test(file) ? pipeline(stream, createGunzip(), () => {}) : stream;
 }
 
-/** Throws `InputError` when the fault is this request's, and `UnavailableError` when the next would fare no better. */
+/** Throws `InputError` when the fault is this request's, and another error when the next would fare no better. */
 async function send(
   url: string,
   { kind, encoding, body }: FileRequest,
@@ -57,8 +58,7 @@ async function send(
   for (let attempt = 1; ; attempt++) {
     const response = await fetch(`${url.replace(/\/+$/, "")}/v1/${kind}`, { method: "POST", headers, body }).catch(
       () => {
-        const help = "Start one with `signals serve`, or name another with --url or SIGNALS_URL.";
-        throw new UnavailableError(`No Signals server answers at ${url}. ${help}`);
+        throw unreachable(url);
       },
     );
     const replyEncoding = encodingOf(response.headers.get("content-type"));

@@ -27,6 +27,11 @@ export class ApiError extends Error {
   }
 }
 
+export function unreachable(url: string): ApiError {
+  const help = "Start one with `signals serve`, or name another with --url or SIGNALS_URL.";
+  return new ApiError(`No Signals server answers at ${url}. ${help}`, 0);
+}
+
 function requestOf(route: Route, input: Record<string, unknown>): { path: string; body?: string } {
   const rest = { ...input };
   const path = route.path.replace(/:(\w+)/g, (_, name: string) => {
@@ -47,8 +52,7 @@ async function call(options: ClientOptions, route: Route, input: Record<string, 
   if (options.actor) headers[ACTOR_HEADER] = encodeURIComponent(options.actor);
   const response = await fetch(options.url.replace(/\/+$/, "") + path, { method: route.method, headers, body }).catch(
     () => {
-      const help = "Start one with `signals serve`, or name another with --url or SIGNALS_URL.";
-      throw new ApiError(`No Signals server answers at ${options.url}. ${help}`, 0);
+      throw unreachable(options.url);
     },
   );
   const reply: unknown = await response.json().catch(() => undefined);

@@ -46,6 +46,18 @@ export interface CallFacts {
   costUsd?: number;
 }
 
+export const CALL_FACTS = [
+  "provider",
+  "requestModel",
+  "responseModel",
+  "promptName",
+  "promptVersion",
+  "finishReason",
+  "inputTokens",
+  "outputTokens",
+  "costUsd",
+] as const satisfies (keyof CallFacts)[];
+
 export interface Identity {
   sessionId?: string;
   userId?: string;

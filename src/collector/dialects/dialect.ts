@@ -1,4 +1,4 @@
-import type { SpanRecord } from "../../schemas/records.js";
+import { CALL_FACTS, type SpanRecord } from "../../schemas/records.js";
 import type { Attributes, RawEvent, Value } from "../otlp/raw.js";
 
 export type Kind = SpanRecord["kind"];
@@ -20,22 +20,14 @@ export const CONTENT_FIELDS = [
 
 export const FIELDS = [
   ...CONTENT_FIELDS,
+  ...CALL_FACTS,
   "sessionId",
   "userId",
   "service",
   "environment",
   "release",
-  "provider",
-  "requestModel",
-  "responseModel",
-  "promptName",
-  "promptVersion",
-  "finishReason",
-  "inputTokens",
-  "outputTokens",
   "cacheReadTokens",
   "cacheWriteTokens",
-  "costUsd",
   "toolName",
   "toolCallId",
   "errorType",

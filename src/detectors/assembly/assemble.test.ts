@@ -108,6 +108,20 @@ describe("the conversation", () => {
     expect(story(sessionOf([root, span(2, chat(undefined, undefined), { parent: 1 })]))).toBe("yes * ok");
   });
 
+  it("ignores an agent step that only passes the answer along", () => {
+    const step = span(3, { ...chat([yes, ok], ok), ...AGENT }, { parent: 1 });
+    expect(story(sessionOf([span(1, AGENT), span(2, chat([yes], ok), { parent: 1 }), step]))).toBe("yes * ok");
+  });
+
+  it("keeps the order of logged history that is stored from two deliveries", () => {
+    const records = ["user", "assistant", "user"].map((role, index) =>
+      logRecord(1, `gen_ai.${role}.message`, { content: `m${index}` }),
+    );
+    const [first, second] = [0, 1].map((delay) => collect(logs(records), "logs", Date.UTC(2040, 0) + delay));
+    const mixed = { ...first!, logs: [second!.logs[0]!, first!.logs[1]!, first!.logs[2]!] };
+    expect(story(sessionsOf([mixed, request([span(1, chat(undefined, undefined))])])[0]!)).toBe("m0 m1 m2 *");
+  });
+
   it("orders calls that start in the same millisecond", () => {
     const at = { at: 0, lasts: 0 };
     expect(

@@ -50,9 +50,12 @@ function lend(outer: SpanRecord, { first, last }: Below): void {
 export function findExchanges(nodes: SpanNode[]): Exchange[] {
   const exchanges: Exchange[] = [];
   const below = new Map<SpanNode | undefined, Below>();
+  // Where a trace has model calls, a step that only passes the state along must not repeat their answer.
+  const traced = new Set(
+    nodes.filter((node) => node.span.kind === "model" && !node.isInsideTool).map((node) => node.trace),
+  );
   for (const { span, parent } of nodes) {
-    if (parent)
-      fillIn(span, parent.span, parent.span.kind === "model" ? [...INHERITED] : ["promptName", "promptVersion"]);
+    if (parent) fillIn(span, parent.span, parent.span.kind === "model" ? INHERITED : ["promptName", "promptVersion"]);
   }
   for (const node of nodes.toReversed()) {
     const { span, parent } = node;
@@ -60,7 +63,7 @@ export function findExchanges(nodes: SpanNode[]): Exchange[] {
     let found = below.get(node);
     const isModelCall = span.kind === "model" && !found?.hasModelCall;
     if (found && !isModelCall) lend(span, found);
-    else if (isModelCall || span.input || span.output) {
+    else if (isModelCall || ((span.input || span.output) && !traced.has(node.trace))) {
       exchanges.push({ node, isModelCall });
       found = { first: span, last: span, hasModelCall: isModelCall };
     }

@@ -1,28 +1,29 @@
 /** Gives each span what its log records say of it. The span's own attributes win. */
-import type { CallFacts, LogRecord, MessageId, SpanRecord } from "../../schemas/records.js";
+import { CALL_FACTS, type LogRecord, type MessageId, type SpanRecord } from "../../schemas/records.js";
 import { byTime, compareText, groupBy, type SpanNode } from "./tree.js";
 
-const CALL_FACTS: (keyof CallFacts)[] = [
-  "provider",
-  "requestModel",
-  "responseModel",
-  "promptName",
-  "promptVersion",
-  "finishReason",
-  "inputTokens",
-  "outputTokens",
-  "costUsd",
-];
-
-export function fillIn<Key extends keyof SpanRecord>(span: SpanRecord, from: Pick<SpanRecord, Key>, keys: Key[]): void {
+export function fillIn<Key extends keyof SpanRecord>(
+  span: SpanRecord,
+  from: Pick<SpanRecord, Key>,
+  keys: readonly Key[],
+): void {
   for (const key of keys) if (span[key] === undefined) span[key] = from[key];
 }
+
+const placeOf = (log: LogRecord): number => log.arrival?.[1] ?? 0;
 
 export const byLogOrder = (a: LogRecord, b: LogRecord): number =>
   a.startMs - b.startMs ||
   (a.arrival?.[0] ?? 0) - (b.arrival?.[0] ?? 0) ||
-  (a.arrival?.[1] ?? 0) - (b.arrival?.[1] ?? 0) ||
+  placeOf(a) - placeOf(b) ||
   compareText(a.id, b.id);
+
+/** When a request came twice, the stored records are a mix of both deliveries, but their places still run unbroken. */
+function inSentOrder(logs: LogRecord[]): LogRecord[] {
+  const byPlace = logs.toSorted((a, b) => a.startMs - b.startMs || placeOf(a) - placeOf(b));
+  const [first] = byPlace;
+  return first && byPlace.every((log, index) => placeOf(log) === placeOf(first) + index) ? byPlace : logs;
+}
 
 /** Those of `ids` that the last call also had come first, in that call's order. */
 function continuing(history: MessageId[], ids: MessageId[]): MessageId[] {
@@ -35,12 +36,12 @@ export function joinLogs(nodes: SpanNode[]): void {
   let history: MessageId[] = [];
   for (const { span, logs } of nodes.filter((node) => node.logs.length).sort((a, b) => byTime(a.span, b.span))) {
     logs.sort(byLogOrder);
-    const inputs = logs.filter((log) => log.input);
+    const inputs = inSentOrder(logs.filter((log) => log.input));
     let input = inputs.flatMap((log) => log.input ?? []);
     // Records with one timestamp that came in different requests may have overtaken each other.
     const isInDoubt = inputs.some((log, index) => {
       const before = inputs[index - 1];
-      return before?.startMs === log.startMs && (before.arrival?.[1] ?? 0) + 1 !== log.arrival?.[1];
+      return before?.startMs === log.startMs && placeOf(before) + 1 !== placeOf(log);
     });
     if (isInDoubt) input = continuing(history, input);
     const output = logs.flatMap((log) => log.output ?? []);
