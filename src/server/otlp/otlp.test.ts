@@ -3,6 +3,7 @@ import { readFileSync } from "node:fs";
 import { request as httpRequest, type IncomingMessage } from "node:http";
 import { connect } from "node:http2";
 import { join } from "node:path";
+import { PassThrough } from "node:stream";
 import { deflateSync, gzipSync } from "node:zlib";
 import { Client, credentials, Metadata, status } from "@grpc/grpc-js";
 import { afterAll, beforeAll, describe, expect, it, vi } from "vitest";
@@ -230,6 +231,19 @@ describe("OTLP/gRPC", () => {
     const [headers] = await once(stream.end(Buffer.from(bytes)), "response");
     session.destroy();
     expect(headers["grpc-status"]).toBe(String(status.INVALID_ARGUMENT));
+  });
+
+  it("gives up on a compressed body that closes half way", async () => {
+    const body = new PassThrough();
+    const reply = createReceiver(server.context).receive({
+      kind: "traces",
+      encoding: "protobuf",
+      compression: "gzip",
+      body,
+    });
+    body.write(gzipSync("text").subarray(0, 12));
+    body.destroy();
+    await expect(reply).rejects.toThrow(/could not be decompressed/);
   });
 
   it("explains a port in use", async () => {

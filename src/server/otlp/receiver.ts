@@ -1,5 +1,5 @@
 /** What OTLP/HTTP and OTLP/gRPC share: reading a body within a memory budget, collecting it, and naming a refusal. */
-import type { Readable, Transform } from "node:stream";
+import { finished, type Readable, type Transform } from "node:stream";
 import { createUnzip } from "node:zlib";
 import type { Encoding, ExportRequest } from "../../collector/collector.js";
 import { MAX_REQUEST_BYTES, MIB, TooLargeError } from "../../collector/limits.js";
@@ -61,7 +61,11 @@ async function readBody(
   let length = 0;
   const timer = setTimeout(() => body.destroy(new Error("the upload stalled")), UPLOAD_TIMEOUT_MS);
   try {
-    if (unzip) body.once("error", (error) => unzip.destroy(error)).pipe(unzip);
+    if (unzip) {
+      // A body can close with neither an end nor an error. `pipeline` would also destroy it before the reply is sent.
+      finished(body, { writable: false }, (error) => error && unzip.destroy(error));
+      body.pipe(unzip);
+    }
     for await (const chunk of (unzip ?? body).iterator({ destroyOnReturn: false })) {
       length += chunk.length;
       if (length > MAX_REQUEST_BYTES) throw tooManyBytes();
