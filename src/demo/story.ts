@@ -6,7 +6,7 @@ import type { Random } from "./random.js";
 export const STORY_MS = 14 * DAY_MS;
 export const SESSIONS_PER_DAY = 200;
 /**
- * The default policy allows each signal a false alarm in 90 days, so many seeds give one in two weeks of eight signals.
+ * The default policy allows each signal a false alarm in 90 days, so some seeds give one in two weeks of eight signals.
  * This one gives none, at whatever hour of the week the story ends. Any change to the draws needs that checked again.
  */
 export const SEED = 2;
