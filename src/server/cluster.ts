@@ -1,7 +1,7 @@
 import { createIntake } from "../detectors/intake.js";
 import type { Pipeline } from "../detectors/pipeline.js";
 import type { Config } from "../schemas/config/index.js";
-import { InputError, UnavailableError } from "../schemas/errors.js";
+import { InputError, messageOf, UnavailableError } from "../schemas/errors.js";
 import type { Sink } from "../schemas/records.js";
 import { migrateStore } from "../signal-store/migrate.js";
 import { isBadValue, postgresDialect } from "../signal-store/postgres.js";
@@ -44,7 +44,7 @@ function refusingBadRecords(intake: Sink): Sink {
     intake(batch).catch((error: unknown) => {
       const cause = error instanceof UnavailableError ? error.cause : error;
       const isFinal = cause instanceof TypeError || isBadValue(cause) || isBadRow(cause);
-      throw isFinal ? cause : new UnavailableError("The record could not be stored yet.", { cause });
+      throw isFinal ? cause : new UnavailableError(messageOf(cause), { cause });
     });
 }
 

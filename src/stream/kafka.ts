@@ -33,7 +33,7 @@ kafkajs.CompressionCodecs[kafkajs.CompressionTypes.GZIP] = () => ({
 });
 
 export const REQUEST_TIMEOUT_MS = 8 * SECOND_MS;
-/** Enough to ride out a change of leader. Longer outages are for the caller, who knows how long it can wait. */
+/** Enough to replace a dropped connection. An outage is for the caller, who knows how long it can wait. */
 export const BRIEF_RETRY = { retries: 2, initialRetryTime: 100, maxRetryTime: 500 };
 
 function saslOf({ sasl }: KafkaSettings): KafkaConfig["sasl"] {

@@ -4,6 +4,9 @@ import { REQUEST_TIMEOUT_MS } from "./kafka.js";
 import { createLink } from "./link.js";
 import { ensureTopics } from "./topics.js";
 
+/** About four seconds, for a partition that is new or is electing a leader. */
+const LEADER_RETRY = { retries: 6, initialRetryTime: 100, maxRetryTime: 1000 };
+
 export interface Producer {
   /** Resolves once every in-sync replica has the record. Rejects with `UnavailableError`. */
   send(topic: string, message: Message): Promise<void>;
@@ -14,7 +17,12 @@ export interface Producer {
 
 export function createProducer(kafka: Kafka, settings: KafkaSettings): Producer {
   const link = createLink(
-    () => kafka.producer({ allowAutoTopicCreation: false, createPartitioner: kafkajs.Partitioners.DefaultPartitioner }),
+    () =>
+      kafka.producer({
+        retry: LEADER_RETRY,
+        allowAutoTopicCreation: false,
+        createPartitioner: kafkajs.Partitioners.DefaultPartitioner,
+      }),
     () => ensureTopics(kafka, settings),
   );
   return {

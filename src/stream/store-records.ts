@@ -47,7 +47,10 @@ export async function storeRecords<Message extends Delivery>(
       for (; left[0]; left.shift()) await storeAlone(left[0]);
       return;
     } catch (error) {
-      log.warn({ records: left.length, cause: messageOf(error) }, "records cannot be stored yet, and stay in Kafka");
+      log.warn(
+        { records: left.length, cause: messageOf(error).slice(0, 300) },
+        "records cannot be stored yet, and stay in Kafka",
+      );
     }
     await sleep(waitMs, undefined, { signal });
   }

@@ -65,7 +65,7 @@ describe.runIf(postgres.caFile)("PostgreSQL over TLS", () => {
 
 test("a process that freezes inside a transaction loses the write lock, and writes nothing", async () => {
   const url = await createDatabase(postgres.url, uniqueName());
-  await withStore({ url, idleTransactionTimeout: "1s" }, async (store) => {
+  await withStore({ url, idleTransactionTimeout: "3s" }, async (store) => {
     await sql`CREATE TABLE notes (author text)`.execute(store.db);
     const frozen = store.transaction(async (tx) => {
       await sql`INSERT INTO notes VALUES ('frozen')`.execute(tx);

@@ -24,7 +24,11 @@ const [webhook, pagerduty] = [await startWebhook(), await startPagerDuty()];
 let cluster: Cluster;
 let requests = 0;
 
-const send = (body: string | Uint8Array) => postOtlp(inTurn(cluster.roles.collector, requests++).url, body);
+/** Tries again, as an exporter does. */
+const send = (body: string | Uint8Array) =>
+  eventually("a collector to accept", () =>
+    postOtlp(inTurn(cluster.roles.collector, requests++).url, body).then(() => true),
+  );
 const signals = (...args: string[]) => runCli([...args, "--url", cluster.url]);
 const kafkaSettings = () => KafkaSettings.parse(cluster.config.kafka);
 const kafka = () => createKafka({ settings: kafkaSettings(), log: silent });

@@ -19,11 +19,13 @@ export const scratchFolder = (name: string) => mkdtempSync(join(tmpdir(), `signa
 export const uniqueName = () => `signals_test_${randomBytes(6).toString("hex")}`;
 
 const handedOut = new Set<number>();
+/** Test files that run side by side draw from separate ranges. */
+const FIRST_PORT = 20_000 + 3000 * (Number(process.env.VITEST_POOL_ID ?? 0) % 4);
 
 /** Below the range of outgoing connections, one of which could otherwise take the port while its server is down. */
 export async function freePort(): Promise<number> {
   for (;;) {
-    const port = randomInt(20_000, 32_000);
+    const port = FIRST_PORT + randomInt(3000);
     if (handedOut.has(port)) continue;
     const probe = createServer().listen(port, "127.0.0.1");
     if (!(await once(probe, "listening").catch(() => false))) continue;
