@@ -4,9 +4,10 @@ import type { Backtest } from "../schemas/api/alerts.js";
 import { type AlertPolicy, samplingOf } from "../schemas/signal.js";
 import { durationMs, floorTo, HOUR_MS, iso, isoOrNull, type Window } from "../schemas/time.js";
 import type { StoredSignal } from "../signal-store/signals.js";
-import { joinWithinCooldown } from "./deciding/alarm.js";
+import { type Episode, joinWithinCooldown } from "./deciding/alarm.js";
 import { BUCKET_MS, totalOf } from "./deciding/counts.js";
 import { newMonitor, type RateBucket, type Replayed, replay } from "./deciding/monitor.js";
+import { withLikelyOnset } from "./deciding/onset.js";
 import { sensitivityOf } from "./deciding/sensitivity.js";
 import { type Tuning, tuningOf } from "./deciding/tuning.js";
 import { readMemory } from "./memory.js";
@@ -23,6 +24,25 @@ function replayAll(buckets: RateBucket[], tuning: Tuning, acceptedMs: number, th
   return { ...after, episodes: [...ended, ...after.episodes], expected: [...before.expected, ...after.expected] };
 }
 
+function incidentReply(
+  episode: Episode,
+  buckets: RateBucket[],
+  tuning: Tuning,
+  toMs: number,
+): Backtest["incidents"][0] {
+  const { openedMs, closedMs, cause, baselineRate } = episode;
+  const before = buckets.filter(({ startMs }) => startMs < openedMs);
+  const { risingSinceMs } = withLikelyOnset(episode, before, tuning.minSessions);
+  return {
+    risingSince: iso(risingSinceMs),
+    openedAt: iso(Math.min(openedMs, toMs)),
+    closedAt: isoOrNull(closedMs),
+    cause,
+    ...totalOf(buckets.filter(({ startMs }) => startMs >= risingSinceMs && startMs < (closedMs ?? toMs))),
+    baselineRate,
+  };
+}
+
 export async function backtest(
   pipeline: Pipeline,
   signal: StoredSignal,
@@ -37,12 +57,7 @@ export async function backtest(
   const { monitor, episodes, expected } = replayAll(buckets, tuning, baselineFromMs, throughMs);
   const incidents = joinWithinCooldown(episodes, durationMs(policy.cooldown))
     .filter(({ closedMs }) => closedMs === null || closedMs > window.fromMs)
-    .map(({ risingSinceMs, openedMs, closedMs, ...counts }) => ({
-      risingSince: iso(risingSinceMs),
-      openedAt: iso(Math.min(openedMs, toMs)),
-      closedAt: isoOrNull(closedMs),
-      ...counts,
-    }));
+    .map((incident) => incidentReply(incident, buckets, tuning, toMs));
   return {
     id: signal.id,
     detectorVersion: signal.detectorVersion,

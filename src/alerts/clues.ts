@@ -40,6 +40,17 @@ async function afterFix(
   return evidence;
 }
 
+function concentrationIn(pipeline: Pipeline, detector: DetectorVersion, window: Window): Promise<Concentration | null> {
+  const baseline = { fromMs: window.fromMs - COMPARED_MS, toMs: window.fromMs };
+  return findConcentration(pipeline, detector, { window, baseline });
+}
+
+/** A rollout can leave too little other traffic to compare with, so the second try takes in as long again before it. */
+async function behindRise(pipeline: Pipeline, detector: DetectorVersion, rise: Window): Promise<Concentration | null> {
+  const wider = { fromMs: rise.fromMs - (rise.toMs - rise.fromMs), toMs: rise.toMs };
+  return (await concentrationIn(pipeline, detector, rise)) ?? concentrationIn(pipeline, detector, wider);
+}
+
 export async function cluesOf(pipeline: Pipeline, signal: StoredSignal, event: SignalEvent): Promise<Clues> {
   const { warehouse, store } = pipeline;
   const detector = { signalId: signal.id, version: event.detectorVersion };
@@ -50,9 +61,8 @@ export async function cluesOf(pipeline: Pipeline, signal: StoredSignal, event: S
   // The clean days before the release that brought it back would only dilute the rate.
   const window = { fromMs: Math.max(afterMs, releases.get(culprit?.release ?? "") ?? 0), toMs: event.atMs + 1 };
   const evidence = event.evidence ?? (await afterFix(pipeline, detector, { window, afterMs, staleReleases }));
-  const baseline = { fromMs: evidence.fromMs - COMPARED_MS, toMs: evidence.fromMs };
   const [concentration, varied] = await Promise.all([
-    findConcentration(pipeline, detector, { window: evidence, baseline }),
+    (event.type === "escalated" ? behindRise : concentrationIn)(pipeline, detector, evidence),
     representativeSessions(warehouse, detector, { window: evidence, limit: CANDIDATES }),
   ]);
   const fresh = varied.filter(({ release }) => !staleReleases.includes(release));

@@ -10,6 +10,7 @@ import type { Assessment } from "./assess.js";
 import { type Finding, findingOf } from "./deciding/alarm.js";
 import type { Blindness } from "./deciding/blindness.js";
 import { totalOf } from "./deciding/counts.js";
+import { withLikelyOnset } from "./deciding/onset.js";
 import type { Told } from "./memory.js";
 
 /** Gives what people have been told once it has run. */
@@ -74,7 +75,12 @@ export function incidentTransition(signal: StoredSignal, assessment: Assessment)
   if (signal.incidentId) return isFiring ? null : closing(signal, signal.incidentId, assessment);
   const finding = findingOf(alarm, assessment.tuning);
   if (!isFiring || !finding || alarm.trafficMs < assessment.throughMs - CURRENT_MS) return null;
-  return opening(signal, finding, assessment);
+  const live = assessment.buckets.map(({ startMs, liveEvaluated, liveMatched }) => ({
+    startMs,
+    evaluated: liveEvaluated,
+    matched: liveMatched,
+  }));
+  return opening(signal, withLikelyOnset(finding, live, assessment.tuning.minSessions), assessment);
 }
 
 const SIGHTED: Record<Blindness["kind"], string> = {

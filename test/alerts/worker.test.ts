@@ -83,6 +83,13 @@ describe("a rise", () => {
     expect(alert).toMatchObject({ status: "quiet", incidents: [{ id: page!.incidentId, reason: page!.reason }] });
   });
 
+  test("is dated from its jump, not from a drift before it", async () => {
+    await create();
+    await imported(USUAL, [6 * HOUR, 0.08], [HOUR, 0.5]);
+    const jumpAt = new Date(nowMs - HOUR).toISOString();
+    expect(await pages()).toMatchObject([{ evidence: { from: jumpAt, evaluated: 120, matched: 60 } }]);
+  });
+
   test("is not a surge of traffic at the usual rate", async () => {
     await create();
     await imported(USUAL, [3 * HOUR, 0.05, { perHour: 1200 }]);

@@ -15,7 +15,7 @@ const Episode = z.object({
   matched: z.number(),
   baselineRate: z.number().nullable(),
 });
-/** One stretch of firing. Its counts run from the start of the rise. */
+/** One stretch of firing. Its counts are those that fired it. */
 export type Episode = z.infer<typeof Episode>;
 
 export const Alarm = z.object({
@@ -60,10 +60,6 @@ export function watch(alarm: Alarm, count: Count, tests: Test[], tuning: Tuning)
     if (tuning.above !== null) slideWindow(window, count, tuning);
     alarm.trafficMs = atMs;
   }
-  if (episode) {
-    episode.evaluated += count.evaluated;
-    episode.matched += count.matched;
-  }
   const finding = findingOf(alarm, tuning);
   const calm = runs.every(isCalm) && !isAbove(window, tuning);
   if (!turnLatch(latch, { atMs, hasTraffic, raised: finding !== null, calm }, tuning)) return null;
@@ -80,9 +76,8 @@ export function joinWithinCooldown(episodes: Episode[], cooldownMs: number): Epi
   const incidents: Episode[] = [];
   for (const episode of episodes) {
     const last = incidents.at(-1);
-    if (last?.closedMs && episode.openedMs - last.closedMs < cooldownMs) {
-      Object.assign(last, totalOf([last, episode]), { closedMs: episode.closedMs });
-    } else incidents.push({ ...episode });
+    if (last?.closedMs && episode.openedMs - last.closedMs < cooldownMs) last.closedMs = episode.closedMs;
+    else incidents.push({ ...episode });
   }
   return incidents;
 }
