@@ -79,7 +79,9 @@ describe("normaliseMessage", () => {
   });
 
   it("removes a known output that a test looked for", () => {
-    expect(normaliseMessage("expected [ 'a' ] to include 'spam'", { output: "spam" })).toBe('expected … to include "…"');
+    expect(normaliseMessage("expected [ 'a' ] to include 'spam'", { output: "spam" })).toBe(
+      'expected … to include "…"',
+    );
   });
 
   it("bounds what it keeps of a huge message", () => {
