@@ -1,20 +1,28 @@
 /** A page in words, for every channel to lay out in its own way. */
 import type { Page } from "../schemas/api/alerts.js";
-import { interval, percent, share } from "../schemas/figures.js";
+import { interval, percent, share, utcMinute } from "../schemas/figures.js";
 
-export function factsOf({
-  signal,
-  evidence,
-  concentration,
-  reopened,
-  warnings,
-}: Page): [label: string, text: string][] {
-  const facts: [string, string][] = [];
-  if (evidence?.rate) facts.push(["Rate", `${share(evidence)} sessions, 95% interval ${interval(evidence.rate)}`]);
-  if (evidence) facts.push(["Baseline", evidence.baselineRate === null ? "none yet" : percent(evidence.baselineRate)]);
+type Fact = [label: string, text: string];
+
+/** The reason of an incident states its rate and baseline already. That of a single occurrence does not. */
+function rateFacts({ evidence, incidentId }: Page): Fact[] {
+  if (!evidence?.rate) return [];
+  if (incidentId !== null) return [["95% interval", interval(evidence.rate)]];
+  return [
+    ["Rate", `${share(evidence)} since ${utcMinute(evidence.from)}, 95% interval ${interval(evidence.rate)}`],
+    ["Baseline", "0%, as it was fixed"],
+  ];
+}
+
+export function factsOf(page: Page): Fact[] {
+  const { signal, concentration, reopened, warnings } = page;
+  const facts = rateFacts(page);
   if (concentration) {
     const slice = concentration.key === null ? `no ${concentration.by}` : `${concentration.by} ${concentration.key}`;
-    facts.push(["Concentrated in", `${slice}: ${share(concentration)}, against ${share(concentration.rest)}`]);
+    facts.push([
+      "Concentrated in",
+      `${slice}: ${share(concentration)}, against ${share(concentration.rest)} elsewhere`,
+    ]);
   }
   if (reopened) facts.push(["Incident", "reopened: it fired again within the cooldown"]);
   if (warnings.length) facts.push(["Warning", warnings.join(" ")]);

@@ -19,15 +19,19 @@ export type Transition = (tx: Db, told: Told, nowMs: number) => Promise<Told>;
 /** Traffic that stopped longer ago than this is history, however it ended. */
 const CURRENT_MS = HOUR_MS;
 
-function reasonFor(signal: StoredSignal, finding: Finding, { tuning }: Assessment): string {
+const against = (baselineRate: number | null): string =>
+  baselineRate === null ? "with no baseline yet" : `against a baseline of ${percent(baselineRate)}`;
+
+function reasonFor({ definition, resolvedBelow }: StoredSignal, finding: Finding): string {
   const rate = `The rate is ${share(finding)} since ${utcMinute(iso(finding.risingSinceMs))}`;
-  if (finding.cause === "ceiling") return `${rate}, above the ceiling of ${percent(tuning.above ?? 0)}.`;
-  const against = signal.resolvedBelow === null ? "against a baseline of" : "and was to stay below";
-  return `${rate}, ${against} ${percent(finding.baselineRate ?? 0)}.`;
+  if (finding.cause === "ceiling") {
+    return `${rate}, above the ceiling of ${percent(definition.alert.above ?? 0)}, ${against(finding.baselineRate)}.`;
+  }
+  if (resolvedBelow !== null) return `${rate}, and was to stay below ${percent(resolvedBelow)}.`;
+  return `${rate}, ${against(finding.baselineRate)}.`;
 }
 
-function opening(signal: StoredSignal, finding: Finding, assessment: Assessment): Transition {
-  const { throughMs, monitor } = assessment;
+function opening(signal: StoredSignal, finding: Finding, { throughMs, monitor }: Assessment): Transition {
   const { evaluated, matched } = finding;
   const levelFromMs = monitor.alarm.latch.firedMs ?? throughMs;
   const baselineRate = finding.baselineRate ?? monitor.usual.baseline?.mean ?? null;
@@ -37,7 +41,7 @@ function opening(signal: StoredSignal, finding: Finding, assessment: Assessment)
     const isSame = nowMs < cooldownUntilMs && signal.alertFromMs < (told.cleared?.atMs ?? 0);
     const incidentId = await openIncident(tx, signal, {
       nowMs,
-      reason: reasonFor(signal, finding, assessment),
+      reason: reasonFor(signal, { ...finding, baselineRate }),
       evidence: {
         fromMs: finding.risingSinceMs,
         toMs: Math.min(nowMs + 1, throughMs),
@@ -61,7 +65,7 @@ function closing(signal: StoredSignal, incidentId: string, { buckets, throughMs,
   return async (tx, told, nowMs) => {
     const toMs = Math.min(nowMs + 1, throughMs);
     const evidence: SignalEvent["evidence"] = { fromMs, toMs, ...lastHour, baselineRate };
-    const reason = `The rate is no longer raised. In the last hour: ${share(lastHour)}.`;
+    const reason = `The rate is no longer raised. In the last hour: ${share(lastHour)}, ${against(baselineRate)}.`;
     await closeIncident(tx, signal, { actor: SYSTEM, nowMs, reason, evidence });
     const { detectorVersion } = signal;
     return { ...told, fired: null, cleared: { incidentId, detectorVersion, bucketMs: throughMs, atMs: nowMs } };

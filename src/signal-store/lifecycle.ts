@@ -1,5 +1,6 @@
 /** What a person can do to a signal. Each function runs inside a transaction in which `signal` was read. */
 import { InputError } from "../schemas/errors.js";
+import { utcMinute } from "../schemas/figures.js";
 import { iso } from "../schemas/time.js";
 import { type Act, recordHistory } from "./history.js";
 import { announce, endIncident } from "./incidents.js";
@@ -81,6 +82,6 @@ export async function muteSignal(tx: Db, signal: StoredSignal, request: Request 
     throw new InputError("That is too long to mute a signal. To silence it for good, ignore it.");
   }
   await updateSignal(tx, signal.id, { mutedUntilMs });
-  const note = sentences(mutedUntilMs ? `Muted until ${iso(mutedUntilMs)}.` : "Unmuted.", request.note);
+  const note = sentences(mutedUntilMs ? `Muted until ${utcMinute(iso(mutedUntilMs))}.` : "Unmuted.", request.note);
   await recordHistory(tx, signal.id, { ...request, action: mutedUntilMs ? "muted" : "unmuted", note });
 }

@@ -46,8 +46,8 @@ async function isOpen(tx: Db, dedupKey: string): Promise<boolean> {
   return (await latest.limit(1).executeTakeFirst())?.opens === 1;
 }
 
-/** Nobody needs to hear of trouble that ended while its page was held back. */
-async function dropHeld(tx: Db, dedupKey: string, nowMs: number): Promise<void> {
+/** On every channel, or `only` on some. */
+async function dropHeld(tx: Db, dedupKey: string, nowMs: number, only?: string[]): Promise<void> {
   const unsent = await tx
     .selectFrom("deliveries")
     .innerJoin("pages", "pages.id", "pageId")
@@ -58,6 +58,7 @@ async function dropHeld(tx: Db, dedupKey: string, nowMs: number): Promise<void> 
     .where("state", "=", "pending")
     .execute();
   for (const { pageId, channel } of unsent.filter((row) => isHeld(row, nowMs))) {
+    if (only && !only.includes(channel)) continue;
     const delivery = tx.updateTable("deliveries").where("pageId", "=", pageId).where("channel", "=", channel);
     await delivery.set({ state: "dropped", updatedMs: nowMs }).execute();
   }
@@ -81,7 +82,10 @@ export async function recordPage(tx: Db, { eventId, page, nowMs, ...options }: N
   const opens = opensTrouble(page);
   const wasOpen = await isOpen(tx, dedupKey);
   if (!opens && !wasOpen) return;
+  // Nobody needs to hear of trouble that ended while its page was held back.
   if (!opens) await dropHeld(tx, dedupKey, nowMs);
+  // One signal's mute must not hold back the news for all the others.
+  else if (options.isShared) await dropHeld(tx, dedupKey, nowMs, options.channels);
   const told = await openChannels(tx, dedupKey);
   const channels = opens ? options.channels.filter((name) => !(options.isShared && told.includes(name))) : told;
   if (opens && options.isShared && wasOpen && !channels.length) return;

@@ -68,12 +68,13 @@ test("every channel gets all that a page states, and then its end", async () => 
   for (const { accepted } of mocks) {
     expect(accepted).toHaveLength(1);
     const text = JSON.stringify(accepted);
-    for (const part of ["A tool fails.", "ana", "critical", "100% (40 of 40)", "Baseline", "version 1"]) {
+    for (const part of ["A tool fails.", "ana", "critical", "100% (40 of 40)", "no baseline yet", "version 1"]) {
       expect(text).toContain(part);
     }
     expect(text).toContain(`https://signals.example.com/signals/${id}`);
     expect(new Set(text.match(/example\.com\/sessions\/[\w-]+/g)).size).toBe(3);
   }
+  expect(String(webhook.accepted[0]!.text).match(/40 of 40|baseline|95% interval/gi)).toHaveLength(3);
   await recover(id);
   expect(actions()).toEqual(["trigger", "resolve"]);
   expect(webhook.accepted.map((page) => page.type)).toEqual(["escalated", "recovered"]);
@@ -188,8 +189,9 @@ test("the end goes to those who were paged, though the owner has changed", async
   expect((await api.getAlert({ id })).channels).toEqual(["hook"]);
 });
 
-test("when all traffic stops, a channel hears of it once", async () => {
-  const ids = [await create({ owner: "" }), await create(), await create()];
+test("when all traffic stops, a channel hears of it once, though a signal is muted", async () => {
+  const ids = [await create(), await create({ owner: "" }), await create(), await create()];
+  await api.muteSignal({ id: ids[0]!, for: "7d" });
   const stretch = { fromMs: nowMs, toMs: nowMs + 2 * DAY_MS, perHour: 30, rate: 0 };
   nowMs = stretch.toMs;
   for (const id of ids) await storeVerdicts(context, id, [stretch]);

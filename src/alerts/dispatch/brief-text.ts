@@ -2,7 +2,7 @@
 import { stringify } from "yaml";
 import type { Brief, BriefSample } from "../../schemas/api/dispatch.js";
 import type { SignalDetail } from "../../schemas/api/signals.js";
-import { counted, interval, percent, share } from "../../schemas/figures.js";
+import { counted, interval, percent, share, utcMinute } from "../../schemas/figures.js";
 import { cutMiddle } from "./samples.js";
 import { inertJson, UNTRUSTED_NOTICE, untrustedBlock } from "./untrusted.js";
 
@@ -13,6 +13,8 @@ const MAX_SLICES = 8;
 const MAX_SCRIPT = 8000;
 
 const label = (key: string | null): string => (key === null ? "(unlabelled)" : inertJson(cutMiddle(key, MAX_LABEL)));
+
+const period = ({ from, to }: { from: string; to: string }): string => `from ${utcMinute(from)} to ${utcMinute(to)}`;
 
 function fenced(language: string, code: string): string {
   const longest = (code.match(/`+/g) ?? []).reduce((most, run) => Math.max(most, run.length), 2);
@@ -27,14 +29,14 @@ function figureLines({ signal, figures, rise, concentration }: Facts, { resoluti
   const fix = [resolution?.release && `release ${label(resolution.release)}`, ...links.map(({ url }) => url)];
   return [
     `State: ${signal.state}. Priority: ${signal.priority}. Owner: ${signal.owner || "nobody"}.`,
-    rise && `The page counted ${share(rise)} from ${rise.from} to ${rise.to}${baseline}.`,
-    `Sessions from ${window.from} to ${window.to}: ${share(figures)}${rate ? `, 95% interval ${interval(rate)}` : ""}.`,
+    rise && `The page counted ${share(rise)} ${period(rise)}${baseline}.`,
+    `Sessions ${period(window)}: ${share(figures)}${rate ? `, 95% interval ${interval(rate)}` : ""}.`,
     `${counted(occurrences, "occurrence")}, affecting ${counted(affectedUsers, "user")}.`,
     concentration
       ? `Concentrated in ${concentration.by} ${label(concentration.key)}: ${share(concentration)}, ` +
         `against ${share(concentration.rest)} elsewhere.`
       : "No slice stands out.",
-    resolution && `Resolved at ${resolution.at}${["", ...fix.filter(Boolean)].join(", ")}.`,
+    resolution && `Resolved at ${utcMinute(resolution.at)}${["", ...fix.filter(Boolean)].join(", ")}.`,
     `Detector version ${signal.detectorVersion}, run on ${percent(signal.sampling)} of the sessions in scope.`,
   ].flatMap((line) => (line ? `- ${line}` : []));
 }

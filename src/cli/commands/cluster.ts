@@ -4,6 +4,7 @@ import { count, counted } from "../../schemas/figures.js";
 import { connect, type ServerFlags, serverCommand } from "../connection.js";
 import { wholeNumber } from "../flags.js";
 import { clip, print, printReply, printTable, whileShowing } from "../output.js";
+import { when } from "../views/words.js";
 
 function showDeadLetters({ total, deadLetters }: RouteReply<"listDeadLetters">): void {
   if (total === 0) {
@@ -11,7 +12,7 @@ function showDeadLetters({ total, deadLetters }: RouteReply<"listDeadLetters">):
     return;
   }
   const rows = deadLetters.map(({ failedAt, source, spans, traceIds, reason }) => [
-    failedAt,
+    when(failedAt),
     `${source.partition}:${source.offset}`,
     spans === null ? "unreadable" : count(spans),
     clip(traceIds[0] ?? "", 32),

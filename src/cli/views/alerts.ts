@@ -24,7 +24,7 @@ const STATUS_STYLES: Record<AlertState["status"], Style> = { quiet: "green", pen
 export function showAlert(alert: AlertState): void {
   print({ text: alert.id, style: "bold" }, "  ", { text: alert.status, style: STATUS_STYLES[alert.status] });
   const rows: (Cell[] | null)[] = [
-    ["Evidence", `${alert.evidence.toFixed(2)}, where 1 is enough to fire`],
+    ["Evidence", `${alert.evidence.toFixed(2)} for a rise, where 1 is enough to fire`],
     ["Baseline", baselineLine(alert)],
     alert.baselineFrom ? ["Accepted", `the rate since ${when(alert.baselineFrom)}`] : null,
     ["Sensitivity", alert.sensitivity.note],
