@@ -20,7 +20,7 @@ export function ChooserScreen(): VNode {
         <Loaded query={query}>
           {({ signals }) => {
             const judgesFirst = signals
-              .filter(({ state }) => state !== "ignored")
+              .filter(({ state, detectorKind }) => state !== "ignored" && detectorKind !== "none")
               .sort((a, b) => Number(b.detectorKind === "judge") - Number(a.detectorKind === "judge"));
             if (!judgesFirst.length) return <Empty icon={Scale} title="There is no signal to calibrate yet" />;
             return (

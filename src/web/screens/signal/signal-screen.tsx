@@ -1,6 +1,7 @@
 import { Archive, Bell, BellOff, Check, FlaskConical, type LucideIcon, RotateCcw, UserPlus } from "lucide-preact";
 import type { VNode } from "preact";
 import { useState } from "preact/hooks";
+import type { SentPage } from "../../../schemas/api/alerts.js";
 import type { SignalDetail } from "../../../schemas/api/signals.js";
 import { StateBadge } from "../../components/badges.js";
 import { Sentence } from "../../components/code.js";
@@ -44,13 +45,21 @@ function buttonsFor({ state, mutedUntil }: SignalDetail): Button[] {
   return state === "ignored" ? buttons : [...buttons, { opens: "ignore", icon: Archive }];
 }
 
+/** The newest match may be on a release from before the fix, so a regression opens the session that its page names. */
+function culpritHref({ state, firing }: SignalDetail, pages: SentPage[] | undefined): string | undefined {
+  const culprit = pages?.find(({ type }) => type === "regressed")?.sessions[0];
+  if (state !== "regressed" || firing || !culprit) return undefined;
+  const { pathname, search } = new URL(culprit.url);
+  return pathname + search;
+}
+
 function Signal({ signal }: { signal: SignalDetail }): VNode {
   const { id } = signal;
   const window = useWindow();
   const alert = useQuery("getAlert", { id, ...window });
   const pages = useQuery("listPages", { signal: id }).data?.pages;
   const latest = useQuery("listOccurrences", { id, limit: 1 }).data?.occurrences[0];
-  const evidenceHref = latest && sessionHref(latest.sessionKey, { signal: id });
+  const evidenceHref = culpritHref(signal, pages) ?? (latest && sessionHref(latest.sessionKey, { signal: id }));
   const [opened, setOpened] = useState<Opened>();
   const close = (): void => setOpened(undefined);
   const buttons = buttonsFor(signal);
@@ -107,7 +116,7 @@ function Signal({ signal }: { signal: SignalDetail }): VNode {
           <Panel title="From seen to matched">
             <Funnel sessions={signal.sessions} />
           </Panel>
-          <AlignmentPanel signal={signal} />
+          {signal.detectorKind !== "none" && <AlignmentPanel signal={signal} />}
           <FixPanel signal={signal} />
           <HistoryPanel history={signal.history} />
         </div>
