@@ -2,7 +2,7 @@
 import type { SessionRecords } from "../schemas/records.js";
 import { recordChange } from "../signal-store/changes.js";
 import { readSessionRows } from "../signal-store/sessions.js";
-import { detectorOf, type StoredSignal, updateSignal } from "../signal-store/signals.js";
+import { detectorOf, type Seen, type StoredSignal, widenSeen } from "../signal-store/signals.js";
 import { type Db, nextRevision } from "../signal-store/store.js";
 import type { SessionRow } from "../signal-store/tables.js";
 import { type Evaluation, writeVerdicts } from "../warehouse/verdicts.js";
@@ -92,24 +92,14 @@ export function earliestChangeMs({ evaluations, emptied }: Evaluated): number {
 
 /** Keeps first and last seen in the store, where they outlive the verdicts and any window. */
 export async function recordSeen(tx: Db, evaluations: Evaluation[]): Promise<void> {
-  const seen = new Map<string, { version: number; firstSeenMs: number; lastSeenMs: number }>();
+  const seen = new Map<string, Seen>();
   for (const { signalId, version, outcome } of evaluations.flatMap((evaluation) => evaluation.verdicts)) {
     for (const { atMs } of outcome.occurrences) {
       const { firstSeenMs = atMs, lastSeenMs = atMs } = seen.get(signalId) ?? {};
       seen.set(signalId, { version, firstSeenMs: Math.min(firstSeenMs, atMs), lastSeenMs: Math.max(lastSeenMs, atMs) });
     }
   }
-  for (const stored of await tx
-    .selectFrom("signals")
-    .select(["id", "detectorVersion", "firstSeenMs", "lastSeenMs"])
-    .execute()) {
-    const times = seen.get(stored.id);
-    if (times?.version !== stored.detectorVersion) continue;
-    await updateSignal(tx, stored.id, {
-      firstSeenMs: Math.floor(Math.min(times.firstSeenMs, stored.firstSeenMs ?? Infinity)),
-      lastSeenMs: Math.floor(Math.max(times.lastSeenMs, stored.lastSeenMs ?? 0)),
-    });
-  }
+  await widenSeen(tx, seen);
 }
 
 /**

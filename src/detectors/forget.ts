@@ -11,7 +11,7 @@ import {
   startErasure,
 } from "../signal-store/erasures.js";
 import { deleteSessionData, findStored, readLasting, type Subjects, scrubStore } from "../signal-store/session-data.js";
-import { readSessionRows } from "../signal-store/sessions.js";
+import { readSessionRows, takeEarlyScores } from "../signal-store/sessions.js";
 import { tracesOfSessions } from "../signal-store/traces.js";
 import { deleteSessions, findSessionKeys, removeOldParts } from "../warehouse/erasure.js";
 import type { Pipeline } from "./pipeline.js";
@@ -86,11 +86,8 @@ export async function forget(
       subjects.sessionIds.map((id) => subjectHash("session id", id)),
       { untilMs: FOR_EVER_MS, revision },
     );
-    const early = await tx
-      .deleteFrom("earlyScores")
-      .where("sessionId", "in", ["", ...sessionIds])
-      .executeTakeFirst();
-    return { report, erasure: { ...erasure, isScrubbed: erasure.isScrubbed && !early.numDeletedRows } };
+    const early = await takeEarlyScores(tx, sessionIds);
+    return { report, erasure: { ...erasure, isScrubbed: erasure.isScrubbed && !early.size } };
   });
   if (erasure) {
     await waitForWorkers(pipeline, erasure.sessionKeys);

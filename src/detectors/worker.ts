@@ -5,7 +5,7 @@ import { MINUTE_MS, SECOND_MS } from "../schemas/time.js";
 import { recordChange } from "../signal-store/changes.js";
 import { SYSTEM } from "../signal-store/history.js";
 import { regressesOnOneMatch, regressIfQualifying } from "../signal-store/regression.js";
-import { activeSignals, getSignal, listVersions } from "../signal-store/signals.js";
+import { activeSignals, getSignal, listVersions, resolvedSignalIds } from "../signal-store/signals.js";
 import type { Db } from "../signal-store/store.js";
 import {
   acknowledgeSessions,
@@ -24,7 +24,7 @@ const SESSIONS_PER_LEASE = 250;
 const RETRY_MS = SECOND_MS;
 
 async function checkRegressions(tx: Db, evaluations: Evaluation[], nowMs: number): Promise<void> {
-  for (const { id } of await tx.selectFrom("signals").select("id").where("status", "=", "resolved").execute()) {
+  for (const id of await resolvedSignalIds(tx)) {
     const signal = await getSignal(tx, id);
     if (!regressesOnOneMatch(signal)) continue;
     const sightings = evaluations.flatMap(({ sessionKey, verdicts }) =>

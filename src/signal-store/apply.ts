@@ -1,17 +1,15 @@
-import canonicalize from "canonicalize";
 import type { Applied } from "../schemas/api/signals.js";
+import { canonicalJson } from "../schemas/case-id.js";
 import type { SignalDefinition } from "../schemas/signal.js";
 import { type Act, recordHistory } from "./history.js";
 import { closeIncident } from "./incidents.js";
 import { findSignal, type StoredSignal, updateSignal } from "./signals.js";
 import { type Db, nextRevision } from "./store.js";
 
-const canonical = (value: unknown): string => canonicalize(JSON.parse(JSON.stringify(value))) ?? "";
-
 /** What decides a verdict. A script's file name and a judge's budget do not, and neither do line endings. */
 function detectorText({ scope, detector }: SignalDefinition): string {
   const judge = detector?.judge && { ...detector.judge, dailyBudgetUsd: undefined };
-  return canonical({ scope, rule: detector?.rule, source: detector?.source?.replaceAll("\r\n", "\n"), judge });
+  return canonicalJson({ scope, rule: detector?.rule, source: detector?.source?.replaceAll("\r\n", "\n"), judge });
 }
 
 type Plan = Pick<Applied, "change" | "detectorVersion">;
@@ -22,14 +20,17 @@ export function planApply(stored: StoredSignal | undefined, definition: SignalDe
   if (detectorText(stored.definition) !== detectorText(definition)) {
     return { change: "new version", detectorVersion: detectorVersion + 1 };
   }
-  return { change: canonical(stored.definition) === canonical(definition) ? "unchanged" : "updated", detectorVersion };
+  return {
+    change: canonicalJson(stored.definition) === canonicalJson(definition) ? "unchanged" : "updated",
+    detectorVersion,
+  };
 }
 
 function changedKeys(before: SignalDefinition, after: SignalDefinition): string {
   const old = new Map(Object.entries(before));
   const now = new Map(Object.entries(after));
   const keys = [...new Set([...old.keys(), ...now.keys()])];
-  return keys.filter((key) => canonical([old.get(key)]) !== canonical([now.get(key)])).join(", ");
+  return keys.filter((key) => canonicalJson([old.get(key)]) !== canonicalJson([now.get(key)])).join(", ");
 }
 
 export async function applySignal(tx: Db, definition: SignalDefinition, act: Act): Promise<Plan> {

@@ -28,6 +28,10 @@ export async function activeSignals(db: Db): Promise<StoredSignal[]> {
   return (await read(db)).filter((signal) => signal.status !== "ignored");
 }
 
+export async function resolvedSignalIds(db: Db): Promise<string[]> {
+  return (await db.selectFrom("signals").select("id").where("status", "=", "resolved").execute()).map(({ id }) => id);
+}
+
 export async function findSignal(db: Db, id: string): Promise<StoredSignal | undefined> {
   return (await read(db, id))[0];
 }
@@ -41,6 +45,25 @@ export async function getSignal(db: Db, id: string): Promise<StoredSignal> {
 
 export async function updateSignal(tx: Db, id: string, values: Partial<SignalRow>): Promise<void> {
   await tx.updateTable("signals").set(values).where("id", "=", id).execute();
+}
+
+export interface Seen {
+  version: number;
+  firstSeenMs: number;
+  lastSeenMs: number;
+}
+
+/** By signal id. What an older detector version saw is left out. */
+export async function widenSeen(tx: Db, seen: ReadonlyMap<string, Seen>): Promise<void> {
+  const rows = await tx.selectFrom("signals").select(["id", "detectorVersion", "firstSeenMs", "lastSeenMs"]).execute();
+  for (const stored of rows) {
+    const times = seen.get(stored.id);
+    if (times?.version !== stored.detectorVersion) continue;
+    await updateSignal(tx, stored.id, {
+      firstSeenMs: Math.floor(Math.min(times.firstSeenMs, stored.firstSeenMs ?? Infinity)),
+      lastSeenMs: Math.floor(Math.max(times.lastSeenMs, stored.lastSeenMs ?? 0)),
+    });
+  }
 }
 
 export function detectorOf(signal: StoredSignal): { signalId: string; version: number } {

@@ -64,6 +64,12 @@ for (const [engine, open] of Object.entries(engines)) {
       expect(await events("pager")).toEqual(["escalated", "recovered"]);
     });
 
+    test("an example that was cut inside an emoji can be applied again", async () => {
+      const examples = [{ session: { output: "a\ud83d" }, match: true }];
+      await apply({ examples });
+      expect(await apply({ examples })).toMatchObject({ change: "unchanged" });
+    });
+
     test("workers that fire at once open one incident", async () => {
       await apply();
       expect(new Set(await Promise.all([fire(), fire(), fire()])).size).toBe(1);
