@@ -1,5 +1,5 @@
-import { mkdirSync, renameSync, statSync, writeFileSync } from "node:fs";
-import { dirname, relative, resolve, sep } from "node:path";
+import { mkdirSync, readdirSync, renameSync, statSync, writeFileSync } from "node:fs";
+import { dirname, join, relative, resolve, sep } from "node:path";
 import type { z } from "zod";
 import { readText } from "../config/text-file.js";
 import { InputError, messageOf } from "../schemas/errors.js";
@@ -12,6 +12,14 @@ export function readWhole(file: string): string {
     throw new InputError(`${file} is over the limit of ${MAX_FILE_MB} MB. Split it into several files.`);
   }
   return readText(file);
+}
+
+/** The path itself, or for a folder its files with this ending, by name. */
+export function filesAt(path: string, ending: string): string[] {
+  if (!statSync(path, { throwIfNoEntry: false })?.isDirectory()) return [path];
+  const names = readdirSync(path).filter((name) => name.toLowerCase().endsWith(ending) && !name.startsWith("."));
+  if (names.length === 0) throw new InputError(`${path} holds no ${ending} file.`);
+  return names.sort().map((name) => join(path, name));
 }
 
 /** `place` names the file, or the line of one. */

@@ -1,7 +1,7 @@
 import { randomBytes } from "node:crypto";
 import { createRedactor, type Redactor } from "../collector/redaction/redactor.js";
 import { loadConfig } from "../config/settings.js";
-import type { AcceptedAnswer, ToolExchange } from "../schemas/case.js";
+import type { AcceptedAnswer, AgentAnswer, CaseInput, ToolExchange } from "../schemas/case.js";
 import type { CaseRun, Evidence, RunFailure } from "../schemas/evidence.js";
 import type { Json } from "../schemas/records.js";
 
@@ -27,6 +27,44 @@ export function scrubCall<Call extends ToolExchange>(redactor: Redactor, call: C
     arguments: scrubValue(redactor, call.arguments),
     result: scrubValue(redactor, call.result),
     error: scrubText(redactor, call.error),
+  };
+}
+
+export function scrubInput(redactor: Redactor, { messages, tools, toolResults, context }: CaseInput): CaseInput {
+  return {
+    messages: messages.map(({ role, content, toolCalls }) => ({
+      role,
+      content: redactor.text(content),
+      toolCalls: toolCalls?.map((call) => scrubCall(redactor, call)),
+    })),
+    tools: tools?.map((tool) => scrubValue(redactor, tool)),
+    toolResults: toolResults?.map((call) => scrubCall(redactor, call)),
+    context: {
+      ...context,
+      userId: context?.userId && redactor.userId(context.userId),
+      attributes: Object.fromEntries(
+        Object.entries(context?.attributes ?? {}).map(([key, value]) => [
+          key,
+          redactor.field(key, scrubValue(redactor, value) ?? null),
+        ]),
+      ),
+    },
+  };
+}
+
+export function scrubAnswer(redactor: Redactor, answer: AgentAnswer): AgentAnswer {
+  const text = <Text extends string | null | undefined>(value: Text): Text | string => scrubText(redactor, value);
+  return {
+    ...answer,
+    output: text(answer.output),
+    messages: answer.messages?.map((message) => ({ ...message, content: text(message.content) })),
+    toolCalls: answer.toolCalls?.map((call) => scrubCall(redactor, call)),
+    modelCalls: answer.modelCalls?.map((call) => ({ ...call, output: text(call.output), error: text(call.error) })),
+    retrievals: answer.retrievals?.map((one) => ({
+      ...one,
+      query: text(one.query),
+      documents: one.documents?.map((found) => ({ ...found, id: text(found.id), content: text(found.content) })),
+    })),
   };
 }
 

@@ -1,9 +1,11 @@
 import { existsSync } from "node:fs";
 import { setTimeout as sleep } from "node:timers/promises";
 import { describe, expect, it, onTestFinished } from "vitest";
+import { createRedactor } from "../../src/collector/redaction/redactor.js";
 import { mergeIntoDataset, readDataset } from "../../src/regression/dataset.js";
 import type { Agent } from "../../src/regression/replay/agent.js";
 import { type ReplayOptions, replay } from "../../src/regression/replay/replay.js";
+import { RedactionSettings } from "../../src/schemas/config/privacy.js";
 import { startMockJudge } from "../support/mock-judge.js";
 import { otlp, turn } from "../support/traffic.js";
 import { createProject, jsonLines } from "./project.js";
@@ -135,6 +137,31 @@ describe("an agent that is a function", () => {
     expect(await outcomeOf({ agent: pays(375, "paid 375") }, project)).toBe("passed");
   });
 
+  it("meets expectations by what it really said, while the detector compares pseudonyms", async () => {
+    const address = "help@shop-mail.com";
+    const agent = () => `Write to ${address}`;
+    const input = { messages: [{ role: "user", content: `Write to ${address}` }] };
+    const expecting = (expect: object) => shop([{ name: "n", suite: "own", input, expect }]);
+    expect(await outcomeOf({ agent }, expecting({ output: agent() }))).toBe("passed");
+    const project = expecting({ rule: `!output.contains("${address}")` });
+    expect(await outcomeOf({ agent }, project)).toBe("failed ExpectationFailed");
+    expect(project.read("replay.json")).not.toContain(address);
+
+    const rule = 'output == messages[0].text && output.contains("redacted")';
+    const parrot = shop([{ name: "n", input }], { ...SIGNAL, scope: undefined, detector: { rule } });
+    expect(await outcomeOf({ agent }, parrot)).toBe("failed DetectorMatch");
+  });
+
+  it("gets the recording of a call whose argument was redacted with the project's key", async () => {
+    const redaction = RedactionSettings.parse({});
+    const key = "a key that only tests use";
+    const to = createRedactor({ ...redaction, key }).text("desk@shop-mail.com");
+    const project = shop([{ ...CASE, input: { ...CASE.input, toolResults: [{ ...RIGHT, arguments: { to } }] } }]);
+    project.write("signals.yaml", { redaction: { key } });
+    const agent: Agent = (_, { callTool }) => callTool("pay", { to: "desk@shop-mail.com" }).then(() => "Done.");
+    expect(await outcomeOf({ agent, config: project.path("signals.yaml") }, project)).toBe("passed");
+  });
+
   it("is scored by a judge whatever its sample, which sees only scrubbed text", async () => {
     const judge = await startMockJudge();
     onTestFinished(judge.close);
@@ -227,7 +254,7 @@ describe("an agent that is a command", () => {
     const project = createProject({ "signals/one.yaml": SIGNAL, [DATASET]: jsonLines(CASE) + other });
     const args = [
       "replay",
-      DATASET,
+      "datasets",
       "--command",
       node(project, 'console.log(\'{"output": "Please pay at the desk."}\')'),
     ];

@@ -5,11 +5,10 @@ import { caseId } from "../../schemas/case-id.js";
 import type { CaseRun } from "../../schemas/evidence.js";
 import type { Session } from "../../schemas/session.js";
 import type { SignalDefinition } from "../../schemas/signal.js";
-import { scrubAnswer } from "../replay/agent.js";
 import { DETECTOR_MATCH, EXPECTATION_FAILED } from "../replay/failures.js";
 import { answerIn, inputAt, turnCount } from "../replay/from-session.js";
 import type { Scorer } from "../replay/score.js";
-import { scrubCall, scrubText, scrubValue } from "../scrub.js";
+import { scrubAnswer, scrubInput, scrubText } from "../scrub.js";
 
 const NAME_CHARS = 60;
 /** Each turn that is tried is one run of the detector, which for a judge is a paid call. */
@@ -51,28 +50,12 @@ function ordered(session: Session): Session {
   return { ...session, ...work, messages: [...before, ...numbered([...messages.slice(opening), ...closing])] };
 }
 
-/** Stored sessions were redacted on arrival, but perhaps under older settings, and examples never were. */
-function scrubInput({ redactor, signal }: Cutter, { messages, tools, toolResults, context }: CaseInput): CaseInput {
-  const asked = JSON.stringify([signal.scope, signal.detector, signal.replay]);
-  const attributes = Object.entries(context?.attributes ?? {}).filter(
+function withoutMachine(input: CaseInput, { scope, detector, replay }: SignalDefinition): CaseInput {
+  const asked = JSON.stringify([scope, detector, replay]);
+  const attributes = Object.entries(input.context?.attributes ?? {}).filter(
     ([key]) => !MACHINE_ATTRIBUTE.test(key) || asked.includes(key),
   );
-  return {
-    messages: messages.map(({ role, content, toolCalls }) => ({
-      role,
-      content: redactor.text(content),
-      toolCalls: toolCalls?.map((call) => scrubCall(redactor, call)),
-    })),
-    tools: tools?.map((tool) => scrubValue(redactor, tool)),
-    toolResults: toolResults?.map((call) => scrubCall(redactor, call)),
-    context: {
-      ...context,
-      userId: context?.userId && redactor.userId(context.userId),
-      attributes: Object.fromEntries(
-        attributes.map(([key, value]) => [key, redactor.field(key, scrubValue(redactor, value) ?? null)]),
-      ),
-    },
-  };
+  return { ...input, context: { ...input.context, attributes: Object.fromEntries(attributes) } };
 }
 
 /** With no scope and no `replay.expect`, an agent could pass by never calling the tool that failed. */
@@ -91,7 +74,8 @@ function expectationOf(
 function caseAt(cutter: Cutter, candidate: Candidate, turn: number): Case {
   const { signal, detectorVersion, redactor } = cutter;
   const { session, kind } = candidate;
-  const input = scrubInput(cutter, inputAt(session, turn));
+  // Stored sessions were redacted on arrival, but perhaps under older settings, and examples never were.
+  const input = scrubInput(redactor, withoutMachine(inputAt(session, turn), signal));
   const baseline = scrubAnswer(redactor, answerIn(session, turn));
   const asked = (input.messages.at(-1)?.content ?? "").replace(/\s+/g, " ").trim();
   const words = asked.length > NAME_CHARS ? `${asked.slice(0, NAME_CHARS).toWellFormed()}…` : asked;

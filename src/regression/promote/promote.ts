@@ -117,7 +117,7 @@ export async function promoteCases(
   // A judge's calls count against its budget. Its answers are kept under the session, so that erasure finds them.
   const runner = await createStoredRunner(promoter, unsampled);
   const cutterFor = (sessionKey: string | null): Cutter => {
-    const score = createScorer(definition, (session) => runner.run(sessionKey ?? "example", session));
+    const score = createScorer(definition, (session) => runner.run(sessionKey ?? "example", session), redactor);
     return { signal: definition, detectorVersion, redactor, score };
   };
   const rows = await readCaseRows(store.db, signal.id);

@@ -1,8 +1,6 @@
 /** What replay asks of an agent, and how it reads the answer. */
 import { z } from "zod";
-import type { Redactor } from "../../collector/redaction/redactor.js";
 import { AgentAnswer, type AgentRequest, type ToolExchange } from "../../schemas/case.js";
-import { scrubCall, scrubText } from "../scrub.js";
 import { AgentFailure } from "./failures.js";
 import { isAnswered } from "./recorded-tools.js";
 
@@ -55,21 +53,4 @@ export function checkAnswer(given: unknown): AgentAnswer {
       throw new AgentFailure("BadAnswer", `The answer has ${key}, which must be spelt ${meant}.`);
   }
   return result.data;
-}
-
-/** In production a detector sees only redacted text. So it does here, and so does a judge's provider. */
-export function scrubAnswer(redactor: Redactor, answer: AgentAnswer): AgentAnswer {
-  const text = <Text extends string | null | undefined>(value: Text): Text | string => scrubText(redactor, value);
-  return {
-    ...answer,
-    output: text(answer.output),
-    messages: answer.messages?.map((message) => ({ ...message, content: text(message.content) })),
-    toolCalls: answer.toolCalls?.map((call) => scrubCall(redactor, call)),
-    modelCalls: answer.modelCalls?.map((call) => ({ ...call, output: text(call.output), error: text(call.error) })),
-    retrievals: answer.retrievals?.map((one) => ({
-      ...one,
-      query: text(one.query),
-      documents: one.documents?.map((found) => ({ ...found, id: text(found.id), content: text(found.content) })),
-    })),
-  };
 }

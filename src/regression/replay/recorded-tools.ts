@@ -1,8 +1,10 @@
 /** Answers a replayed agent's tool calls from the case, or else from the user's stub. Never from a live tool. */
 import { objectOf } from "../../collector/json.js";
+import type { Redactor } from "../../collector/redaction/redactor.js";
 import { readsAsError } from "../../detectors/assembly/tool-calls.js";
 import type { AgentAnswer, Case, ToolExchange, ToolReply } from "../../schemas/case.js";
 import { canonicalJson } from "../../schemas/case-id.js";
+import { scrubCall } from "../scrub.js";
 
 export interface StubCall {
   name: string;
@@ -49,14 +51,18 @@ export interface RecordedTools {
   settle(reported: AgentAnswer["toolCalls"]): Promise<Settled>;
 }
 
-export function recordedTools({ id, input }: Case, stub: Stub | undefined): RecordedTools {
+export function recordedTools({ id, input }: Case, stub: Stub | undefined, redactor: Redactor): RecordedTools {
   const recordings = new Map<string, ToolExchange[]>();
   for (const one of input.toolResults ?? [])
     recordings.set(callKey(one), [...(recordings.get(callKey(one)) ?? []), one]);
   const served: ToolExchange[] = [];
 
+  // An agent may know a value, such as its shop's address, of which a promoted case has only the pseudonym.
+  const recordingsOf = (made: ToolExchange): ToolExchange[] | undefined =>
+    recordings.get(callKey(made)) ?? recordings.get(callKey(scrubCall(redactor, made)));
+
   async function answer(made: ToolExchange): Promise<ToolExchange> {
-    const queue = recordings.get(callKey(made));
+    const queue = recordingsOf(made);
     // Equal calls get the recorded answers in order, and then the last one again.
     const recorded = queue && queue.length > 1 ? queue.shift() : queue?.[0];
     const reply = recorded ?? (await stub?.({ name: made.name, arguments: made.arguments, caseId: id }));
@@ -82,7 +88,7 @@ export function recordedTools({ id, input }: Case, stub: Stub | undefined): Reco
         else if (!isAnswered(made)) calls.push(await answer(made));
         else {
           const error = errorIn(made);
-          if (error && !recordings.has(key)) unexplained ??= made;
+          if (error && !recordingsOf(made)) unexplained ??= made;
           calls.push({ ...made, error });
         }
       }

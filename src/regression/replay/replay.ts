@@ -4,13 +4,14 @@ import { InputError } from "../../schemas/errors.js";
 import { EVIDENCE_FORMAT, type ReplayReport } from "../../schemas/evidence.js";
 import { type DatasetFile, readDataset } from "../dataset.js";
 import { writeEvidence } from "../evidence.js";
-import { portablePath, writeWhole } from "../files.js";
+import { filesAt, portablePath, writeWhole } from "../files.js";
 import { EVIDENCE_FOLDER, REPLAY_REPORT } from "../paths.js";
 import { checkRunOptions, createCaseRunner, type RunOptions } from "./run-case.js";
 
 const MAX_CONCURRENCY = 256;
 
 export interface ReplayOptions extends RunOptions {
+  /** Files, or folders of `.jsonl` files. */
   datasets: string[];
   /** How many runs go at once. The default is 4. */
   concurrency?: number | undefined;
@@ -39,7 +40,9 @@ export async function replay(options: ReplayOptions): Promise<ReplayReport> {
   if (!Number.isInteger(concurrency) || concurrency < 1 || concurrency > MAX_CONCURRENCY) {
     throw new InputError(`concurrency must be from 1 to ${MAX_CONCURRENCY}.`);
   }
-  const files = new Map(options.datasets.map((file) => [portablePath(file), file]));
+  const files = new Map(
+    options.datasets.flatMap((path) => filesAt(path, ".jsonl")).map((file) => [portablePath(file), file]),
+  );
   if (files.has(portablePath(reportFile)))
     throw new InputError(`The report would overwrite the dataset ${reportFile}.`);
   // If this replay stops half way, the last one's report must not pass for it.

@@ -1,5 +1,5 @@
 import { once } from "node:events";
-import type { Redactor } from "../../collector/redaction/redactor.js";
+import { createRedactor } from "../../collector/redaction/redactor.js";
 import { loadConfig } from "../../config/settings.js";
 import { type AgentRequest, CASE_FORMAT, type Case } from "../../schemas/case.js";
 import { InputError, messageOf } from "../../schemas/errors.js";
@@ -7,7 +7,7 @@ import { type CaseRun, EVIDENCE_FORMAT, type ReplayReport } from "../../schemas/
 import type { DatasetFile } from "../dataset.js";
 import { portablePath } from "../files.js";
 import { projectRedactor, scrubEvidence } from "../scrub.js";
-import { type Agent, checkAnswer, type Driver, functionDriver, scrubAnswer } from "./agent.js";
+import { type Agent, checkAnswer, type Driver, functionDriver } from "./agent.js";
 import { AgentFailure } from "./failures.js";
 import { recordedTools, type Stub } from "./recorded-tools.js";
 import { type Answered, transcriptOf } from "./score.js";
@@ -52,13 +52,15 @@ export function checkRunOptions({ agent, command, runs = 1, timeoutMs = DEFAULT_
   if (!(timeoutMs >= 1 && timeoutMs <= MAX_TIMEOUT_MS)) throw new InputError("The timeout must be from 1ms to 24h.");
 }
 
-async function driverOf({ agent, command = "", config }: RunOptions, redactor: Redactor): Promise<Driver> {
+async function driverOf({ agent, command = "", config }: RunOptions): Promise<Driver> {
   if (agent) return functionDriver(agent);
   const [{ commandDriver }, { createCollector }] = await Promise.all([
     import("./command.js"),
     import("../../collector/collector.js"),
   ]);
   const settings = loadConfig({ file: config, only: ["attributes", "controlFlowErrors"] });
+  // Spans are read as they were sent, like a JSON answer. Scoring scrubs both.
+  const redactor = createRedactor({ ...settings.redaction, enabled: false, key: "" });
   return commandDriver(command, createCollector({ config: settings, redactor }));
 }
 
@@ -91,9 +93,9 @@ export function isGood({ runs, minPassRate }: Pick<CaseResult, "runs" | "minPass
 
 export async function createCaseRunner(dataset: DatasetFile, options: RunOptions): Promise<CaseRunner> {
   const { stub, timeoutMs = DEFAULT_TIMEOUT_MS } = options;
-  const checks = await loadChecks(dataset, options);
   const redactor = projectRedactor(options.config);
-  const drive = await driverOf(options, redactor);
+  const checks = await loadChecks(dataset, options, redactor);
+  const drive = await driverOf(options);
 
   async function answerOf(subject: Case, run: number, signal: AbortSignal): Promise<Answered> {
     const { id, suite, name, input } = subject;
@@ -102,12 +104,13 @@ export async function createCaseRunner(dataset: DatasetFile, options: RunOptions
     const tools = recordedTools(
       subject,
       typeof stub === "string" ? (await import("./command.js")).commandStub(stub, signal) : stub,
+      redactor,
     );
     const startMs = performance.now();
     const answer = checkAnswer(await drive(request, tools.call, signal));
     const durationMs = answer.durationMs ?? Math.round(performance.now() - startMs);
     const { toolCalls, unexplained } = await tools.settle(answer.toolCalls);
-    return { ...scrubAnswer(redactor, { ...answer, durationMs, toolCalls }), unexplained };
+    return { ...answer, durationMs, toolCalls, unexplained };
   }
 
   return {

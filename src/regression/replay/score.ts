@@ -1,4 +1,5 @@
 /** Decides whether an answer passes a case. Promotion uses it too, on what production did. */
+import type { Redactor } from "../../collector/redaction/redactor.js";
 import { compileCondition } from "../../detectors/compile.js";
 import type { Runner } from "../../detectors/judge/direct.js";
 import type { AcceptedAnswer, AgentAnswer, Case, ToolExchange } from "../../schemas/case.js";
@@ -8,6 +9,7 @@ import type { Session } from "../../schemas/session.js";
 import type { SignalDefinition } from "../../schemas/signal.js";
 import type { Occurrence } from "../../schemas/verdict.js";
 import { isAccepted } from "../dataset.js";
+import { scrubAnswer, scrubInput } from "../scrub.js";
 import { DETECTOR_MATCH, EXPECTATION_FAILED, OUTPUT_MISMATCH } from "./failures.js";
 import { isAnswered, type Settled } from "./recorded-tools.js";
 import { type Replayed, toSession } from "./to-session.js";
@@ -35,6 +37,7 @@ const inconclusive = (errorClass: string, message: string, detail?: string): Pro
 });
 
 const OUT_OF_SCOPE = "The agent did nothing that the signal's scope covers, so the detector was not put to the test.";
+const NO_ANSWER_HELP = 'The last text for the user is read from "output" in a JSON answer, or else from the spans.';
 
 /** The tool calls and texts of an answer, as a reviewer reads and compares them. */
 export function transcriptOf({ output, messages = [], toolCalls = [] }: AgentAnswer): string {
@@ -66,15 +69,23 @@ function unmetRule(rule: string | undefined, turn: Session): Problem | undefined
   }
 }
 
-function wrongOutput(expected: string | undefined, { output }: Session): Problem | undefined {
-  if (expected !== "" && !output.trim()) return failed("NoAnswer", "The agent said nothing.");
-  return expected === undefined || output === expected
+/** A person writes the expected text as it is said, and an accepted variation has it scrubbed. */
+function wrongOutput(expected: string | undefined, said: string, scrubbed: string): Problem | undefined {
+  if (expected !== "" && !said.trim()) return failed("NoAnswer", "The agent said nothing.", NO_ANSWER_HELP);
+  return expected === undefined || expected === said || expected === scrubbed
     ? undefined
     : failed(OUTPUT_MISMATCH, "The text is not the expected one.");
 }
 
-/** Without a signal, only the case's own `expect` decides. */
-export function createScorer(signal: SignalDefinition | undefined, detect: Runner | undefined): Scorer {
+/**
+ * The detector sees redacted text, as in production, and so does a judge's provider. Expectations see what was really
+ * said, or none could name an address or a number. Without a signal, only the case's own `expect` decides.
+ */
+export function createScorer(
+  signal: SignalDefinition | undefined,
+  detect: Runner | undefined,
+  redactor: Redactor,
+): Scorer {
   const scope = signal?.scope ? compileCondition(signal.scope) : () => true;
 
   /** Earlier turns can keep a session in scope while the agent avoids the matter in this one. */
@@ -101,20 +112,21 @@ export function createScorer(signal: SignalDefinition | undefined, detect: Runne
   }
 
   return async (subject, answer) => {
-    const { expect } = subject;
-    const replayed = toSession(subject.id, subject.input, answer);
-    const { turn } = replayed;
-    const toolCalls = (answer.toolCalls ?? []).map((call) => ({ name: call.name, arguments: call.arguments }));
-    const given: AcceptedAnswer = { output: turn.output, toolCalls };
-    const shown = { output: transcriptOf(answer), answer: given };
+    const { id, input, expect } = subject;
+    const { turn } = toSession(id, input, answer);
+    const scrubbed = scrubAnswer(redactor, answer);
+    const replayed = toSession(id, scrubInput(redactor, input), scrubbed);
+    const toolCalls = (scrubbed.toolCalls ?? []).map((call) => ({ name: call.name, arguments: call.arguments }));
+    const given: AcceptedAnswer = { output: replayed.turn.output, toolCalls };
+    const shown = { output: transcriptOf(scrubbed), answer: given };
     if (isAccepted(expect, given)) return { status: "passed", ...shown };
     const problem =
-      unanswered(answer.toolCalls?.find((call) => !isAnswered(call))) ??
+      unanswered(scrubbed.toolCalls?.find((call) => !isAnswered(call))) ??
       (await detected(subject, replayed)) ??
       unanswered(answer.unexplained) ??
       unmetRule(signal?.replay.expect, turn) ??
       unmetRule(expect.rule, turn) ??
-      wrongOutput(expect.output, turn);
+      wrongOutput(expect.output, turn.output, given.output);
     if (!problem) return { status: "passed", ...shown };
     const { status, ...failure } = problem;
     return { status, failure: { assertion: signal?.id ?? subject.suite, ...failure }, ...shown };

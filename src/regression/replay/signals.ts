@@ -1,6 +1,7 @@
 /** Finds the signal whose detector scores each case. */
 import { existsSync } from "node:fs";
 import { dirname, join } from "node:path";
+import type { Redactor } from "../../collector/redaction/redactor.js";
 import { loadConfig } from "../../config/settings.js";
 import { compileCondition } from "../../detectors/compile.js";
 import { createRunner, type Runner } from "../../detectors/judge/direct.js";
@@ -46,6 +47,7 @@ function runnerOf(signal: SignalDefinition, config: string | undefined): Promise
 export async function loadChecks(
   { file, cases }: DatasetFile,
   { signals, config }: { signals?: string[] | undefined; config?: string | undefined },
+  redactor: Redactor,
 ): Promise<Map<string, Check>> {
   const definitions = (await loadSignalFiles(signals ?? usualFolders(file))).map(({ definition }) => definition);
   const scorers = new Map<SignalDefinition | undefined, Scorer>();
@@ -53,7 +55,7 @@ export async function loadChecks(
   for (const one of cases.filter(({ skip }) => !skip)) {
     const signal = definitions.find(({ id }) => id === (one.source?.signal ?? one.suite));
     assertDecidable(one, signal, file);
-    const score = scorers.get(signal) ?? createScorer(signal, signal && (await runnerOf(signal, config)));
+    const score = scorers.get(signal) ?? createScorer(signal, signal && (await runnerOf(signal, config)), redactor);
     scorers.set(signal, score);
     checks.set(one.id, { signal, score });
   }

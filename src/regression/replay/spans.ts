@@ -3,7 +3,7 @@ import { unzipSync } from "node:zlib";
 import { Hono } from "hono";
 import type { Collector } from "../../collector/collector.js";
 import { MAX_REQUEST_BYTES } from "../../collector/limits.js";
-import { successBody } from "../../collector/otlp/replies.js";
+import { CONTENT_TYPES, encodingOf, successBody } from "../../collector/otlp/replies.js";
 import { assembleSession } from "../../detectors/assembly/assemble.js";
 import { sessionRecordsOf } from "../../detectors/assembly/batches.js";
 import type { AgentAnswer, AgentRequest } from "../../schemas/case.js";
@@ -41,7 +41,7 @@ export function createSpanReceiver(collector: Collector): SpanReceiver {
   const app = new Hono();
   for (const kind of ["traces", "logs", "metrics"] as const) {
     app.post(`/v1/${kind}`, async (c) => {
-      const encoding = c.req.header("content-type")?.includes("json") ? "json" : "protobuf";
+      const encoding = encodingOf(c.req.header("content-type")) ?? "protobuf";
       const sent = Buffer.from(await c.req.arrayBuffer());
       try {
         const isPacked = /gzip|deflate/i.test(c.req.header("content-encoding") ?? "");
@@ -50,7 +50,7 @@ export function createSpanReceiver(collector: Collector): SpanReceiver {
       } catch (error) {
         throw new AgentFailure("BadAnswer", `An export could not be read: ${messageOf(error)}`);
       }
-      const headers = { "content-type": encoding === "json" ? "application/json" : "application/x-protobuf" };
+      const headers = { "content-type": CONTENT_TYPES[encoding] };
       return new Response(successBody("traces", encoding, {}), { headers });
     });
   }
