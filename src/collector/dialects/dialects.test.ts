@@ -171,7 +171,16 @@ describe("where the messages are", () => {
       "OpenInference's parts",
       {
         "openinference.span.kind": "LLM",
-        "input.value": json({ messages: OPENAI }),
+        "llm.input_messages.0.message.role": "user",
+        "llm.input_messages.0.message.content": "Weather?",
+        "llm.input_messages.1.message.role": "assistant",
+        "llm.input_messages.1.message.contents.0.message_content.type": "tool_use",
+        "llm.input_messages.1.message.contents.0.tool_call.id": "c",
+        "llm.input_messages.1.message.contents.0.tool_call.function.name": "weather",
+        "llm.input_messages.1.message.contents.0.tool_call.function.arguments": json(ARGUMENTS),
+        "llm.input_messages.2.message.role": "tool",
+        "llm.input_messages.2.message.tool_call_id": "c",
+        "llm.input_messages.2.message.content": '{"rain":true}',
         "llm.output_messages.0.message.contents.0.message_content.type": "text",
         "llm.output_messages.0.message.contents.0.message_content.text": "Rain.",
       },
@@ -295,6 +304,13 @@ describe("evidence", () => {
     expect(sessionOf(chat([], [], { "gen_ai.response.finish_reasons": [sent] })).modelCalls).toMatchObject([
       { finishReason },
     ]);
+  });
+
+  it("leaves out LlamaIndex's preparation of a call, and its wrapping of a result", () => {
+    const kind = (name: string) => ({ "openinference.span.kind": name });
+    expect(sessionOf(kind("LLM"), { name: "OpenAI._prepare_chat_with_tools" }).modelCalls).toEqual([]);
+    const wrapped = json({ blocks: [], tool_name: "weather", raw_output: { rain: true }, is_error: false });
+    expect(sessionOf({ ...kind("TOOL"), "output.value": wrapped }).toolCalls[0]?.result).toEqual({ rain: true });
   });
 
   it("does not take an embedding for a model call", () => {

@@ -32,7 +32,7 @@ export const genAi: Dialect = {
     responseModel: ["gen_ai.response.model"],
     promptName: ["gen_ai.prompt.name"],
     promptVersion: ["gen_ai.prompt.version"],
-    finishReason: ["gen_ai.response.finish_reasons", "gen_ai.response.finish_reason"],
+    finishReason: ["gen_ai.response.finish_reasons", "gen_ai.response.finish_reason", "anthropic.message.stop_reason"],
     inputTokens: ["gen_ai.usage.input_tokens", "gen_ai.usage.prompt_tokens"],
     outputTokens: ["gen_ai.usage.output_tokens", "gen_ai.usage.completion_tokens"],
     cacheReadTokens: ["gen_ai.usage.cache_read.input_tokens", "gen_ai.usage.cache_read_input_tokens"],

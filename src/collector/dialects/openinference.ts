@@ -12,11 +12,17 @@ const KINDS = new Map<unknown, Kind>([
   ["AGENT", "agent"],
 ]);
 
+/** A call among the parts has its type in `message_content`, and its fields beside that. */
+function toPart(item: Json): Json {
+  const { message_content, tool_call } = objectOf(item);
+  return tool_call ? { ...objectOf(tool_call), type: "tool_call" } : { type: "text", ...objectOf(message_content) };
+}
+
 function toMessage(item: Json): Json {
   const { contents, content, tool_calls, function_call_name, function_call_arguments_json, ...message } = objectOf(
     objectOf(item).message,
   );
-  const parts = listOf(contents).map((part) => ({ type: "text", ...objectOf(objectOf(part).message_content) }));
+  const parts = listOf(contents).map(toPart);
   const calls = listOf(tool_calls).map((call) => objectOf(call).tool_call ?? null);
   if (function_call_name && !calls.length)
     calls.push({ name: function_call_name, arguments: function_call_arguments_json ?? "" });
@@ -28,7 +34,8 @@ export const openInference: Dialect = {
   marks: /^(?:openinference\.span\.kind$|llm\.(?:model_name$|token_count\.|(?:in|out)put_messages\.))/,
   keys: {
     provider: ["llm.provider", "llm.system"],
-    responseModel: ["llm.model_name", "embedding.model_name"],
+    requestModel: ["llm.request.model_name"],
+    responseModel: ["llm.response.model_name", "llm.model_name", "embedding.model_name"],
     promptName: ["llm.prompt_template.name", "prompt.id"],
     promptVersion: ["llm.prompt_template.version"],
     finishReason: ["llm.finish_reason"],
@@ -45,13 +52,18 @@ export const openInference: Dialect = {
   },
   content:
     /^(?:llm\.(?:(?:in|out)put_messages|prompts|choices|tools|invocation_parameters|function_call|prompt_template\.(?:template|variables))|retrieval\.documents|reranker\.|embedding\.embeddings)/,
-  read({ attributes, cut }, facts) {
+  read({ name, attributes, cut }, facts) {
     const kind = stringOf(attributes.get("openinference.span.kind"))?.toUpperCase();
+    // LlamaIndex gives every method of a model this kind, also the one that only builds the request.
+    if (kind === "LLM" && name.includes("._prepare_")) facts.kind ??= "other";
     facts.kind ??= kind === undefined ? "model" : (KINDS.get(kind) ?? "other");
     const metadata = fieldsOf(attributes.get("metadata"));
     facts.sessionId ??= metadata.session_id ?? metadata.conversation_id ?? metadata.thread_id;
     facts.userId ??= metadata.user_id;
     if (facts.kind === "retrieval") facts.documents ??= unflatten(attributes, "retrieval.documents");
+    // LlamaIndex wraps a tool's result in a record of the whole call.
+    const output = facts.kind === "tool" ? fieldsOf(facts.output) : {};
+    if (output.tool_name && output.is_error === false) facts.toolResult ??= output.raw_output;
     if (facts.kind !== "model") return;
     const parameters = fieldsOf(attributes.get("llm.invocation_parameters"));
     facts.requestModel ??= parameters.model ?? parameters.model_name ?? metadata.ls_model_name;
