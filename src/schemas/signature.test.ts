@@ -63,6 +63,7 @@ const CAUSES = [
   ["no seat on ID", '{"error":{"message":"no seat on ICE229"}}', "\u001b[31mno seat on TGV001\u001b[39m"],
   ["/items/N Required", '[\n {"path":["items",3],"message":"Required"}\n]'],
   ["no account for EMAIL", "no account for a.b@example.com"],
+  ["no patient ID", "no patient redacted_kqzhwbdmrtxa"],
 ];
 
 describe("normaliseMessage", () => {
@@ -71,7 +72,9 @@ describe("normaliseMessage", () => {
   });
 
   it("makes paths relative to the checkout", () => {
-    expect(normaliseMessage("no /My Work/app/prompts/a.txt", { root: "/My Work/app" })).toBe("no prompts/a.txt");
+    for (const folder of ["/My Work/app", "file:///My%20Work/app"]) {
+      expect(normaliseMessage(`no ${folder}/prompts/a.txt`, { root: "/My Work/app" })).toBe("no prompts/a.txt");
+    }
   });
 
   it("removes a known output that has no quotes", () => {

@@ -1,3 +1,4 @@
+import { pathToFileURL } from "node:url";
 import { sha256 } from "./case-id.js";
 import { GAP, withoutQuoted } from "./quoted-text.js";
 
@@ -56,6 +57,8 @@ const STEPS: [RegExp, string][] = [
   [/\{.*\}/, `{${GAP}}`],
   [/\[[^[\]]*[",][^[\]]*\]/g, `[${GAP}]`],
   [/(?<![\w.+-])[\w.+-]+@[\w-]+(?:\.[\w-]+)+/g, "EMAIL"],
+  // The redactor's pseudonyms differ from value to value, and from key to key.
+  [/redacted_[a-z]{12}/g, "ID"],
   [/(?<![\w./:\\-])(?:file:\/\/)?(?:[A-Za-z]:)?(?:[\\/][^\s\\/:"]+)+[\\/]([^\s\\/:"]+\.[A-Za-z]\w{0,4})\b/g, "$1"],
   [/(?<=\/)\d+(?![\w.-])/g, "N"],
   [/(?<![a-z\d])[\da-f]{8}(?:-[\da-f]{4}){3}-[\da-f]{12}(?![a-z\d])/gi, "ID"],
@@ -110,7 +113,7 @@ export function normaliseMessage(message: string, { root, output }: NormaliseOpt
   text = text.slice(0, MAX_READ).replace(COLOUR, "").replaceAll("\r\n", "\n").trim().replace(PYTHON_TRACEBACK, "");
   text = withoutJsonBody(text.split(STACK_FRAME, 1)[0] ?? "");
   if (root && root.length > 1) {
-    for (const prefix of [`file://${root}/`, `${root}/`, `${root}\\`]) text = text.replaceAll(prefix, "");
+    for (const prefix of [`${pathToFileURL(root).href}/`, `${root}/`, `${root}\\`]) text = text.replaceAll(prefix, "");
   }
   text = headline(
     withoutQuoted(

@@ -28,7 +28,11 @@ function queueCommands(queue: Command): void {
     queue
       .command("build")
       .description("Group the failures of test runs into queue.html, queue.json and queue.md")
-      .option("--report <file...>", "one for each run: Vitest, Jest, JUnit, promptfoo or replay", [REPLAY_REPORT])
+      .option(
+        "--report <file...>",
+        "one for each run: Vitest, Jest, JUnit, promptfoo or replay; or a folder of JUnit files",
+        [REPLAY_REPORT],
+      )
       .option(
         "--exit-code <code...>",
         "the runner's exit code: one for all reports, or one for each",

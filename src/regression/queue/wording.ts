@@ -22,7 +22,8 @@ export const passHatKLine = ({ summary }: Queue): string =>
     .map((chance, index) => `pass^${index + 1} ${chance.toFixed(3)}`)
     .join(", ");
 
-const shellWord = (word: string): string => (/^[\w./:@=-]+$/.test(word) ? word : `'${word.replaceAll("'", "'\\''")}'`);
+export const shellWord = (word: string): string =>
+  /^[\w./:@=-]+$/.test(word) ? word : `'${word.replaceAll("'", "'\\''")}'`;
 
 /** The commands that clear the gate, ready to paste. */
 export interface Commands {

@@ -43,20 +43,25 @@ export function writeQueue(options: WriteQueueOptions): WrittenQueue {
   }
   const root = resolve(options.root);
   const redactor = projectRedactor(options.config);
-  const reports: Report[] = [];
   const unreadable: string[] = [];
-  const runs = files.map((file, index): QueueRun => {
+  const read = files.map((file): Report | undefined => {
     onProgress(`Reading ${file}`);
     try {
-      const report = readReport(file, root);
-      reports.push(report);
-      const cases = report.results.filter((result) => result.runs.length > 0).length;
-      return { report: file, cases, problem: problemOf(report, exitCodes[index] ?? exitCodes[0]) };
+      return readReport(file, root);
     } catch (error) {
       if (!(error instanceof InputError)) throw error;
       unreadable.push(error.message);
-      return { report: file, cases: 0, problem: "its report is missing or unreadable" };
+      return undefined;
     }
+  });
+  const reports = read.filter((report) => report !== undefined);
+  const runs = files.map((file, index): QueueRun => {
+    const report = read[index];
+    if (!report) return { report: file, cases: 0, problem: "its report is missing or unreadable" };
+    const cases = report.results.filter((result) => result.runs.length > 0).length;
+    const problem =
+      exitCodes.length > 1 ? problemOf(report, exitCodes[index]) : problemOf(report, exitCodes[0], reports);
+    return { report: file, cases, problem };
   });
 
   const notes: string[] = [];

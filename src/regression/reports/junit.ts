@@ -25,7 +25,7 @@ const TestCase = z.object({
   flakyError: faults,
   rerunFailure: faults,
   rerunError: faults,
-  skipped: elements(z.object({})),
+  skipped: elements(z.object({ "@type": text })),
   properties: elements(z.object({ property: elements(z.object({ "@name": text, "@value": text })) })),
 });
 type TestCase = z.infer<typeof TestCase>;
@@ -59,25 +59,30 @@ const parser = new XMLParser({
 const PYTEST_PHASE = /^failed on (setup|teardown) with "(.*)"$/s;
 /** These are the same for every condition, so the line of source says more. */
 const BARE_ASSERTION = /^(?:AssertionError: )?assert (?:not )?(?:False|True|None)(?:$|\n)/;
+const GO_PROGRESS = /^(?:=== (?:RUN|PAUSE|CONT|NAME) .*\n)+/;
 const COLLECTION_FAILURE = "collection failure";
 
 function runFrom(fault: Fault): CaseRun {
-  const body = fault["#text"] || fault.stackTrace.join("\n");
+  const body = (fault["#text"] || fault.stackTrace.join("\n")).replace(GO_PROGRESS, "");
   const [, phase, inPhase] = PYTEST_PHASE.exec(fault["@message"]) ?? [];
   const raised = fault["@message"] === COLLECTION_FAILURE && [...body.matchAll(/^E {3}(\S.*)/gm)].at(-1)?.[1];
   const source = BARE_ASSERTION.test(fault["@message"]) && [...body.matchAll(/^> +(assert .*)/gm)].at(-1)?.[1];
-  const message = raised || source || inPhase || fault["@message"];
+  // Go's reporters give every failure this one word.
+  const message = raised || source || inPhase || fault["@message"].replace(/^Failed$/, "");
   const failure = failureFromText(message || body || "The report gives no message.", fault["@type"]);
   return failedRun({ ...failure, assertion: phase ?? failure.assertion, detail: (message && body) || failure.detail });
 }
 
 function resultOf(test: TestCase, suiteName: string): TestResult {
-  const [fault] = [...test.failure, ...test.error];
+  // Node's runner reports the failure of a test that is still to do, and does not count it.
+  const isToDo = test.skipped.some((skip) => skip["@type"] === "todo");
+  const [fault] = isToDo ? [] : [...test.failure, ...test.error];
   const last = fault && runFrom(fault);
   const suite = test["@classname"] || suiteName;
   if (last?.failure && fault?.["@message"] === COLLECTION_FAILURE) return suiteError(test["@name"], last.failure);
   // Vitest and Surefire report a fault outside any test under the suite's own name, or under none.
-  if (last?.failure && [suite, ""].includes(test["@name"])) return suiteError(suite, last.failure);
+  const isOutside = !test["@name"] || (test["@name"] === suite && suite === suiteName);
+  if (last?.failure && isOutside) return suiteError(suite, last.failure);
   const retries = [...test.flakyFailure, ...test.flakyError, ...test.rerunFailure, ...test.rerunError].map(runFrom);
   const properties = test.properties.flatMap(({ property }) => property);
   return {

@@ -1,10 +1,11 @@
+import { basename } from "node:path";
 import { InputError } from "../../schemas/errors.js";
 import { ReplayReport } from "../../schemas/evidence.js";
-import { checked, parseJson, readWhole } from "../files.js";
+import { checked, filesAt, parseJson, readWhole } from "../files.js";
 import { fromJest, JestReport } from "./jest.js";
 import { fromJunit } from "./junit.js";
 import { fromPromptfoo, PromptfooReport } from "./promptfoo.js";
-import type { Report } from "./report.js";
+import { type Report, type TestResult, withDistinctNames } from "./report.js";
 
 function fromReplay({ cases }: ReplayReport): Report {
   return {
@@ -19,8 +20,7 @@ const JSON_FORMATS: Record<string, (json: unknown, file: string, root: string) =
   results: (json, file) => fromPromptfoo(checked(PromptfooReport, json, file)),
 };
 
-/** `root` is the folder that test files are named from. */
-export function readReport(file: string, root: string): Report {
+function readFile(file: string, root: string): Report {
   const text = readWhole(file).trim();
   if (!text) throw new InputError(`${file} is empty.`);
   if (text.startsWith("<")) return fromJunit(text, file);
@@ -30,18 +30,33 @@ export function readReport(file: string, root: string): Report {
   throw new InputError(`${file} is not a report of Vitest, Jest, promptfoo or \`signals replay\`, nor JUnit XML.`);
 }
 
+/** A folder of JUnit files is one run. `root` is the folder that test files are named from. */
+export function readReport(path: string, root: string): Report {
+  const files = filesAt(path, ".xml");
+  if (files[0] === path) return readFile(path, root);
+  // Maven and Gradle write one of these for each class, beside summaries in other formats.
+  const ofClasses = files.filter((file) => basename(file).startsWith("TEST-"));
+  const results = (ofClasses.length ? ofClasses : files).flatMap((file) => readFile(file, root).results);
+  return { results: withDistinctNames(results) };
+}
+
 /** Test runners exit with 1 for a failed test, and promptfoo with 100. */
 const FAILED_TEST_CODES = [1, 100];
 
-/** Why the run must not be taken at its word. A report can be all green after its runner has failed. */
-export function problemOf({ results, crash }: Report, exitCode = 0): string | undefined {
+/** A test that passed on its last try does not fail a runner. A repeat that failed does. */
+const failsRunner = ({ runs, evidence }: TestResult): boolean =>
+  (evidence ? runs : runs.slice(-1)).some(({ status }) => status !== "passed");
+
+/**
+ * Why the run must not be taken at its word. A report can be all green after its runner has failed. `sharing` are all
+ * the reports that the exit code stands for.
+ */
+export function problemOf(report: Report, exitCode = 0, sharing: Report[] = [report]): string | undefined {
+  const { results, crash } = report;
   if (crash) return crash;
   if (!results.some(({ runs, isSuiteError }) => runs.length && !isSuiteError)) return "it ran no case";
   if (exitCode === 0) return undefined;
   if (!FAILED_TEST_CODES.includes(exitCode)) return `the runner ended with exit code ${exitCode}`;
-  const isExplained = results.some(({ runs, evidence }) =>
-    // A test that passed on its last try does not fail a runner. A repeat that failed does.
-    (evidence ? runs : runs.slice(-1)).some(({ status }) => status !== "passed"),
-  );
+  const isExplained = sharing.some((one) => one.results.some(failsRunner));
   return isExplained ? undefined : `the runner ended with exit code ${exitCode}, but no test failed`;
 }

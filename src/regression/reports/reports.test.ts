@@ -52,6 +52,7 @@ describe("Jest and Vitest", () => {
     const unfinished = JSON.stringify(vitestReport({ a: null, b: "x" })).replace('"failed"', '"pending"');
     expect(problemOf(read(green), 0)).toBeUndefined();
     expect(problemOf(read(green), 1)).toMatch(/no test failed/);
+    expect(problemOf(read(green), 1, [read(green), read(vitestReport({ b: "x" }))])).toBeUndefined();
     expect(problemOf(read({ ...green, success: false }))).toMatch(/no test did/);
     expect(problemOf(read(vitestReport({ a: "x" })), 137)).toMatch(/exit code 137/);
     expect(problemOf(read(unfinished))).toMatch(/stopped before/);
@@ -62,10 +63,37 @@ describe("Jest and Vitest", () => {
 describe("JUnit", () => {
   it("decides from the test cases, not from the header's counts", () => {
     const report = read(
-      '<testsuite name="s" tests="0" failures="0"><testcase classname="c" name="c"><error type="LoadError">no</error></testcase></testsuite>',
+      '<testsuite name="c" tests="0" failures="0"><testcase classname="c" name="c"><error type="LoadError">no</error></testcase></testsuite>',
     );
     expect(outline(report)).toEqual(["c | (outside any test) | LoadError"]);
     expect(problemOf(report)).toBe("it ran no case");
+  });
+
+  it("keeps the name of a failed test that jest-junit also gives as its class", () => {
+    const report = read('<testsuite name="d"><testcase classname="d t" name="d t"><failure/></testcase></testsuite>');
+    expect(outline(report)).toEqual(["d t | d t | Error"]);
+  });
+
+  it("finds the cause of a Go failure in its output, and skips a to-do that fails", () => {
+    const { results } = read(`<testsuite name="s">
+      <testcase name="go"><failure message="Failed">=== RUN   TestA\n    a_test.go:3: no refund</failure></testcase>
+      <testcase name="node"><skipped type="todo"/><failure message="x"/></testcase></testsuite>`);
+    expect(results.map(({ runs }) => runs.map(({ failure }) => failure?.message))).toEqual([
+      ["a_test.go:3: no refund"],
+      [],
+    ]);
+  });
+
+  it("takes a folder with a file for each class as one run", () => {
+    const ofClass = (name: string, child: string) =>
+      `<testsuite name="${name}"><testcase classname="${name}" name="t">${child}</testcase></testsuite>`;
+    const project = createProject({
+      "out/TEST-A.xml": ofClass("A", "<failure/>"),
+      "out/TEST-B.xml": ofClass("B", "<skipped/>"),
+      "out/failsafe-summary.xml": "<failsafe-summary/>",
+    });
+    expect(outline(readReport(project.path("out"), project.folder))).toEqual(["A | t | Error", "B | t | "]);
+    expect(() => readReport(project.folder, project.folder)).toThrow(/holds no .xml file/);
   });
 
   it("reads Surefire's reruns", () => {
