@@ -33,7 +33,7 @@ def canonical_json(value):
         return "[" + ",".join(map(canonical_json, value)) + "]"
     if isinstance(value, (int, float)) and not isinstance(value, bool):
         return canonical_number(value)
-    return json.dumps(value, ensure_ascii=False)
+    return json.dumps(value, ensure_ascii=False, default=str)
 
 
 def case_id(suite, name, case_input):

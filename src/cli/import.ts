@@ -57,8 +57,8 @@ async function send(
   const headers = { "content-type": CONTENT_TYPES[encoding], ...(token && { authorization: `Bearer ${token}` }) };
   for (let attempt = 1; ; attempt++) {
     const response = await fetch(`${url.replace(/\/+$/, "")}/v1/${kind}`, { method: "POST", headers, body }).catch(
-      () => {
-        throw unreachable(url);
+      (error: unknown) => {
+        throw unreachable(url, error);
       },
     );
     const replyEncoding = encodingOf(response.headers.get("content-type"));

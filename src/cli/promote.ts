@@ -1,9 +1,9 @@
 import { mergeIntoDataset } from "../regression/dataset.js";
 import { datasetFileOf } from "../regression/paths.js";
-import { shortId } from "../regression/queue/wording.js";
+import { shellWord, shortId } from "../regression/queue/wording.js";
 import { InputError } from "../schemas/errors.js";
 import { counted } from "../schemas/figures.js";
-import { connect, type ServerFlags } from "./connection.js";
+import { connectPatiently, type ServerFlags } from "./connection.js";
 import type { WindowFlags } from "./flags.js";
 import { clip, print, printReply, whileShowing } from "./output.js";
 
@@ -24,7 +24,7 @@ export async function promote(id: string, flags: PromoteFlags): Promise<void> {
   if (flags.pull && Object.values(choice).some((value) => value !== undefined)) {
     throw new InputError("--pull adds no case, so it takes none of the options that choose sessions.");
   }
-  const api = await connect(flags);
+  const api = await connectPatiently(flags);
   const promotion = flags.pull ? undefined : await whileShowing("Cutting cases", api.promoteCases({ id, ...choice }));
   const reply = promotion ?? (await api.listCases({ id }));
   const file = flags.out ?? datasetFileOf(reply.signal);
@@ -37,6 +37,6 @@ export async function promote(id: string, flags: PromoteFlags): Promise<void> {
     if (skipped.length > MAX_SKIPS_SHOWN) print(`Skipped ${skipped.length - MAX_SKIPS_SHOWN} more; --json lists them.`);
     if (total === 0) return print(`"${id}" has no cases yet. \`signals occurrences ${id}\` lists what it has matched.`);
     print(`Added ${counted(added, "case")} to ${file}. It has ${total}, at version ${shortId(version)}.`);
-    print({ text: `Next: signals replay ${file} --command "YOUR AGENT"`, style: "dim" });
+    print({ text: `Next: signals replay ${shellWord(file)} --command "YOUR AGENT"`, style: "dim" });
   });
 }

@@ -1,5 +1,6 @@
 import { constants } from "node:os";
 import { REPLAY_REPORT } from "../regression/paths.js";
+import { shellWord } from "../regression/queue/wording.js";
 import { type ReplayOptions, replay } from "../regression/replay/replay.js";
 import type { CaseResult } from "../regression/replay/run-case.js";
 import { InputError } from "../schemas/errors.js";
@@ -53,7 +54,7 @@ export async function runReplay(datasets: string[], flags: ReplayFlags): Promise
       style: process.exitCode ? "red" : "green",
     });
     print({
-      text: `Next: signals queue build${flags.report === REPLAY_REPORT ? "" : ` --report ${flags.report}`}`,
+      text: `Next: signals queue build${flags.report === REPLAY_REPORT ? "" : ` --report ${shellWord(flags.report)}`}`,
       style: "dim",
     });
   });

@@ -1,5 +1,6 @@
 import { type RouteInput, type RouteName, type RouteReply, routes } from "../schemas/api/index.js";
 import { ACTOR_HEADER, type Route } from "../schemas/api/route.js";
+import { messageOf } from "../schemas/errors.js";
 
 export interface ClientOptions {
   url: string;
@@ -27,9 +28,12 @@ export class ApiError extends Error {
   }
 }
 
-export function unreachable(url: string): ApiError {
+/** `error` is what `fetch` threw. Its cause tells a bad certificate or host name from a server that is not running. */
+export function unreachable(url: string, error: unknown): ApiError {
+  const cause = error instanceof Error && error.cause ? messageOf(error.cause).trim() : "";
+  const why = cause && !cause.includes("ECONNREFUSED") ? ` (${cause})` : "";
   const help = "Start one with `signals serve`, or name another with --url or SIGNALS_URL.";
-  return new ApiError(`No Signals server answers at ${url}. ${help}`, 0);
+  return new ApiError(`No Signals server answers at ${url}${why}. ${help}`, 0);
 }
 
 function requestOf(route: Route, input: Record<string, unknown>): { path: string; body?: string } {
@@ -51,8 +55,8 @@ async function call(options: ClientOptions, route: Route, input: Record<string, 
   if (options.token) headers.authorization = `Bearer ${options.token}`;
   if (options.actor) headers[ACTOR_HEADER] = encodeURIComponent(options.actor);
   const response = await fetch(options.url.replace(/\/+$/, "") + path, { method: route.method, headers, body }).catch(
-    () => {
-      throw unreachable(options.url);
+    (error: unknown) => {
+      throw unreachable(options.url, error);
     },
   );
   const reply: unknown = await response.json().catch(() => undefined);

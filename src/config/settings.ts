@@ -1,9 +1,10 @@
 import { existsSync } from "node:fs";
 import { Config } from "../schemas/config/index.js";
+import { InputError } from "../schemas/errors.js";
 import { readText } from "./text-file.js";
 import { parseYaml, type YamlFile } from "./yaml-file.js";
 
-export const DEFAULT_CONFIG_FILE = "signals.yaml";
+const DEFAULT_CONFIG_FILE = "signals.yaml";
 
 type Environment = Record<string, string | undefined>;
 
@@ -32,7 +33,12 @@ export interface LoadConfigOptions {
 }
 
 export function loadConfig({ file, only, env = process.env }: LoadConfigOptions = {}): Config {
-  if (file === undefined && !existsSync(DEFAULT_CONFIG_FILE)) return Config.parse({});
+  if (file === undefined && !existsSync(DEFAULT_CONFIG_FILE)) {
+    // Passing over it would silently drop its tokens and its redaction.
+    if (existsSync("signals.yml"))
+      throw new InputError("Rename signals.yml to signals.yaml, or name it with --config.");
+    return Config.parse({});
+  }
   const path = file ?? DEFAULT_CONFIG_FILE;
   const yaml = parseYaml(readText(path), path);
   const wanted = only

@@ -46,6 +46,12 @@ test("keeps what is there, and adds to .gitignore once, in its own line endings"
   );
 });
 
+test("settings in signals.yml are not passed over", async () => {
+  const { cwd } = project();
+  writeFileSync(join(cwd, "signals.yml"), "redaction: { fields: [address] }\n");
+  expect((await runCli(["queue", "build"], { cwd })).stderr).toMatch(/^Rename signals.yml/);
+});
+
 test("says so when it cannot write", async () => {
   const { cwd } = project();
   writeFileSync(join(cwd, "a-file"), "");
