@@ -20,37 +20,52 @@ const Expression = z.union([z.string().trim().min(1).max(20_000), z.boolean().tr
   error: "expected a CEL expression as text; put it in quotes if it holds a colon or starts with a bracket",
 });
 
-export const JudgeDetector = z.strictObject({
-  rubric: z.string().trim().min(1).max(20_000),
-  model: z.string().min(1).default("gpt-4o-mini"),
-  sample: z.number().gt(0).max(1).default(1),
-  dailyBudgetUsd: z.number().min(0).optional(),
+/** For a plain value where keys belong. An unknown key keeps its own message. */
+const keysHelp = (help: string): z.core.$ZodObjectParams => ({
+  error: ({ code }) => (code === "invalid_type" ? help : undefined),
 });
+
+const SHARE_HELP = "expected a share between 0 and 1: write 0.25 for 25%";
+export const Share = z.number(SHARE_HELP).gt(0).lt(1);
+
+export const JudgeDetector = z.strictObject(
+  {
+    rubric: z.string().trim().min(1).max(20_000),
+    model: z.string().min(1).default("gpt-4o-mini"),
+    sample: z.number(SHARE_HELP).gt(0).max(1).default(1),
+    dailyBudgetUsd: z.number().min(0).optional(),
+  },
+  keysHelp("expected the judge's settings, such as { rubric: The agent is rude. }"),
+);
 export type JudgeDetector = z.infer<typeof JudgeDetector>;
 
 export const Detector = z
-  .strictObject({
-    rule: Expression.optional(),
-    /** The script's file name. `apply` reads the file into `source`. */
-    script: z.string().min(1).optional(),
-    source: z.string().max(1_000_000).optional(),
-    judge: JudgeDetector.optional(),
-  })
+  .strictObject(
+    {
+      rule: Expression.optional(),
+      /** The script's file name. `apply` reads the file into `source`. */
+      script: z.string().min(1).optional(),
+      source: z.string().max(1_000_000).optional(),
+      judge: JudgeDetector.optional(),
+    },
+    keysHelp("expected one of the keys rule, script and judge below it"),
+  )
   .refine(
     ({ rule, script, judge }) => [rule, script, judge].filter(Boolean).length === 1,
     "give exactly one of rule, script and judge",
-  );
+  )
+  .refine(({ script, source }) => script || source === undefined, "source is a script's text, so it needs script");
 export type Detector = z.infer<typeof Detector>;
 
 export const AlertPolicy = z.strictObject({
-  shift: z.number().gt(1, "shift is a multiple of the baseline, so it must be above 1").default(2),
+  shift: z.number("expected a multiple of the baseline above 1, such as 1.5").gt(1).default(2),
   falseAlarmEvery: Duration.default("90d"),
-  above: z.number().gt(0).lt(1, "above is a share between 0 and 1: write 0.25 for 25%").optional(),
+  above: Share.optional(),
   minSessions: z.int().min(1).default(20),
   for: Duration.default("10m"),
   keepFiringFor: Duration.default("30m"),
   cooldown: Duration.default("1h"),
-  notify: z.array(z.string()).optional(),
+  notify: z.array(z.string(), "expected a list of channel names, such as [team]").optional(),
   promote: z.int().min(0).max(100).default(5),
 });
 export type AlertPolicy = z.infer<typeof AlertPolicy>;

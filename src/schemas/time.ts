@@ -8,9 +8,15 @@ export const DAY_MS = 24 * HOUR_MS;
 const UNIT_MS: Record<string, number> = { ms: 1, s: SECOND_MS, m: MINUTE_MS, h: HOUR_MS, d: DAY_MS, w: 7 * DAY_MS };
 const DURATION = /^(?:\d+(?:\.\d+)? ?(?:ms|[smhdw]) ?)+$/i;
 const DURATION_HELP = "expected a duration with a unit, such as 30s, 10m, 1h or 90d";
+/** Added to the present, it must still give a year of four digits. */
+const LONGEST_MS = 365_000 * DAY_MS;
 
 /** Kept as written, so that it prints as written. `durationMs` gives its length. */
-export const Duration = z.string(DURATION_HELP).max(40, DURATION_HELP).regex(DURATION, DURATION_HELP);
+export const Duration = z
+  .string(DURATION_HELP)
+  .max(40, { error: DURATION_HELP, abort: true })
+  .regex(DURATION, { error: DURATION_HELP, abort: true })
+  .refine((text) => durationMs(text) <= LONGEST_MS, "the longest duration is 365000d");
 
 export function durationMs(duration: string): number {
   let total = 0;

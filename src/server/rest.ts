@@ -1,6 +1,8 @@
 /** Serves the table of routes. */
-import type { Context as RequestContext } from "hono";
-import { bodyLimit } from "hono/body-limit";
+import type { IncomingMessage } from "node:http";
+import type { HttpBindings } from "@hono/node-server";
+import type { Context } from "hono";
+import { HTTPException } from "hono/http-exception";
 import type { z } from "zod";
 import { routes } from "../schemas/api/index.js";
 import { ACTOR_HEADER, type Route } from "../schemas/api/route.js";
@@ -12,8 +14,24 @@ import type { App, Call, Handlers } from "./feature.js";
 const MAX_BODY_MIB = 16;
 const MAX_ACTOR_LENGTH = 200;
 
-async function bodyOf({ req }: RequestContext): Promise<object> {
-  const text = req.method === "GET" ? "" : await req.text();
+type RequestContext = Context<{ Bindings: HttpBindings }>;
+
+/** Hono's `bodyLimit` fails on a request with no Content-Length, unless its adapter may replace the global `Request`. */
+async function textOf(incoming: IncomingMessage): Promise<string> {
+  const chunks: Buffer[] = [];
+  let length = 0;
+  for await (const chunk of incoming.iterator({ destroyOnReturn: false })) {
+    length += chunk.length;
+    if (length > MAX_BODY_MIB * 2 ** 20) {
+      throw new HTTPException(413, { message: `The request is over the limit of ${MAX_BODY_MIB} MiB.` });
+    }
+    chunks.push(chunk);
+  }
+  return new TextDecoder().decode(Buffer.concat(chunks));
+}
+
+async function bodyOf({ req, env }: RequestContext): Promise<object> {
+  const text = req.method === "GET" ? "" : await textOf(env.incoming);
   if (!text.trim()) return {};
   let body: unknown;
   try {
@@ -57,9 +75,6 @@ function callOf(request: RequestContext, route: Route, access: Access): Call {
 }
 
 export function mountRoutes(app: App, handlers: Partial<Handlers>, access: Access): void {
-  const onError = (request: RequestContext): Response =>
-    request.json({ error: `The request is over the limit of ${MAX_BODY_MIB} MiB.` }, 413);
-  app.use("/api/*", bodyLimit({ maxSize: MAX_BODY_MIB * 2 ** 20, onError }));
   // Each handler was checked against its own route's types where it was written.
   const byName = handlers as Record<string, ((input: unknown, call: Call) => Promise<object>) | undefined>;
   for (const [name, route] of Object.entries<Route>(routes)) {

@@ -78,9 +78,6 @@ export async function assignSignal(tx: Db, signal: StoredSignal, request: Reques
 
 export async function muteSignal(tx: Db, signal: StoredSignal, request: Request & { forMs: number }): Promise<void> {
   const mutedUntilMs = request.forMs > 0 ? request.nowMs + request.forMs : null;
-  if (mutedUntilMs !== null && Number.isNaN(new Date(mutedUntilMs).getTime())) {
-    throw new InputError("That is too long to mute a signal. To silence it for good, ignore it.");
-  }
   await updateSignal(tx, signal.id, { mutedUntilMs });
   const note = sentences(mutedUntilMs ? `Muted until ${utcMinute(iso(mutedUntilMs))}.` : "Unmuted.", request.note);
   await recordHistory(tx, signal.id, { ...request, action: mutedUntilMs ? "muted" : "unmuted", note });

@@ -1,4 +1,6 @@
 /** The served OpenAPI document against what the server really answers. */
+import { once } from "node:events";
+import { request } from "node:http";
 import { Validator } from "@cfworker/json-schema";
 import { afterAll, beforeAll, expect, test } from "vitest";
 import { ApiError, createClient } from "../../src/index.js";
@@ -46,4 +48,20 @@ test("the client encodes ids, revives dates and reports a failure with its statu
   const error = await api.getSignal({ id: "missing" }).catch((thrown) => thrown);
   expect(error).toBeInstanceOf(ApiError);
   expect(error).toMatchObject({ status: 404, message: expect.stringContaining("missing") });
+});
+
+test.each([
+  ["no body, as from curl -X POST", [], 200],
+  ["a body in chunks", ['{"for":', '"0s"}'], 200],
+  ["a body over the limit", [" ".repeat(16 * 2 ** 20), "{}"], 413],
+])("a request with no Content-Length and %s", async (_, chunks, status) => {
+  const post = request(`${server.url}/api/signals/x/mute`, { method: "POST", agent: false });
+  post.useChunkedEncodingByDefault = chunks.length > 0;
+  for (const chunk of chunks) post.write(chunk);
+  const [response] = await once(post.end(), "response");
+  expect(response.resume().statusCode).toBe(status);
+});
+
+test("a mute too long for a date is refused, since no reply could then be read", async () => {
+  await expect(server.api.muteSignal({ id: "x", for: "9999999d" })).rejects.toThrow("for: the longest duration");
 });

@@ -13,7 +13,9 @@ export function measureCommands(program: Command): void {
     .option("--state <state>", "new, ongoing, escalating, resolved, regressed or ignored", (text) => text.toLowerCase())
     .option("--owner <owner>", "only this owner's")
     .action(async ({ url, json, ...query }: Flags<{ state?: SignalState; owner?: string }>) => {
-      printReply({ json }, await (await connect({ url })).listSignals(query), (await views()).viewList);
+      const { viewList } = await views();
+      const isFiltered = query.state !== undefined || query.owner !== undefined;
+      printReply({ json }, await (await connect({ url })).listSignals(query), (reply) => viewList(reply, isFiltered));
     });
 
   withWindow(serverCommand(program, "show <id>", "Show one signal: its rate, slices and history"))

@@ -10,10 +10,11 @@ import { measureRows, sampledNote, stateCell, when } from "./words.js";
 const outOf = ({ affected, eligible }: SignalSummary["users"]): string => `${count(affected)} of ${count(eligible)}`;
 const tallyCells = (tally: Tally): string[] => [share(tally), tally.rate ? interval(tally.rate) : ""];
 
-export function viewList({ signals }: RouteReply<"listSignals">): void {
+export function viewList({ signals }: RouteReply<"listSignals">, isFiltered: boolean): void {
   const [first] = signals;
   if (!first) {
-    print("No signals. `signals init` writes starter signals, and `signals apply` loads them.");
+    const help = "`signals init` writes starter signals, and `signals apply` loads them.";
+    print(isFiltered ? "No signal has that state or owner." : `No signals. ${help}`);
     return;
   }
   const rows = signals.map((signal) => [

@@ -37,6 +37,12 @@ function explain(error: unknown): string {
     return "a list has no fields. Use size(list), list[0].name or list.exists(x, ...).";
   }
   if (summary.startsWith("Invalid escape sequence")) return `${summary}. Write a pattern as a raw string: r"\\d+".`;
+  if (summary.startsWith("Unexpected character")) {
+    return `${summary}. CEL writes ==, &&, || and !, and a loop as list.exists(x, ...).`;
+  }
+  if (summary.startsWith("found no matching overload for 'string.")) {
+    return `${summary}. Text has contains, startsWith, endsWith, matches, lowerAscii, trim, split and size.`;
+  }
   return summary;
 }
 

@@ -80,6 +80,8 @@ describe("rules", () => {
     [String.raw`output.matches("\d")`, "raw string"],
     ['conforms(output, {"type": "objekt"})', "not a JSON Schema"],
     ["size(toolCalls) / size(messages) > 0.5", "drops the fraction"],
+    ["partial and true", "CEL writes ==, &&"],
+    ['output.includes("x")', "Text has contains"],
     ["output ==", "Unexpected token"],
   ])("%s is refused", async (rule, cause) => {
     await expect(compile(rule)).rejects.toMatchObject({

@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { DetectorKind, PRIORITIES, SEVERITIES, SignalDefinition, SignalState } from "../signal.js";
+import { DetectorKind, PRIORITIES, SEVERITIES, Share, SignalDefinition, SignalState } from "../signal.js";
 import { Duration, Moment, Timestamp } from "../time.js";
 import { Alignment } from "./calibration.js";
 import { Comparison, Concentration, Funnel, Rate, Series, Slice, WindowReply, windowInput } from "./measures.js";
@@ -161,7 +161,7 @@ export const signalRoutes = {
   resolveSignal: action("resolve", "Mark a signal as fixed, and watch for its return", {
     release: z.string().min(1).max(200).optional(),
     fix: z.url({ protocol: /^https?$/, error: "expected an http or https address" }).optional(),
-    below: z.number().gt(0).lt(1, "below is a share between 0 and 1: write 0.05 for 5%").optional(),
+    below: Share.optional(),
   }),
   ignoreSignal: action("ignore", "Archive a signal as noise, and stop evaluating it", {}),
   reopenSignal: action("reopen", "Open a resolved or ignored signal again", {}),

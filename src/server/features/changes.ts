@@ -7,7 +7,7 @@ import { previewSignal } from "../../measures/preview.js";
 import type { Backfill } from "../../schemas/api/changes.js";
 import { InputError, NotFoundError } from "../../schemas/errors.js";
 import { detectorKindOf } from "../../schemas/signal.js";
-import { iso, momentMs, SECOND_MS } from "../../schemas/time.js";
+import { iso, SECOND_MS } from "../../schemas/time.js";
 import { findBackfill, planBackfill, saveBackfill } from "../../signal-store/backfills.js";
 import { getSignal } from "../../signal-store/signals.js";
 import type { BackfillRow } from "../../signal-store/tables.js";
@@ -45,7 +45,7 @@ export function changes(context: Context): Feature {
         const signal = await getSignal(store.db, id);
         if (signal.status === "ignored")
           throw new InputError(`"${id}" is ignored. Run \`signals reopen ${id}\` first.`);
-        const fromMs = momentMs(since, now());
+        const { fromMs } = windowOf({ since }, now());
         if (dryRun) {
           const plan = await planBackfill(store.db, signal, fromMs);
           const judge = await estimateBackfill(context, signal, { fromMs, sessions: plan.total - plan.done });
