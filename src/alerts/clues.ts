@@ -55,7 +55,7 @@ export async function cluesOf(pipeline: Pipeline, signal: StoredSignal, event: S
   const { warehouse, store } = pipeline;
   const detector = { signalId: signal.id, version: event.detectorVersion };
   const releases = await releaseTimes(store.db);
-  const staleReleases = event.type === "regressed" ? staleReleasesOf(signal, releases) : [];
+  const staleReleases = staleReleasesOf(signal, releases);
   const [culprit] = await readVerdictsOfSessions(warehouse, [detector], event.sessionKey ? [event.sessionKey] : []);
   const afterMs = Math.min(signal.alertFromMs, event.atMs);
   // The clean days before the release that brought it back would only dilute the rate.

@@ -39,8 +39,8 @@ export function pageText(page: Page): string {
   return [
     page.title,
     page.reason,
-    `Definition: ${page.signal.definition}`,
     ...factsOf(page).map(([label, text]) => `${label}: ${text}`),
+    `Definition: ${page.signal.definition}`,
     `Signal: ${page.signal.url}`,
     ...page.sessions.map((session) => `Session: ${session.url}`),
   ].join("\n");

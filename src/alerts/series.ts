@@ -13,9 +13,9 @@ import { BUCKET_MS } from "./deciding/counts.js";
 /** The history of a fit, and a week for the days that are replayed. */
 export const seriesStartMs = (throughMs: number): number => floorTo(throughMs, DAY_MS) - (HISTORY_DAYS + 7) * DAY_MS;
 
+/** A regression does not make the releases from before the fix news, or a rollout's stragglers would page after it. */
 function freshnessOf(signal: StoredSignal, releases: ReadonlyMap<string, number>): Freshness {
-  const staleReleases = signal.status === "resolved" ? staleReleasesOf(signal, releases) : [];
-  return { afterMs: signal.alertFromMs, staleReleases };
+  return { afterMs: signal.alertFromMs, staleReleases: staleReleasesOf(signal, releases) };
 }
 
 export async function readSeries(pipeline: Pipeline, signal: StoredSignal, window: Window): Promise<Bucket[]> {

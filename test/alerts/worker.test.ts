@@ -234,6 +234,9 @@ describe("what people do", () => {
     await lived([4 * HOUR, 0.2, { release: "v2" }]);
     expect(await pages()).toMatchObject([{ type: "regressed", reason: expect.stringContaining("stay below 10%") }]);
     expect(await state()).toBe("regressed");
+    await lived([6 * HOUR, 0, { release: "v2" }]);
+    await lived([2 * HOUR, 0.5, { release: "v1" }]);
+    expect(await types()).toEqual(["regressed", "recovered"]);
   });
 
   test("a resolved judge signal regresses when it returns to its old rate", async () => {

@@ -29,8 +29,8 @@ function messageOf(page: Page): object {
     blocks: [
       { type: "header", text: plain(page.title, 150) },
       { type: "section", text: plain(page.reason || page.title, 3000) },
-      { type: "section", text: plain(page.signal.definition, 3000) },
       { type: "section", fields: factsOf(page).map(([label, text]) => plain(`${label}: ${text}`, 2000)) },
+      { type: "section", text: plain(page.signal.definition, 3000) },
       { type: "context", elements: [{ type: "mrkdwn", verbatim: true, text: links.join(" · ") }] },
     ],
   };
