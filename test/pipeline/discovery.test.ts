@@ -184,6 +184,6 @@ describe("with no endpoint", () => {
   });
 
   test.skipIf(hasLocalModel)("without the local model, it says how to get one", async () => {
-    expect((await server.api.discover()).meaning.problem).toContain("npm install @huggingface/transformers");
+    expect((await server.api.discover()).meaning.problem).toContain("npm install --ignore-scripts @huggingface");
   });
 });

@@ -305,5 +305,22 @@ describe.skipIf(!CHROMIUM)("the web interface", () => {
     await server.api.flush();
     await page.reload();
     await trouble.getByText(/It happened again at \w{3} \d+, \d\d:\d\d, on release 2\.1/).waitFor();
+
+    await server.send(turns({ session: "straggler", atMs: Date.now(), release: "2.0", tools: ["it timed out"] }));
+    await server.api.flush();
+    await page.reload();
+    await settled(page);
+    await trouble.getByRole("link", { name: "Open the evidence" }).click();
+    expect(await page.getByRole("heading", { name: /^Session \w/ }).innerText()).toBe("Session again");
+  });
+
+  test("shows the causes within signals when nothing is uncovered", async () => {
+    await server.api.applySignal(signalOf({ id: "any", detector: failing("") }));
+    const page = await browser.open("/discover");
+    await region(page, "Candidates")
+      .getByRole("link", { name: /is locked/ })
+      .waitFor();
+    await page.getByRole("link", { name: "Uncovered" }).click();
+    await page.getByText("No uncovered group").waitFor();
   });
 });

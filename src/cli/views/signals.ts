@@ -59,7 +59,7 @@ function factsOf(signal: SignalDetail): string[][] {
     ...measureRows(signal),
     ...(signal.alignment ? [["Corrected", correctedText(signal.alignment)]] : []),
     [
-      "Impact",
+      signal.sampling < 1 ? "Impact in the sample" : "Impact",
       `${counted(signal.occurrences, "occurrence")}, ${outOf(signal.traces)} traces, ${outOf(signal.users)} users`,
     ],
     ...Object.entries(optional).flatMap(([name, text]) => (text ? [[name, text]] : [])),

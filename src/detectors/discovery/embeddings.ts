@@ -53,7 +53,7 @@ async function loadLocalModel(model: string): Promise<Extractor> {
     throw new Error(
       error.code === "ERR_MODULE_NOT_FOUND"
         ? `Grouping by meaning needs a model. Set discovery.embeddings.baseUrl in signals.yaml, or run ` +
-            `"npm install ${LOCAL_PACKAGE}" beside llm-signals and restart the server.`
+            `\`npm install --ignore-scripts ${LOCAL_PACKAGE}@4\` beside llm-signals and restart the server.`
         : `${LOCAL_PACKAGE} is installed but does not load: ${messageOf(error).split("\n")[0]}`,
     );
   });

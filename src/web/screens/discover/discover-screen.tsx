@@ -110,12 +110,16 @@ function Findings({
 }
 
 export function DiscoverScreen(): VNode {
-  const all = useParam("all") === "true";
+  const [since, wanted] = [useParam("since"), useParam("all")];
+  const uncovered = useQuery("discover", wanted === "true" ? null : { since }, { refreshMs: 0 });
+  // A catch-all such as the starter `tool-error` covers every error, and its causes are still worth seeing.
+  const isAllCovered = !wanted && uncovered.data?.groups.length === 0 && uncovered.data.covered > 0;
+  const all = wanted === "true" || isAllCovered;
+  const everything = useQuery("discover", all ? { since, all } : null, { refreshMs: 0 });
   const tabs = [
-    { name: "Uncovered", href: hereWith({ all: undefined }), current: !all },
+    { name: "Uncovered", href: hereWith({ all: "false" }), current: !all },
     { name: "All", href: hereWith({ all: "true" }), current: all },
   ];
-  const query = useQuery("discover", { since: useParam("since"), all }, { refreshMs: 0 });
   return (
     <>
       <PageHead
@@ -127,9 +131,11 @@ export function DiscoverScreen(): VNode {
           </>
         }
       >
-        Failures that look alike and that no signal covers. A draft becomes a signal only when you apply it.
+        {isAllCovered && "No group of failures is uncovered, so these are the causes within your signals. "}
+        {!isAllCovered && `Failures that look alike${all ? "" : " and that no signal covers"}. `}A draft becomes a
+        signal only when you apply it.
       </PageHead>
-      <Loaded query={query} rows={8}>
+      <Loaded query={all ? everything : uncovered} rows={8}>
         {(discovery) => <Findings discovery={discovery} />}
       </Loaded>
     </>

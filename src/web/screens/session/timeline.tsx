@@ -17,9 +17,21 @@ function Waterfall({ spans, occurrences }: { spans: TimelineSpan[]; occurrences:
   const rows = useMemo(() => spanRows(spans), [spans]);
   const [limit, setLimit] = useState(PAGE);
   const matching = new Set(occurrences.filter(({ seq }) => seq !== null).map(keyOf));
-  const traces = Map.groupBy(rows.slice(0, limit), (row) => row.span.traceId);
+  const [isFromStart, setFromStart] = useState(false);
+  const match = rows.findIndex(({ span }) => matching.has(keyOf(span)));
+  // A match beyond the first page starts the list, with the spans of its trace that came just before it.
+  const traceStart = rows.findIndex(({ span }) => span.traceId === rows[match]?.span.traceId);
+  const from = isFromStart || match < PAGE ? 0 : Math.max(traceStart, match - PAGE / 2);
+  const traces = Map.groupBy(rows.slice(from, from + limit), (row) => row.span.traceId);
   return (
     <>
+      {from > 0 && (
+        <p class="card-body">
+          <button type="button" class="link" onClick={() => setFromStart(true)}>
+            Go to the start ({count(from)} earlier spans)
+          </button>
+        </p>
+      )}
       <table class="waterfall" aria-label="Spans">
         <colgroup>
           <col class="col-span" />
@@ -57,9 +69,9 @@ function Waterfall({ spans, occurrences }: { spans: TimelineSpan[]; occurrences:
       </table>
       <p class="card-foot">
         Each trace is drawn to its own scale.{" "}
-        {limit < rows.length && (
+        {from + limit < rows.length && (
           <button type="button" class="link" onClick={() => setLimit(limit * 2)}>
-            Show more spans ({count(rows.length - limit)} left)
+            Show more spans ({count(rows.length - from - limit)} left)
           </button>
         )}
       </p>

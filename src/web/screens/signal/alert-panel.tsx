@@ -49,7 +49,9 @@ export function AlertPanel({ query, lastPage, onAcceptBaseline }: AlertPanelProp
               </Warning>
             ))}
             <dl class="facts">
-              <Fact name="Baseline">{sensitivity.baselineRate !== null && percent(sensitivity.baselineRate)}</Fact>
+              <Fact name={sensitivity.phase === "ready" ? "Baseline" : "Rate so far"}>
+                {sensitivity.baselineRate !== null && percent(sensitivity.baselineRate)}
+              </Fact>
               <Fact name="Fires on">
                 A {policy.shift}× rise{policy.above !== undefined && `, or above ${percent(policy.above)}`}
               </Fact>

@@ -19,20 +19,21 @@ const SPARSE_SHARE = 0.25;
 
 function Totals({ signal }: { signal: SignalDetail }): VNode {
   const { rate, sessions, users, estimatedMatched, costUsd, eligibleCostUsd } = signal;
+  const sampled = signal.sampling < 1 ? " in the sample" : "";
   return (
     <dl class="stats">
-      <Stat name="Rate" value={rate ? percent(rate.value) : "–"}>
+      <Stat name={`Rate${sampled}`} value={rate ? percent(rate.value) : "–"}>
         {rate ? `95% interval ${range(rate)}` : "Nothing evaluated"}
       </Stat>
-      <Stat name="Sessions" value={outOf(sessions.matched, sessions.evaluated)}>
+      <Stat name={`Sessions${sampled}`} value={outOf(sessions.matched, sessions.evaluated)}>
         {estimatedMatched
           ? `About ${count(Math.floor(estimatedMatched.low))}–${count(Math.ceil(estimatedMatched.high))} without sampling`
           : counted(signal.occurrences, "occurrence")}
       </Stat>
-      <Stat name="Users" value={users.eligible ? count(users.affected) : "–"}>
+      <Stat name={`Users${sampled}`} value={users.eligible ? count(users.affected) : "–"}>
         {users.eligible ? `of ${count(users.eligible)} in scope` : sessions.eligible > 0 && "No user ids"}
       </Stat>
-      <Stat name="Model cost" value={eligibleCostUsd ? dollars(costUsd) : "–"}>
+      <Stat name={`Model cost${sampled}`} value={eligibleCostUsd ? dollars(costUsd) : "–"}>
         {eligibleCostUsd ? `of ${dollars(eligibleCostUsd)} in scope` : sessions.eligible > 0 && "No priced tokens"}
       </Stat>
     </dl>

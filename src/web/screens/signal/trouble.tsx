@@ -26,6 +26,7 @@ function Rise({ signal, alert, pages, incident }: Sources & { incident: Omit<Inc
   const counts = lately?.sessions ?? page?.evidence;
   const rate = counts?.evaluated ? counts.matched / counts.evaluated : undefined;
   const usual = page?.evidence?.baselineRate ?? alert?.sensitivity.baselineRate;
+  const ceiling = signal.file.alert.above;
   // The page's comes first, since only it allows for slices that always fail more often.
   const leads = [
     [page?.concentration, "when it paged"],
@@ -36,9 +37,10 @@ function Rise({ signal, alert, pages, incident }: Sources & { incident: Omit<Inc
   return (
     <dl class="stats">
       <Stat name="Rate since the rise" value={rate === undefined ? "–" : percent(rate)}>
-        {counts && `${outOf(counts.matched, counts.evaluated)} sessions`}
+        {counts && `${outOf(counts.matched, counts.evaluated)} ${signal.sampling < 1 ? "sampled " : ""}sessions`}
         {lately && lately.users.affected > 0 && `, ${counted(lately.users.affected, "user")}`}
-        {rate && usual ? ` · ${multiple(rate / usual)} the usual ${percent(usual)}` : ""}
+        {rate && usual && rate > usual ? ` · ${multiple(rate / usual)} the usual ${percent(usual)}` : ""}
+        {rate && ceiling && rate > ceiling ? ` · Above the ceiling of ${percent(ceiling)}` : ""}
       </Stat>
       <Stat name="Since" value={moment(since)}>
         {capitalised(ago(since, Date.now()))} · The alert fired {moment(incident.openedAt)}
