@@ -1,6 +1,5 @@
 import { type RouteInput, type RouteName, type RouteReply, routes } from "../schemas/api/index.js";
 import { ACTOR_HEADER, type Route } from "../schemas/api/route.js";
-import { messageOf } from "../schemas/errors.js";
 
 export interface ClientOptions {
   url: string;
@@ -30,8 +29,8 @@ export class ApiError extends Error {
 
 /** `error` is what `fetch` threw. Its cause tells a bad certificate or host name from a server that is not running. */
 export function unreachable(url: string, error: unknown): ApiError {
-  const cause = error instanceof Error && error.cause ? messageOf(error.cause).trim() : "";
-  const why = cause && !cause.includes("ECONNREFUSED") ? ` (${cause})` : "";
+  const code: unknown = error instanceof Error && Object(error.cause).code;
+  const why = code && code !== "ECONNREFUSED" ? ` (${code})` : "";
   const help = "Start one with `signals serve`, or name another with --url or SIGNALS_URL.";
   return new ApiError(`No Signals server answers at ${url}${why}. ${help}`, 0);
 }

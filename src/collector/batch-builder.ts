@@ -27,7 +27,7 @@ export interface Tools {
 }
 
 /** Why a record was refused. The exporter and `signals status` show these words. */
-export const REJECTIONS = {
+const REJECTIONS = {
   unreadable: "not a readable OTLP record",
   badId: "invalid trace or span id",
   unfinished: "span has no end time",

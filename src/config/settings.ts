@@ -1,6 +1,7 @@
 import { existsSync } from "node:fs";
+import { RE2JS } from "re2js";
 import { Config } from "../schemas/config/index.js";
-import { InputError } from "../schemas/errors.js";
+import { InputError, messageOf } from "../schemas/errors.js";
 import { readText } from "./text-file.js";
 import { parseYaml, type YamlFile } from "./yaml-file.js";
 
@@ -22,6 +23,17 @@ function substitute(value: unknown, path: PropertyKey[], yaml: YamlFile, env: En
   return Object.fromEntries(
     Object.entries(value).map(([key, item]) => [key, substitute(item, [...path, key], yaml, env)]),
   );
+}
+
+function checkPatterns({ redaction }: Config, yaml: YamlFile): void {
+  for (const [index, pattern] of redaction.patterns.entries()) {
+    try {
+      RE2JS.compile(pattern);
+    } catch (error) {
+      const help = /\(\?<?[=!]/.test(pattern) ? " RE2 has no lookaround: put the part to replace in a group." : "";
+      throw yaml.problem(["redaction", "patterns", index], `this is not an RE2 pattern (${messageOf(error)}).${help}`);
+    }
+  }
 }
 
 export interface LoadConfigOptions {
@@ -49,5 +61,6 @@ export function loadConfig({ file, only, env = process.env }: LoadConfigOptions 
     const unknown = names.find((name) => !Object.hasOwn(config.channels, name));
     if (unknown) throw yaml.problem(["owners", owner], `there is no channel "${unknown}" under channels`);
   }
+  checkPatterns(config, yaml);
   return config;
 }

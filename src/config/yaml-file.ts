@@ -31,13 +31,14 @@ function withoutEmptyKeys(_key: unknown, value: unknown): unknown {
 
 export function parseYaml(text: string, file: string): YamlFile {
   const lineCounter = new LineCounter();
-  const document = parseDocument(text, { lineCounter, prettyErrors: false, merge: true });
+  const document = parseDocument(text.replace(/\r\n?/g, "\n"), { lineCounter, prettyErrors: false, merge: true });
   const at = (offset: number): string => `${file}:${lineCounter.linePos(offset).line}`;
   const [broken] = [...document.errors, ...document.warnings];
   if (broken) {
-    const hint = 'If the value holds ": " or starts with a quote, "!" or a bracket, put all of it in single quotes.';
+    const hint =
+      'If the value holds ": ", a bracket or a backslash, or starts with a quote or "!", put all of it in single quotes.';
     const cause = broken.code === "MULTIPLE_DOCS" ? "a file holds one document: remove the ---" : broken.message;
-    const isQuoting = /IMPLICIT_KEY|UNEXPECTED_TOKEN|TAG_RESOLVE/.test(broken.code);
+    const isQuoting = /IMPLICIT_KEY|UNEXPECTED_TOKEN|TAG_RESOLVE|BAD_DQ_ESCAPE/.test(broken.code);
     throw new InputError(`${at(broken.pos[0])}: ${cause}.${isQuoting ? ` ${hint}` : ""}`);
   }
   const describe = (path: Path, cause: string): string =>

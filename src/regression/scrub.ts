@@ -12,7 +12,7 @@ export function projectRedactor(configFile?: string): Redactor {
 }
 
 /** Scrubs what `JSON.stringify` would keep of the value. */
-export function scrubValue(redactor: Redactor, value: unknown): Json | undefined {
+function scrubValue(redactor: Redactor, value: unknown): Json | undefined {
   const text = JSON.stringify(value);
   return text === undefined ? undefined : redactor.json(JSON.parse(text));
 }

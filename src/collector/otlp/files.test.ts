@@ -1,4 +1,5 @@
 import { Readable } from "node:stream";
+import { gzipSync } from "node:zlib";
 import { expect, it } from "vitest";
 import { logRecord, logs, span, toProtobuf, traces } from "../../../test/support/otlp.js";
 import { requestsIn } from "./files.js";
@@ -64,6 +65,7 @@ it("marks a line that is not OTLP, and reads on", async () => {
 it.each([
   [" \n", /empty/],
   [Buffer.from(`\ufeff${one}`, "utf16le"), /UTF-16/],
+  [gzipSync(one), /gzip/],
   [indented(TRACES).slice(0, -9), /cut off/],
   [toProtobuf(TRACES).subarray(0, 40), /not a whole OTLP request/],
   ["name,count\n", /not a whole OTLP request/],

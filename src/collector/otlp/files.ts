@@ -138,6 +138,7 @@ export async function* requestsIn(chunks: AsyncIterable<Buffer>): AsyncGenerator
   const text = head.toString("latin1", 0, HEAD_BYTES);
   if (head.length < HEAD_BYTES && isBlank(head)) throw new InputError("The file is empty.");
   if (/^(?:\xff\xfe|\xfe\xff)/.test(text)) throw new InputError("The file is UTF-16. Save it as UTF-8.");
+  if (text.startsWith("\x1f\x8b")) throw new InputError("This is gzip. Unpack it, or end the file's name in .gz.");
   if (JSON_START.test(text)) yield* readJson(bytes);
   else if ((head[0] ?? 0) < 4 && head[4] === NEWLINE) yield* readFramed(bytes);
   else yield protobufRequest(await bytes.rest());

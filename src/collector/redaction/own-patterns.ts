@@ -1,25 +1,13 @@
 import { RE2JS } from "re2js";
-import { InputError, messageOf } from "../../schemas/errors.js";
 import type { Rule } from "./edits.js";
 import { EMAIL_DOMAIN } from "./emails.js";
 import { TOKEN_SOURCE } from "./pseudonyms.js";
 
 const PSEUDONYM = new RegExp(`${TOKEN_SOURCE}|[a-z]{12}@${EMAIL_DOMAIN}`, "g");
 
-function compile(source: string): RE2JS {
-  try {
-    return RE2JS.compile(source);
-  } catch (error) {
-    throw new InputError(
-      `redaction.patterns: ${JSON.stringify(source)} is not an RE2 pattern (${messageOf(error)}). ` +
-        "RE2 has no lookaround: put the part to replace in a group instead.",
-    );
-  }
-}
-
 /** A pattern from `signals.yaml`. It runs on RE2, so that no pattern can stall the collector. */
 export function ownPattern(source: string): Rule {
-  const pattern = compile(source);
+  const pattern = RE2JS.compile(source);
   const group = Math.min(1, pattern.groupCount());
   return (text, edits, pseudonyms) => {
     if (!pattern.test(text)) return;

@@ -191,10 +191,6 @@ describe("named values", () => {
     expect(own.text("😀 MRN-123 has code blue.")).toMatch(/^😀 redacted_[a-z]{12} has code redacted_[a-z]{12}\.$/);
   });
 
-  test("a pattern that RE2 refuses stops the start, with advice", () => {
-    expect(() => redactorWith({ patterns: ["(?<=a)b"] })).toThrow(/redaction.patterns.*group/);
-  });
-
   test("own settings hold with the built-in patterns off", () => {
     const only = redactorWith({ enabled: false, patterns: ["MRN-\\d+"] });
     expect(only.text("ann@example.com MRN-1")).toMatch(/^ann@example.com redacted_/);

@@ -16,7 +16,7 @@ export interface StubCall {
 export type Stub = (call: StubCall) => ToolReply | undefined | Promise<ToolReply | undefined>;
 
 /** Models and tools hand JSON around as text, and a session holds it parsed. */
-export function parsedIfJson(value: unknown): unknown {
+function parsedIfJson(value: unknown): unknown {
   if (typeof value !== "string" || !/^\s*[[{]/.test(value)) return value;
   try {
     return JSON.parse(value);

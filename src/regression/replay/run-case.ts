@@ -13,8 +13,8 @@ import { recordedTools, type Stub } from "./recorded-tools.js";
 import { type Answered, transcriptOf } from "./score.js";
 import { type Check, loadChecks } from "./signals.js";
 
-export const DEFAULT_TIMEOUT_MS = 60_000;
-export const MAX_RUNS = 1000;
+const DEFAULT_TIMEOUT_MS = 60_000;
+const MAX_RUNS = 1000;
 /** A longer delay overflows Node's timers. */
 const MAX_TIMEOUT_MS = 24 * 3_600_000;
 
