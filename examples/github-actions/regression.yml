@@ -31,7 +31,7 @@ jobs:
       - name: Replay the datasets and build the queue
         run: |
           code=0
-          npx --no-install signals replay datasets/*.jsonl --command "node replay.js" --runs 3 || code=$?
+          npx --no-install signals replay datasets --command "node replay.js" --runs 3 || code=$?
           npx --no-install signals queue build --report .artifacts/replay.json --exit-code "$code" \
             --previous .artifacts/main/queue.json
           cat queue.md >> "$GITHUB_STEP_SUMMARY"
