@@ -8,9 +8,10 @@ import type { SignalEvent } from "../schemas/events.js";
 import { samplingOf } from "../schemas/signal.js";
 import { iso } from "../schemas/time.js";
 import { recordPage } from "../signal-store/pages.js";
-import { getSignal, listVersions, type StoredSignal } from "../signal-store/signals.js";
+import { activeSignals, getSignal, listVersions, type StoredSignal } from "../signal-store/signals.js";
 import type { Db } from "../signal-store/store.js";
 import { cluesOf, type Evidence } from "./clues.js";
+import { readMemory } from "./memory.js";
 import { channelsOf } from "./routing.js";
 
 export interface PagingContext extends Pipeline {
@@ -85,9 +86,19 @@ async function pageOf(context: PagingContext, signal: StoredSignal, event: Signa
   }
 }
 
+/** Ignoring one signal ends its blindness, and must not tell a channel that the traffic is back. */
+async function isFalseAllClear(db: Db, { status }: StoredSignal, { type, blindness }: SignalEvent): Promise<boolean> {
+  if (type !== "sighted" || blindness !== "no traffic" || status !== "ignored") return false;
+  for (const { id } of await activeSignals(db)) {
+    if ((await readMemory(db, id)).told.blind?.kind === "no traffic") return true;
+  }
+  return false;
+}
+
 export async function pageEvent(context: PagingContext, event: SignalEvent, eventId: number): Promise<void> {
   const { store, config } = context;
   const signal = await getSignal(store.db, event.signalId);
+  if (await isFalseAllClear(store.db, signal, event)) return;
   const page = await pageOf(context, signal, event, eventId);
   await store.transaction((tx) =>
     recordPage(tx, {

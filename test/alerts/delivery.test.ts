@@ -189,7 +189,7 @@ test("the end goes to those who were paged, though the owner has changed", async
   expect((await api.getAlert({ id })).channels).toEqual(["hook"]);
 });
 
-test("when all traffic stops, a channel hears of it once, though a signal is muted", async () => {
+test("when all traffic stops, a channel hears of it once, whichever signal is muted or ignored", async () => {
   const ids = [await create(), await create({ owner: "" }), await create(), await create()];
   await api.muteSignal({ id: ids[0]!, for: "7d" });
   const stretch = { fromMs: nowMs, toMs: nowMs + 2 * DAY_MS, perHour: 30, rate: 0 };
@@ -197,6 +197,9 @@ test("when all traffic stops, a channel hears of it once, though a signal is mut
   for (const id of ids) await storeVerdicts(context, id, [stretch]);
   await wait(2 * HOUR_MS);
   expect(mocks.map((mock) => mock.accepted.length)).toEqual([1, 1, 1]);
+  await api.ignoreSignal({ id: ids.pop()! });
+  await wait(MINUTE_MS);
+  expect(actions()).toEqual(["trigger"]);
   for (const id of ids) await recover(id);
   expect(webhook.accepted.map((page) => page.title)).toEqual(["Blind: all signals", "Seeing again: all signals"]);
 });
