@@ -3,13 +3,13 @@ import { count, counted } from "../../schemas/figures.js";
 import { clip, print, printTable } from "../output.js";
 import { measureRows, when } from "./words.js";
 
-function viewSamples(heading: string, total: number, samples: Preview["samples"]): void {
+function viewSamples(heading: string, total: number, samples: Preview["samples"], width = 110): void {
   if (!total) return;
   print({
     text: `\n${heading}${total > samples.length ? ` (${samples.length} of ${count(total)})` : ""}`,
     style: "bold",
   });
-  const rows = samples.map(({ sessionId, summary }) => [sessionId, clip(summary, 110)]);
+  const rows = samples.map(({ sessionId, summary }) => [sessionId, clip(summary, width)]);
   printTable(rows, { indent: "  " });
 }
 
@@ -28,5 +28,7 @@ export function viewPreview(preview: Preview): void {
   viewSamples("Matches", sessions.matched, preview.samples);
   if (live) viewSamples("Gained", live.gained.count, live.gained.samples);
   if (live) viewSamples("Lost", live.lost.count, live.lost.samples);
-  viewSamples("Errors", sessions.errors, preview.errors);
+  // Most errors share a cause, whose end says what to do.
+  const causes = new Map(preview.errors.map((error) => [error.summary, error]));
+  viewSamples("Errors", sessions.errors, [...causes.values()], 500);
 }
