@@ -1,5 +1,7 @@
+import { once } from "node:events";
 import { readFileSync } from "node:fs";
-import { readFile } from "node:fs/promises";
+import { request } from "node:http";
+import { text } from "node:stream/consumers";
 import { setTimeout as sleep } from "node:timers/promises";
 import pLimit from "p-limit";
 
@@ -27,14 +29,18 @@ export function spread(values: number[], unit: string, digits = 2): string {
 export const peakMiB = (pid: number | undefined): number =>
   Number(/VmHWM:\s+(\d+)/.exec(readFileSync(`/proc/${pid}/status`, "utf8"))?.[1]) / 1024;
 
-/** Sends one request as an exporter does: again after a pause, for as long as the answer is 503. */
+/**
+ * Sends one request as an exporter does: again after a pause, for as long as the answer is 503. The sender shares the
+ * cores with the server, and `fetch` would take four times as much of them.
+ */
 export async function exportFile(url: string, file: string): Promise<void> {
-  const request = { method: "POST", headers: { "content-type": "application/x-protobuf" }, body: await readFile(file) };
+  const body = readFileSync(file);
+  const options = { method: "POST", headers: { "content-type": "application/x-protobuf" } };
   for (;;) {
-    const response = await fetch(`${url}/v1/traces`, request);
-    const reply = await response.text();
-    if (response.ok) return;
-    if (response.status !== 503) throw new Error(`The export got ${response.status}: ${reply}`);
+    const [response] = await once(request(`${url}/v1/traces`, options).end(body), "response");
+    const reply = await text(response);
+    if (response.statusCode === 200) return;
+    if (response.statusCode !== 503) throw new Error(`The export got ${response.statusCode}: ${reply}`);
     await sleep(200);
   }
 }

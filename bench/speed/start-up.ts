@@ -14,7 +14,8 @@ const COMMANDS = {
 
 /** The median seconds of each command. They take turns, so that a slow spell costs all alike. */
 export async function runStartUp(folder: string): Promise<Map<string, number>> {
-  const node = (args: string[]): unknown => execFileSync(process.execPath, args, { cwd: folder });
+  // A variable such as NODE_EXTRA_CA_CERTS slows every start alike, which would flatter the ratio.
+  const node = (args: string[]): unknown => execFileSync(process.execPath, args, { cwd: folder, env: {} });
   const cases = Array.from({ length: 40 }, (_, index) => `<testcase classname="suite" name="case ${index}"/>`);
   writeFileSync(join(folder, "report.xml"), `<testsuite name="suite" tests="40">${cases.join("")}</testsuite>`);
   node([CLI, "queue", "build", "--report", "report.xml"]);

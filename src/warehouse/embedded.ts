@@ -1,11 +1,21 @@
 import {
-  type ClickHouseClient,
   type ClickHouseClientConfigOptions,
   ClickHouseLogLevel,
   createClient,
 } from "@clickhouse/client";
 import { InputError, messageOf } from "../schemas/errors.js";
-import { createWarehouse, type Warehouse } from "./warehouse.js";
+import { type Connection, createWarehouse, INSERT_SETTINGS, type Warehouse } from "./warehouse.js";
+
+/** Joining them first would widen all the text to two bytes a character for the sake of one. */
+function bytesOf(lines: string[]): Buffer {
+  const bytes = Buffer.allocUnsafe(lines.reduce((sum, line) => sum + 3 * line.length + 1, 0));
+  let end = 0;
+  for (const line of lines) {
+    end += bytes.write(line, end);
+    bytes[end++] = 0x0a;
+  }
+  return bytes.subarray(0, end);
+}
 
 /** ClickHouse in this process. The engine allows one folder per process at a time. */
 export async function openEmbeddedWarehouse(folder: string): Promise<Warehouse> {
@@ -15,13 +25,18 @@ export async function openEmbeddedWarehouse(folder: string): Promise<Warehouse> 
         `or name a cluster in signals.yaml. (${messageOf(error).split("\n")[0]})`,
     );
   });
-  const connect = async (): Promise<ClickHouseClient> => {
+  const connect = async (): Promise<Connection> => {
+    const engine = createChdbConnection({ path: folder });
     // chdb is typed against another copy of the client's interfaces.
-    const connection = createChdbConnection({ path: folder }) as ClickHouseClientConfigOptions["connection"];
+    const connection = engine as ClickHouseClientConfigOptions["connection"];
     const client = createClient({ connection, log: { level: ClickHouseLogLevel.OFF } });
     await client.command({ query: "CREATE DATABASE IF NOT EXISTS signals" });
     await client.command({ query: "USE signals" });
-    return client;
+    return {
+      client,
+      insert: (table, format, lines) =>
+        engine.chdb.rawInsert({ table, format, values: bytesOf(lines), settings: INSERT_SETTINGS }),
+    };
   };
   // One each for intake, evaluation and the API, so that none waits behind another.
   return createWarehouse([await connect(), await connect(), await connect()]);

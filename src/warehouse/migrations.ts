@@ -31,7 +31,7 @@ const MIGRATIONS: string[][] = [
          CODEC(T64, ZSTD(1)),
        received DateTime('UTC') MATERIALIZED toDateTime(intDiv(position, 1000000), 'UTC') CODEC(Delta, ZSTD(1))
      ) ENGINE = ReplacingMergeTree(weight) PARTITION BY toDate(received) ORDER BY (position, traceId, kind, id)
-     SETTINGS ${DURABLE}, index_granularity = 1024, min_compress_block_size = 1048576`,
+     SETTINGS ${DURABLE}, index_granularity = 1024, min_compress_block_size = 1048576, merge_selector_base = 20`,
     // A message that many traces share, such as a system prompt, is sent once and copied to each by the engine.
     `CREATE TABLE IF NOT EXISTS records_intake (places String, kind String, id String, body String) ENGINE = Null`,
     `CREATE MATERIALIZED VIEW IF NOT EXISTS records_fan_out TO records AS

@@ -12,7 +12,7 @@ export async function writeRecords(
   for (const batch of batches) {
     const add = (kind: string, id: string, record: SpanRecord | LogRecord): void => {
       const place = `${positions.get(record.traceId)}:${record.traceId}`;
-      lines.push(`${place}\t${kind}\t${id}\t${JSON.stringify(record)}`);
+      lines.push(`["${place}","${kind}","${id}",${JSON.stringify(record)}]`);
       for (const messageId of messageIdsOf(record)) {
         const known = messages.get(messageId);
         const body = batch.messages.get(messageId);
@@ -23,8 +23,8 @@ export async function writeRecords(
     for (const span of batch.spans) add("span", span.spanId, span);
     for (const log of batch.logs) add("log", log.id, log);
   }
-  for (const [id, { body, places }] of messages) lines.push(`${[...places].join(",")}\tmessage\t${id}\t${body}`);
-  await warehouse.insertRaw("records_intake", lines);
+  for (const [id, { body, places }] of messages) lines.push(`["${[...places].join(",")}","message","${id}",${body}]`);
+  await warehouse.insertJson("records_intake", lines);
 }
 
 export interface StoredRecords {

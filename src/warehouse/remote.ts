@@ -4,7 +4,7 @@ import { tlsOptions } from "../config/tls.js";
 import type { ClickHouseSettings } from "../schemas/config/cluster.js";
 import { InputError, messageOf, UnavailableError } from "../schemas/errors.js";
 import { durationMs } from "../schemas/time.js";
-import { createWarehouse, type Warehouse } from "./warehouse.js";
+import { createWarehouse, INSERT_SETTINGS, type Connection, type Warehouse } from "./warehouse.js";
 
 const MAX_CONNECTIONS = 16;
 /** Workers that race each give a trace its own position, so a read's list of them can outgrow the default 256 KiB. */
@@ -31,8 +31,7 @@ function connect(settings: ClickHouseSettings, database?: string): ClickHouseCli
     max_open_connections: MAX_CONNECTIONS,
     // Every failure reaches the caller, which logs it once.
     log: { level: ClickHouseLogLevel.OFF },
-    // An asynchronous insert could be acknowledged before it is stored.
-    clickhouse_settings: { async_insert: 0, max_query_size: String(MAX_QUERY_BYTES) },
+    clickhouse_settings: { ...INSERT_SETTINGS, max_query_size: String(MAX_QUERY_BYTES) },
     ...(database && { database }),
     ...(settings.username !== undefined && { username: settings.username }),
     ...(settings.password !== undefined && { password: settings.password }),
@@ -64,7 +63,10 @@ export async function openRemoteWarehouse(settings: ClickHouseSettings): Promise
     throw new InputError("clickhouse.tls is set, so clickhouse.url must start with https://.");
   }
   await ensureDatabase(settings);
-  return createWarehouse([connect(settings, settings.database)], (error) =>
+  const client = connect(settings, settings.database);
+  const insert: Connection["insert"] = (table, format, lines) =>
+    client.command({ query: `INSERT INTO ${table} FORMAT ${format}\n${lines.join("\n")}` });
+  return createWarehouse([{ client, insert }], (error) =>
     error instanceof ClickHouseError ? error : unavailable(settings, error),
   );
 }

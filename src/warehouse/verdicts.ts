@@ -1,7 +1,7 @@
 import type { Session } from "../schemas/session.js";
 import { HOUR_MS, type Window } from "../schemas/time.js";
 import type { Outcome } from "../schemas/verdict.js";
-import type { Warehouse } from "./warehouse.js";
+import { type Warehouse, wellFormedJson } from "./warehouse.js";
 
 export interface DetectorVersion {
   signalId: string;
@@ -88,10 +88,10 @@ export async function writeVerdicts(
   options: WriteOptions,
 ): Promise<void> {
   const rows = evaluations.flatMap((evaluation) => {
-    const shared = sessionColumns(evaluation, options.revision, options.cohorts);
-    return evaluation.verdicts.map((verdict) => Object.assign(verdictColumns(verdict), shared));
+    const shared = wellFormedJson(sessionColumns(evaluation, options.revision, options.cohorts)).slice(0, -1);
+    return evaluation.verdicts.map((verdict) => `${shared},${wellFormedJson(verdictColumns(verdict)).slice(1)}`);
   });
-  await warehouse.insert("verdicts", rows);
+  await warehouse.insertJson("verdicts", rows);
 }
 
 /** One row per session, whatever the signals, for status and discovery. */
