@@ -1,4 +1,4 @@
-/** npm run bench -- [PART...] [--runs 3] [--python PATH]. docs/benchmarks.md gives the method. */
+/** npm run bench -- [PART...] [--runs 3] [--copies 10] [--python PATH]. docs/benchmarks.md gives the method. */
 import { rmSync } from "node:fs";
 import { cpus } from "node:os";
 import { join } from "node:path";
@@ -18,12 +18,13 @@ const { values, positionals } = parseArgs({
   allowPositionals: true,
   options: {
     runs: { type: "string", default: "3" },
+    copies: { type: "string", default: "10" },
     python: { type: "string" },
     "phoenix-copies": { type: "string", default: "2" },
   },
 });
 const RUNS = Number(values.runs);
-const COPIES = 10;
+const COPIES = Number(values.copies);
 const folder = tempFolder();
 
 const workloads = new Map<number, Workload>();
