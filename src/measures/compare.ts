@@ -5,7 +5,7 @@ import { samplingOf } from "../schemas/signal.js";
 import { iso, type Window } from "../schemas/time.js";
 import { releaseTimes } from "../signal-store/releases.js";
 import { detectorOf, type StoredSignal } from "../signal-store/signals.js";
-import { readSlices, type SliceCounts } from "../warehouse/counts.js";
+import { readSlices, type SliceCounts } from "../warehouse/slices.js";
 import { difference, tally } from "./intervals.js";
 import { sumOf } from "./slices.js";
 

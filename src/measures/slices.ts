@@ -2,7 +2,7 @@ import { type Concentration, DIMENSIONS, type Slice } from "../schemas/api/measu
 import type { Config } from "../schemas/config/index.js";
 import { InputError } from "../schemas/errors.js";
 import type { Window } from "../schemas/time.js";
-import { readSlices, type SliceCounts } from "../warehouse/counts.js";
+import { readSlices, type SliceCounts } from "../warehouse/slices.js";
 import type { DetectorVersion } from "../warehouse/verdicts.js";
 import type { Warehouse } from "../warehouse/warehouse.js";
 import { tally } from "./intervals.js";

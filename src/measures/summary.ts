@@ -1,55 +1,41 @@
 import type { Pipeline } from "../detectors/pipeline.js";
-import type { Funnel, Series } from "../schemas/api/measures.js";
+import type { Series, SeriesPoint } from "../schemas/api/measures.js";
 import type { SignalSummary } from "../schemas/api/signals.js";
 import { detectorKindOf, samplingOf } from "../schemas/signal.js";
 import { DAY_MS, HOUR_MS, iso, isoOrNull, MINUTE_MS, type Window } from "../schemas/time.js";
 import { type StoredSignal, stateOf } from "../signal-store/signals.js";
-import { type Counts, readCounts, readUsers, type UserCounts } from "../warehouse/counts.js";
+import { readTotals, type Totals } from "../warehouse/totals.js";
 import { estimateMatched, tally, wilson } from "./intervals.js";
 
 const STEPS_MS = [5 * MINUTE_MS, 15 * MINUTE_MS, HOUR_MS, 3 * HOUR_MS, 6 * HOUR_MS, DAY_MS];
 const MAX_POINTS = 125;
+const MAX_DAILY_POINTS = 4000;
 
 function stepFor({ fromMs, toMs }: Window): number {
-  return STEPS_MS.find((stepMs) => (toMs - fromMs) / stepMs <= MAX_POINTS) ?? DAY_MS;
+  const days = Math.ceil((toMs - fromMs) / DAY_MS / MAX_DAILY_POINTS);
+  return STEPS_MS.find((stepMs) => (toMs - fromMs) / stepMs <= MAX_POINTS) ?? days * DAY_MS;
 }
 
-/** `steps` are in order of time and then of version, so the newest version of a step is the one that stays. */
-function seriesOf(steps: Counts[], stepMs: number): Series {
-  const newest = new Map(steps.map((step) => [step.startMs, step]));
-  const points = [...newest.values()].map((step) => ({
-    at: iso(step.startMs),
-    detectorVersion: step.version,
-    ...tally(step),
-  }));
-  return { stepMs, points };
-}
-
-type Summable = Exclude<keyof Counts, "signalId">;
-const sum = (steps: Counts[], name: Summable): number => steps.reduce((total, step) => total + step[name], 0);
-
-export function funnelOf(steps: Counts[]): Funnel {
-  return {
-    seen: sum(steps, "seen"),
-    eligible: sum(steps, "eligible"),
-    notSampled: sum(steps, "notSampled"),
-    pending: sum(steps, "pending"),
-    errors: sum(steps, "errors"),
-    evaluated: sum(steps, "evaluated"),
-    matched: sum(steps, "matched"),
-  };
+/** `versions` are oldest first, so the newest version that covers a step is the one that stays. */
+function seriesOf(versions: Totals[], stepMs: number): Series {
+  const newest = new Map<number, SeriesPoint>();
+  for (const { version, steps } of versions) {
+    for (const [startMs, step] of steps)
+      newest.set(startMs, { at: iso(startMs), detectorVersion: version, ...tally(step) });
+  }
+  return { stepMs, points: [...newest].sort(([a], [b]) => a - b).map(([, point]) => point) };
 }
 
 /** Inside the window the verdicts are exact. Outside it, the store remembers. */
 function seenTimes(
   signal: StoredSignal,
-  steps: Counts[],
+  totals: Totals,
   window: Window,
 ): Pick<SignalSummary, "firstSeenAt" | "lastSeenAt"> {
   const outside = [signal.firstSeenMs, signal.lastSeenMs].flatMap((ms) =>
     ms !== null && (ms < window.fromMs || ms >= window.toMs) ? [ms] : [],
   );
-  const times = [...outside, ...steps.flatMap((step) => (step.matched ? [step.firstSeenMs, step.lastSeenMs] : []))];
+  const times = [...outside, ...(totals.sessions.matched ? [totals.firstSeenMs, totals.lastSeenMs] : [])];
   if (!times.length) return { firstSeenAt: null, lastSeenAt: null };
   return { firstSeenAt: iso(Math.min(...times)), lastSeenAt: iso(Math.max(...times)) };
 }
@@ -57,14 +43,14 @@ function seenTimes(
 interface Measured {
   window: Window;
   stepMs: number;
-  steps: Counts[];
-  users: UserCounts | undefined;
+  versions: Totals[];
 }
 
-function summaryOf(signal: StoredSignal, { window, stepMs, steps, users }: Measured, nowMs: number): SignalSummary {
+function summaryOf(signal: StoredSignal, { window, stepMs, versions }: Measured, nowMs: number): SignalSummary {
   const { name, definition, priority, severity } = signal.definition;
-  const current = steps.filter((step) => step.version === signal.detectorVersion);
-  const sessions = funnelOf(current);
+  const current = versions.at(-1);
+  if (!current) throw new Error("A signal has no detector version.");
+  const { sessions, occurrences, traces, users, costUsd, eligibleCostUsd } = current;
   const sampling = samplingOf(signal.definition);
   return {
     id: signal.id,
@@ -83,13 +69,13 @@ function summaryOf(signal: StoredSignal, { window, stepMs, steps, users }: Measu
     ...seenTimes(signal, current, window),
     sessions,
     estimatedMatched: estimateMatched(sessions, sampling),
-    occurrences: sum(current, "occurrences"),
-    traces: { affected: sum(current, "affectedTraces"), eligible: sum(current, "eligibleTraces") },
-    users: { affected: users?.affected ?? 0, eligible: users?.eligible ?? 0 },
-    costUsd: sum(current, "matchedCostUsd"),
-    eligibleCostUsd: sum(current, "eligibleCostUsd"),
+    occurrences,
+    traces,
+    users,
+    costUsd,
+    eligibleCostUsd,
     rate: wilson(sessions.matched, sessions.evaluated),
-    series: seriesOf(steps, stepMs),
+    series: seriesOf(versions, stepMs),
   };
 }
 
@@ -99,15 +85,14 @@ export async function summariseSignals(
   signals: StoredSignal[],
   window: Window,
 ): Promise<SignalSummary[]> {
-  const ids = signals.map((signal) => signal.id);
+  if (!signals.length) return [];
   const stepMs = stepFor(window);
-  const [counts, users] = await Promise.all([
-    readCounts(pipeline.warehouse, ids, { window, stepMs }),
-    readUsers(pipeline.warehouse, ids, window),
-  ]);
+  const detectors = signals.flatMap(({ id, detectorVersion }) =>
+    Array.from({ length: detectorVersion }, (_, index) => ({ signalId: id, version: index + 1 })),
+  );
+  const totals = await readTotals(pipeline.warehouse, detectors, { window, stepMs });
   return signals.map((signal) => {
-    const steps = counts.filter((step) => step.signalId === signal.id);
-    const own = users.find((row) => row.signalId === signal.id && row.version === signal.detectorVersion);
-    return summaryOf(signal, { window, stepMs, steps, users: own }, pipeline.now());
+    const versions = totals.filter((version) => version.signalId === signal.id);
+    return summaryOf(signal, { window, stepMs, versions }, pipeline.now());
   });
 }

@@ -1,8 +1,8 @@
 import type { Window } from "../schemas/time.js";
-import type { Bucket } from "../schemas/verdict.js";
-import { EVALUATED, MATCHED } from "./counts.js";
-import { type DetectorVersion, inWindow } from "./verdicts.js";
+import { type Bucket, VerdictStatus } from "../schemas/verdict.js";
+import type { DetectorVersion } from "./verdicts.js";
 import type { Warehouse } from "./warehouse.js";
+import { EACH_SLOT, maskOf, writesOf } from "./writes.js";
 
 /** Which live verdicts may page, after a person has resolved the signal. */
 export interface Freshness {
@@ -24,24 +24,25 @@ export async function readBuckets(
   { window, stepMs, afterMs, staleReleases }: Freshness & { window: Window; stepMs: number },
 ): Promise<Map<string, Bucket[]>> {
   const fresh = `live AND endedMs > ${afterMs}${staleReleases.length ? " AND NOT has({stale:Array(String)}, release)" : ""}`;
+  const { writes, params } = writesOf(detectors, window, [
+    "groupBitOrIf(bit, live) AS lives",
+    `groupBitOrIf(bit, ${fresh}) AS fresh`,
+    `${afterMs ? `groupBitOrIf(bit, lastMs > ${afterMs})` : "held"} AS recent`,
+  ]);
+  const [evaluated, matched, errors] = [maskOf("no_match", "match"), maskOf("match"), maskOf("error")];
+  const masks = [maskOf(...VerdictStatus.options), evaluated, matched, errors];
+  masks.push(`bitAnd(${evaluated}, fresh)`, `bitAnd(bitAnd(${matched}, fresh), recent)`, `bitAnd(${errors}, lives)`);
   // One row for each signal: a month of buckets as rows of their own would cost more to parse than to count.
-  const rows = await warehouse.select<{ signalId: string; buckets: Row[] }>(
-    `SELECT signal AS signalId, arraySort(groupArray(bucket)) AS buckets
-     FROM (SELECT signal, arrayMap(n -> toInt64(n), [toUInt64(step * ${stepMs}), count(),
-                    countIf(${EVALUATED}), countIf(${MATCHED}), countIf(status = 'error'),
-                    countIf(${fresh} AND ${EVALUATED}),
-                    countIf(${fresh} AND ${MATCHED}${afterMs ? ` AND lastMs > ${afterMs}` : ""}),
-                    countIf(live AND status = 'error')]) AS bucket
-           FROM verdicts FINAL
-           WHERE (signal, version) IN arrayZip({signals:Array(String)}, {versions:Array(UInt32)})
-             AND status != 'withdrawn' AND ${inWindow(window)}
-           GROUP BY signal, intDiv(endedMs, ${stepMs}) AS step)
-     GROUP BY signal`,
-    {
-      signals: detectors.map((detector) => detector.signalId),
-      versions: detectors.map((detector) => detector.version),
-      stale: staleReleases,
-    },
+  const rows = await warehouse.select<{ slot: number; buckets: Row[] }>(
+    `SELECT slot, arraySort(groupArray(arrayPushFront(counts, toUInt64(step * ${stepMs})))) AS buckets FROM (
+       SELECT ${EACH_SLOT} AS slot, step, sumResample(1, ${masks.length + 1}, 1)(sessions, kind) AS counts FROM (
+         SELECT word, intDiv(activeMs, ${stepMs}) AS step, kind, mask, count() AS sessions
+         FROM ${writes} ARRAY JOIN [${masks}] AS mask, range(1, ${masks.length + 1}) AS kind
+         WHERE mask != 0 GROUP BY ALL)
+       GROUP BY slot, step)
+     GROUP BY slot`,
+    { ...params, stale: staleReleases },
   );
-  return new Map(rows.map((row) => [row.signalId, row.buckets.map(bucketOf)]));
+  const bySlot = new Map(rows.map((row) => [row.slot, row.buckets]));
+  return new Map(detectors.map(({ signalId }, slot) => [signalId, bySlot.get(slot)?.map(bucketOf) ?? []]));
 }

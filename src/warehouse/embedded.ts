@@ -1,8 +1,4 @@
-import {
-  type ClickHouseClientConfigOptions,
-  ClickHouseLogLevel,
-  createClient,
-} from "@clickhouse/client";
+import { type ClickHouseClientConfigOptions, ClickHouseLogLevel, createClient } from "@clickhouse/client";
 import { InputError, messageOf } from "../schemas/errors.js";
 import { type Connection, createWarehouse, INSERT_SETTINGS, type Warehouse } from "./warehouse.js";
 

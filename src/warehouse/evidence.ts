@@ -1,6 +1,7 @@
 import type { Window } from "../schemas/time.js";
 import type { Occurrence, Outcome, VerdictStatus } from "../schemas/verdict.js";
-import { type DetectorVersion, verdictsOf } from "./verdicts.js";
+import { verdictsOf } from "./latest.js";
+import type { DetectorVersion } from "./verdicts.js";
 import type { Warehouse } from "./warehouse.js";
 
 export interface StoredVerdict extends DetectorVersion, Outcome {

@@ -1,6 +1,6 @@
 import type { Gap } from "../schemas/api/status.js";
 import type { Window } from "../schemas/time.js";
-import { inWindow } from "./verdicts.js";
+import { inWindow } from "./latest.js";
 import type { Warehouse } from "./warehouse.js";
 
 type Gaps = Record<Gap["field"] | "total" | "partial", number>;

@@ -4,7 +4,7 @@ import { tlsOptions } from "../config/tls.js";
 import type { ClickHouseSettings } from "../schemas/config/cluster.js";
 import { InputError, messageOf, UnavailableError } from "../schemas/errors.js";
 import { durationMs } from "../schemas/time.js";
-import { createWarehouse, INSERT_SETTINGS, type Connection, type Warehouse } from "./warehouse.js";
+import { type Connection, createWarehouse, INSERT_SETTINGS, type Warehouse } from "./warehouse.js";
 
 const MAX_CONNECTIONS = 16;
 /** Workers that race each give a trace its own position, so a read's list of them can outgrow the default 256 KiB. */

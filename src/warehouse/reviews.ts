@@ -1,8 +1,9 @@
 /** Finds sessions for people to label. */
 import type { Window } from "../schemas/time.js";
-import { sliceKeysOf } from "./counts.js";
 import { KEYS_PER_QUERY } from "./evidence.js";
-import { type DetectorVersion, inWindow, verdictsOf } from "./verdicts.js";
+import { inWindow, verdictsOf } from "./latest.js";
+import { sliceKeysOf } from "./slices.js";
+import type { DetectorVersion } from "./verdicts.js";
 import type { Warehouse } from "./warehouse.js";
 
 export interface Candidate {

@@ -1,7 +1,7 @@
 /** Finds sessions that went wrong, whatever the signals. */
 import type { PoorScore } from "../schemas/config/discovery.js";
 import type { Window } from "../schemas/time.js";
-import { inWindow } from "./verdicts.js";
+import { inWindow } from "./latest.js";
 import type { Warehouse } from "./warehouse.js";
 
 /** Score names come from the agent, so there can be any number of them. */

@@ -1,5 +1,4 @@
 import type { Session } from "../schemas/session.js";
-import { HOUR_MS, type Window } from "../schemas/time.js";
 import type { Outcome } from "../schemas/verdict.js";
 import { type Warehouse, wellFormedJson } from "./warehouse.js";
 
@@ -126,28 +125,4 @@ export async function withdrawSessions(
     "sessions",
     sessionKeys.map((session) => ({ session, rev: revision, withdrawn: true })),
   );
-}
-
-/** A row is written after its session ends, by a clock that may be this far behind the collector's. */
-const CLOCK_SKEW_MS = HOUR_MS;
-
-/**
- * The condition for sessions whose last activity is in the window. Use it with FINAL: the bound on `written` skips old
- * partitions, and the rest applies after deduplication, so a stale revision is never revived.
- */
-export function inWindow({ fromMs, toMs }: Window): string {
-  const writtenFrom = Math.max(0, Math.floor((fromMs - CLOCK_SKEW_MS) / 1000));
-  return `written >= toDateTime(${writtenFrom}) AND endedMs >= ${Math.floor(fromMs)} AND endedMs < ${Math.ceil(toMs)}`;
-}
-
-/** A FROM and WHERE clause, with its parameters, for one detector version's verdicts in a window. */
-export function verdictsOf(
-  detector: DetectorVersion,
-  window: Window,
-): { from: string; params: Record<string, unknown> } {
-  return {
-    from: `verdicts FINAL WHERE signal = {signal:String} AND version = {version:UInt32}
-             AND status != 'withdrawn' AND ${inWindow(window)}`,
-    params: { signal: detector.signalId, version: detector.version },
-  };
 }

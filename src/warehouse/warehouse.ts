@@ -14,8 +14,15 @@ export interface Warehouse {
   close(): Promise<void>;
 }
 
-// Every number that we store is below 2^53. Pruning before FINAL is safe because `written` never decreases.
-const READ_SETTINGS = "output_format_json_quote_64bit_integers = 0, defer_partition_pruning_after_final = 0";
+const READ_SETTINGS = [
+  // Every number that we store is below 2^53.
+  "output_format_json_quote_64bit_integers = 0",
+  // Pruning before FINAL is safe because `written` never decreases.
+  "defer_partition_pruning_after_final = 0",
+  // `verdictsOf` names rows by their place, which holds for one query alone.
+  "enable_shared_storage_snapshot_in_query = 1",
+  "use_query_condition_cache = 0",
+].join(", ");
 
 /** One lone surrogate would fail the whole insert. JSON.stringify escapes no other surrogate. */
 export function wellFormedJson(row: object): string {
