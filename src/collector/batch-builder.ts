@@ -87,6 +87,7 @@ export class BatchBuilder {
         ? (labelOf(facts.toolName) ?? span.name.replace(/^(?:execute_tool|tools\/call) /, ""))
         : undefined;
     const toolCallId = kind === "tool" ? labelOf(facts.toolCallId) : undefined;
+    const responseId = kind === "model" ? labelOf(facts.responseId) : undefined;
     let content = noContent();
     if (toolName !== undefined) content = toolContent(cache, facts, toolCallId ?? "", toolName);
     else if (kind === "retrieval") content = retrievalContent(cache, facts);
@@ -110,6 +111,7 @@ export class BatchBuilder {
       failed: failure || content.isError ? true : undefined,
       error: failure?.message ? redactor.text(shorten(failure.message, MAX_ATTRIBUTE_CHARS)) : undefined,
       errorType: failure?.type ? cache.name(failure.type) : undefined,
+      responseId: responseId && shortId(responseId),
       toolName: toolName && cache.name(toolName),
       toolCallId: toolCallId && cache.name(toolCallId),
       attributes: keptAttributes(isOuter ? new Map([...cohorts, ...span.attributes]) : cohorts, reader, redactor),

@@ -91,6 +91,8 @@ export interface SpanRecord extends RecordBase {
   failed?: true;
   error?: string;
   errorType?: string;
+  /** A hash of the provider's id for a model's answer. Two spans that share it traced one call. */
+  responseId?: string;
   toolName?: string;
   toolCallId?: string;
   /** Those of a root or agent span, less its content. Other spans keep only the configured cohorts. */

@@ -28,6 +28,7 @@ export const FIELDS = [
   "release",
   "cacheReadTokens",
   "cacheWriteTokens",
+  "responseId",
   "toolName",
   "toolCallId",
   "errorType",

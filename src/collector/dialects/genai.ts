@@ -30,6 +30,7 @@ export const genAi: Dialect = {
     provider: ["gen_ai.provider.name", "gen_ai.system"],
     requestModel: ["gen_ai.request.model"],
     responseModel: ["gen_ai.response.model"],
+    responseId: ["gen_ai.response.id"],
     promptName: ["gen_ai.prompt.name"],
     promptVersion: ["gen_ai.prompt.version"],
     finishReason: ["gen_ai.response.finish_reasons", "gen_ai.response.finish_reason", "anthropic.message.stop_reason"],

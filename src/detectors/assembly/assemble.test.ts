@@ -147,7 +147,20 @@ describe("the conversation", () => {
   });
 });
 
+it("counts a call once that two spans side by side traced, and twice if only their id is the same", () => {
+  const call = { "gen_ai.response.id": "r", ...tokens(10) };
+  const outer = span(2, chat([user("Hi")], [agent("Yes")], call), { parent: 1, at: 10, lasts: 20 });
+  const other = (at: number) => span(3, chat(undefined, undefined, call), { parent: 1, at });
+  expect(sessionOf([span(1), outer, other(15)])).toMatchObject({ inputTokens: 10, modelCalls: [{ output: "Yes" }] });
+  expect(sessionOf([span(1), outer, other(40)]).inputTokens).toBe(20);
+});
+
 describe("tool calls", () => {
+  it("gives a result whose id no call has to the latest open call", () => {
+    const history = [user("Hi"), asks("find", "fc_1"), answers("found", "call_1")];
+    expect(sessionOf([span(1, chat(history, []))]).toolCalls).toMatchObject([{ result: "found" }]);
+  });
+
   it("keeps calls apart that share an id", () => {
     const first = [user("go"), asks("book"), answers("full")];
     expect(

@@ -124,7 +124,8 @@ export class Conversation {
         continue;
       }
       // A result with no id answers the first open call of its name, or else the latest call.
-      const waiting = open.get(item.id) ?? (item.id ? [] : latest);
+      // So does one whose id no call has: the Responses API gives a call two ids, and libraries mix them up.
+      const waiting = open.get(item.id) ?? (this.#latestCalls.has(item.id) ? [] : latest);
       const named = item.name ? waiting.findIndex((call) => call.name === item.name) : 0;
       const call = waiting.splice(Math.max(0, named), 1)[0] ?? this.#latestCalls.get(item.id);
       if (call) call.result ??= item;

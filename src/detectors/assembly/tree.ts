@@ -59,6 +59,21 @@ export function groupBy<Item>(items: Iterable<Item>, keyOf: (item: Item) => stri
   return groups;
 }
 
+/**
+ * A provider's SDK and a library around it may trace one call as two spans side by side. The inner one becomes the
+ * outer one's child. The id alone does not show that, since mocks and caches repeat ids.
+ */
+function nestTwins(nodes: Iterable<SpanNode>): void {
+  const latest = new Map<string, SpanRecord>();
+  for (const { span } of nodes) {
+    if (!span.responseId) continue;
+    const key = `${span.parentSpanId} ${span.responseId}`;
+    const outer = latest.get(key);
+    if (outer && span.startMs < outer.endMs && span.endMs <= outer.endMs) span.parentSpanId = outer.spanId;
+    else latest.set(key, span);
+  }
+}
+
 function addTrace(forest: Forest, id: string, spans: SpanRecord[], logs: LogRecord[]): void {
   const trace = { id, startMs: spans[0]?.startMs ?? 0, identity: identityOf(spans, logs) };
   forest.traces.push(trace);
@@ -74,6 +89,7 @@ function addTrace(forest: Forest, id: string, spans: SpanRecord[], logs: LogReco
     });
   }
   for (const log of logs) nodes.get(log.spanId)?.logs.push(log);
+  nestTwins(nodes.values());
   const childrenOf = groupBy(nodes.values(), ({ span }) => span.parentSpanId ?? "");
   const placed = new Set<SpanNode>();
   const tops = [...nodes.values()].filter(({ span }) => !nodes.has(span.parentSpanId));
