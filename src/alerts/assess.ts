@@ -36,8 +36,9 @@ export function assess(signal: StoredSignal, memory: Memory, buckets: Bucket[], 
   const { told, checkpoint } = memory;
   const { baselineFromMs } = told;
   const tuning = tuningOf(signal.definition.alert);
-  const target = signal.resolvedBelow;
-  const fixMs = detectorKindOf(signal.definition) === "judge" && target === null ? signal.resolvedMs : null;
+  const { resolvedBelow, resolvedMs } = signal;
+  const target = resolvedBelow === null ? null : { rate: resolvedBelow, sinceMs: resolvedMs ?? 0 };
+  const fixMs = detectorKindOf(signal.definition) === "judge" && target === null ? resolvedMs : null;
   const settings = JSON.stringify([signal.detectorVersion, signal.alertFromMs, tuning, target, fixMs, baselineFromMs]);
   const firedMs = told.fired?.incidentId === signal.incidentId ? told.fired.bucketMs : null;
   const options = { buckets, tuning, target, firedMs, clearedMs: told.cleared?.bucketMs };

@@ -1,6 +1,7 @@
 import type { Pipeline } from "../detectors/pipeline.js";
 import type { Comparison } from "../schemas/api/measures.js";
 import { InputError } from "../schemas/errors.js";
+import { utcMinute } from "../schemas/figures.js";
 import { samplingOf } from "../schemas/signal.js";
 import { iso, type Window } from "../schemas/time.js";
 import { releaseTimes } from "../signal-store/releases.js";
@@ -29,7 +30,7 @@ async function aroundTime(
       window: part,
       dimensions: ["environment"],
     });
-    return { label: `${label} ${iso(atMs)}`, ...tally(sumOf(counts)) };
+    return { label: `${label} ${utcMinute(iso(atMs))}`, ...tally(sumOf(counts)) };
   };
   return [
     await side("before", { fromMs: window.fromMs, toMs: Math.min(atMs, window.toMs) }),

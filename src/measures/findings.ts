@@ -2,7 +2,7 @@
 import type { SignalSummary } from "../schemas/api/signals.js";
 import { type Gap, NOTABLE_SHARE, type Status } from "../schemas/api/status.js";
 import type { Config } from "../schemas/config/index.js";
-import { count, counted, percent } from "../schemas/figures.js";
+import { count, counted, percent, utcMinute } from "../schemas/figures.js";
 import { HOUR_MS, MINUTE_MS } from "../schemas/time.js";
 
 const FIXES: Record<Gap["field"], string> = {
@@ -86,7 +86,7 @@ function onArrival({ spans, logs, dialects, lastReceivedAt, stream }: Facts, now
         ? "Log records arrive, but no spans, and logs alone make no session. Export traces too."
         : "No span has arrived in this window. Point OTEL_EXPORTER_OTLP_ENDPOINT at this server, and flush the " +
           "exporter before the agent exits."),
-    !isEmpty && isSilent && `No span has arrived since ${lastReceivedAt}. Check the agent's exporter.`,
+    !isEmpty && isSilent && `No span has arrived since ${utcMinute(lastReceivedAt)}. Check the agent's exporter.`,
     spans.rejected > 0 &&
       `Refused: ${spans.reasons.map(({ reason, count: n }) => `${count(n)} (${reason})`).join(", ")}.`,
     spans.accepted > 0 &&
@@ -104,9 +104,9 @@ function onWork({ backlog, stream, sessions, spans }: Facts, { quietPeriod }: Co
       `Kafka holds ${counted(stream.records, "record")} not stored yet. Check the processes with the detector role.`,
     stream &&
       stream.deadLetters > 0 &&
-      `${counted(stream.deadLetters, "record")} could not be stored. See: signals dead-letters`,
+      `${counted(stream.deadLetters, "record")} could not be stored. See: signals dead-letters list`,
     isLate &&
-      `Evaluation is behind by ${counted(backlog.due, "session")}, the oldest due at ${backlog.oldestDueAt}. ` +
+      `Evaluation is behind by ${counted(backlog.due, "session")}, the oldest due at ${utcMinute(backlog.oldestDueAt ?? "")}. ` +
         "See the server's log, or add detector workers.",
     !isLate &&
       !sessions.total &&

@@ -1,5 +1,9 @@
+import { createRequire } from "node:module";
 import { type Dialect, SqliteDialect } from "kysely";
-import Database from "libsql";
+import type Libsql from "libsql";
+
+// On Node 20, an imported CommonJS module that throws ends the process, even if the import's failure is caught.
+const Database: typeof Libsql = createRequire(import.meta.url)("libsql");
 
 export function sqliteDialect(file: string): Dialect {
   const database = new Database(file);

@@ -4,6 +4,7 @@ import { DAY_MS, HOUR_MS } from "../../schemas/time.js";
 import { Baseline, fitBaseline, HISTORY_DAYS, jumpTest, usualTest } from "./baseline.js";
 import { BUCKET_MS, type Count } from "./counts.js";
 import { extendRun, isCalm, isRaised, newRun, Run, type Test } from "./cusum.js";
+import { findDrop } from "./drop.js";
 import { Latch, newLatch, turnLatch } from "./latch.js";
 import type { Tuning } from "./tuning.js";
 
@@ -37,7 +38,9 @@ export function refit(learner: Learner, hours: Count[], atMs: number, tuning: Tu
       startMs >= fromMs &&
       !learner.rises.some((rise) => startMs + HOUR_MS > rise.fromMs && startMs < rise.toMs),
   );
-  learner.baseline = fitBaseline(ordinary, atMs, tuning) ?? learner.baseline;
+  learner.fromMs = findDrop(ordinary, atMs) ?? learner.fromMs;
+  const current = ordinary.filter(({ startMs }) => startMs >= learner.fromMs);
+  learner.baseline = fitBaseline(current, atMs, tuning) ?? learner.baseline;
 }
 
 function testAt({ baseline, seen, run }: Learner, atMs: number, tuning: Tuning): Test {

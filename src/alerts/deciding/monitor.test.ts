@@ -66,6 +66,27 @@ describe("persistence", () => {
   });
 });
 
+describe("a rate that fell", () => {
+  const BEFORE: Shape = [20 * DAY_MS + 5 * HOUR_MS, 10, 3];
+  const RISE: Shape = [3 * HOUR_MS, 10, 3];
+
+  test.each([4, 25])("is the baseline %i days later", (days) => {
+    expect(run([BEFORE, [days * DAY_MS, 10, 1], RISE]).episodes).toHaveLength(1);
+  });
+
+  test("for only two days may come back", () => {
+    expect(run([BEFORE, [2 * DAY_MS, 10, 1], [3 * DAY_MS, 10, 3]]).episodes).toEqual([]);
+  });
+
+  test("does not slow the alert on a target", () => {
+    const options = timeline([BEFORE, [2 * DAY_MS, 20, 1], RISE]);
+    const target = { rate: 0.1, sinceMs: START_MS + BEFORE[0] };
+    for (const bucket of options.buckets)
+      if (bucket.startMs < target.sinceMs) bucket.liveEvaluated = bucket.liveMatched = 0;
+    expect(replay(newMonitor({ atMs: START_MS }), { ...options, target }).episodes).toHaveLength(1);
+  });
+});
+
 test("the ceiling fires with no baseline, also on traffic too thin to fill an hour", () => {
   const trickle = Array.from({ length: 30 }, (_, index): Shape[] => [
     [BUCKET_MS, 1, index % 2],

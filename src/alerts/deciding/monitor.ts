@@ -33,8 +33,8 @@ export interface Replay {
   tuning: Tuning;
   /** The end of the last closed bucket. */
   throughMs: number;
-  /** A rate to stay below, which then takes the baseline's place. */
-  target?: number | null;
+  /** A rate to stay below since a fix, which then takes the baseline's place. */
+  target?: { rate: number; sinceMs: number } | null;
   /**
    * When the open incident was announced, and when the last one was closed. Late verdicts change the past, and must
    * not take back what people have been told.
@@ -54,13 +54,13 @@ export interface Replayed {
 /** Lets the learners see the bucket, and gives the tests that the alarm puts it to. */
 function testsAt({ usual, sinceFix }: Monitor, count: Count, { tuning, target }: Replay): Test[] {
   const test = learn(usual, count, tuning);
-  if (target) return [targetTest(target, usual.baseline, tuning)];
+  if (target) return [targetTest(target.rate, usual.baseline, tuning)];
   return sinceFix ? [test, learn(sinceFix, count, tuning)] : [test];
 }
 
 /** Carries a copy of `from` through every bucket up to `throughMs`. */
 export function replay(from: Monitor, options: Replay): Replayed {
-  const { buckets, tuning, throughMs, firedMs, clearedMs } = options;
+  const { buckets, tuning, throughMs, firedMs, clearedMs, target } = options;
   const monitor = structuredClone(from);
   const hours = hourlyCounts(buckets);
   const result: Replayed = { monitor, episodes: [], expected: [] };
@@ -69,7 +69,8 @@ export function replay(from: Monitor, options: Replay): Replayed {
   while (monitor.atMs < throughMs) {
     const startMs = monitor.atMs;
     const bucket = buckets[next]?.startMs === startMs ? buckets[next++] : undefined;
-    refit(monitor.usual, hours, startMs, tuning);
+    // A target keeps the dispersion from before its fix, or the fix itself would count as noise.
+    if (!(target && startMs > target.sinceMs && monitor.usual.baseline)) refit(monitor.usual, hours, startMs, tuning);
     if (monitor.sinceFix) refit(monitor.sinceFix, hours, startMs, tuning);
     const tests = testsAt(monitor, bucket ?? { startMs, evaluated: 0, matched: 0 }, options);
     const live = { startMs, evaluated: bucket?.liveEvaluated ?? 0, matched: bucket?.liveMatched ?? 0 };

@@ -77,7 +77,7 @@ export function viewDemoNextSteps(url: string): void {
     [`show ${id}`, "its rate in each release"],
     [`promote ${id}`, `its cases, as datasets/${id}.jsonl`],
     [`dispatch ${id} --dry-run`, "the brief for a coding agent"],
-    ["discover", "failures that no signal covers"],
+    ["discover --all", "the traffic's failures, grouped by cause"],
     ["init", "start with your own agent"],
   ];
   printTable(

@@ -152,7 +152,7 @@ export async function promoteCases(
       actor: options.actor,
       nowMs: options.nowMs,
       action: "promoted",
-      note: counted(kept.length, "case"),
+      note: `Promoted ${counted(kept.length, "case")}.`,
     };
     if (kept.length) await recordHistory(tx, signal.id, entry);
     return kept;
