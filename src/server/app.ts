@@ -6,7 +6,12 @@ import type { EdgeContext } from "./context.js";
 import type { App, Feature } from "./feature.js";
 import { mountRoutes } from "./rest.js";
 
-export function createApp({ access, log, roles, check }: EdgeContext, features: Feature[]): App {
+/** `isClosed` says that the backend is gone, which fails any request that outlasted the shutdown's wait. */
+export function createApp(
+  { access, log, roles, check }: EdgeContext,
+  features: Feature[],
+  isClosed: () => boolean,
+): App {
   const app: App = new Hono();
   // Probes come before the guard, since they name the pod's address as their host.
   app.get("/healthz", (request) => request.json({ ok: true }));
@@ -33,6 +38,7 @@ export function createApp({ access, log, roles, check }: EdgeContext, features: 
     if (error instanceof HTTPException) return request.json(reply, error.status);
     if (error instanceof InputError) return request.json(reply, error instanceof NotFoundError ? 404 : 400);
     if (error instanceof UnavailableError) return request.json(reply, 503, { "retry-after": "1" });
+    if (isClosed()) return request.json({ error: "The server has stopped. Send the request again." }, 503);
     log.error({ route: request.req.routePath, stack: error.stack?.slice(0, 2000) }, "a request failed");
     return request.json({ error: "The server failed to answer. Its log has the cause." }, 500);
   });

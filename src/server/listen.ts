@@ -1,5 +1,6 @@
 import { createServer, type RequestListener } from "node:http";
 import { isIPv6 } from "node:net";
+import { setTimeout as sleep } from "node:timers/promises";
 import { InputError, messageOf } from "../schemas/errors.js";
 import { SECOND_MS } from "../schemas/time.js";
 
@@ -27,7 +28,12 @@ export async function listen(host: string, port: number): Promise<Listener> {
   const serving = new Promise<RequestListener>((resolve) => {
     serve = resolve;
   });
-  const server = createServer({ keepAliveTimeout: KEEP_ALIVE_MS }, async (...exchange) => (await serving)(...exchange));
+  /** A handler goes on after its client has left, so open connections do not tell what is under way. */
+  const underWay = new Set<Promise<void>>();
+  const server = createServer({ keepAliveTimeout: KEEP_ALIVE_MS }, (...exchange) => {
+    const handled = serving.then((handle) => handle(...exchange)).finally(() => underWay.delete(handled));
+    underWay.add(handled);
+  });
   await new Promise<void>((resolve, reject) => {
     server.once("error", (error) => reject(explain(error, host, port))).listen(port, host, resolve);
   });
@@ -39,10 +45,14 @@ export async function listen(host: string, port: number): Promise<Listener> {
     async close() {
       serve((request) => request.destroy());
       const sweep = setInterval(() => server.closeIdleConnections(), 50);
-      const cutOff = setTimeout(() => server.closeAllConnections(), DRAIN_MS);
-      await new Promise((resolve) => server.close(resolve));
+      const closed = new Promise((resolve) => server.close(resolve));
+      const drained = closed.then(() => Promise.allSettled(underWay));
+      const patience = new AbortController();
+      await Promise.race([drained, sleep(DRAIN_MS, undefined, { signal: patience.signal })]);
+      patience.abort();
       clearInterval(sweep);
-      clearTimeout(cutOff);
+      server.closeAllConnections();
+      await closed;
     },
   };
 }

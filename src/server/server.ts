@@ -69,7 +69,11 @@ export async function openServer(options: ServerOptions = {}): Promise<RunningSe
   const closer = createCloser();
   try {
     const backend = await openBackend({ config, log, now, roles, dataDir });
-    closer.add(backend.close);
+    let isClosed = false;
+    closer.add(() => {
+      isClosed = true;
+      return backend.close();
+    });
     const { sink, pipeline } = backend;
     const listener = await listen(host, port);
     closer.add(listener.close);
@@ -105,7 +109,8 @@ export async function openServer(options: ServerOptions = {}): Promise<RunningSe
     let stopJobs = async (): Promise<void> => {};
     closer.add(() => Promise.all([stopJobs(), ...features.map((feature) => feature.stop?.())]));
     for (const feature of features) await feature.start?.();
-    listener.serve(getRequestListener(createApp(context, features).fetch, { overrideGlobalObjects: false }));
+    const app = createApp(context, features, () => isClosed);
+    listener.serve(getRequestListener(app.fetch, { overrideGlobalObjects: false }));
     const jobs = features.flatMap((feature) => feature.jobs ?? []).filter((job) => roles.has(job.role));
     if (options.jobs ?? true) stopJobs = startJobs(jobs, log);
     return { url: listener.url, grpcPort: context.grpcPort, context, close: closer.close };
