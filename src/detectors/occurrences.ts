@@ -52,12 +52,12 @@ function occurrenceOf(element: unknown, session: Session): Occurrence {
 export function outcomeFrom(found: boolean | readonly unknown[], session: Session, reason = ""): Outcome {
   if (found === false || (found !== true && found.length === 0)) return outcomeOf("no_match", reasonLine(reason));
   const elements = found === true ? [reason || session.output] : found;
-  if (elements.length > MAX_OCCURRENCES) {
-    return outcomeOf("error", `The detector gave ${elements.length} occurrences, and the limit is ${MAX_OCCURRENCES}.`);
-  }
   if (elements.some((element) => typeof element === "boolean")) {
     return outcomeOf("error", "The detector gave a list of true and false. Use filter, not map, to pick the steps.");
   }
-  const occurrences = elements.map((element) => occurrenceOf(element, session));
-  return { status: "match", reason: reasonLine(reason), score: null, occurrences };
+  // A case is cut at the first, and the last decides whether the signal has regressed.
+  const kept = elements.toSpliced(MAX_OCCURRENCES / 2, elements.length - MAX_OCCURRENCES);
+  const note = kept.length < elements.length ? `Kept ${kept.length} of ${elements.length} occurrences. ` : "";
+  const occurrences = kept.map((element) => occurrenceOf(element, session));
+  return { status: "match", reason: reasonLine(note + reason), score: null, occurrences };
 }

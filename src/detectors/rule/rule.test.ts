@@ -27,6 +27,13 @@ const compile = (rule, rest = {}) =>
 const evaluate = async (rule, rest) => (await compile(rule, rest)).evaluate(session);
 
 describe("rules", () => {
+  test("a runaway session still matches, and keeps its first and last occurrences", async () => {
+    const toolCalls = Array.from({ length: 10_500 }, (_, seq) => ({ ...session.toolCalls[1], seq }));
+    const { status, reason, occurrences } = (await compile("toolCalls")).evaluate({ ...session, toolCalls });
+    expect([status, reason]).toEqual(["match", "Kept 10000 of 10500 occurrences."]);
+    expect([occurrences.length, occurrences[0].seq, occurrences.at(-1).seq]).toEqual([10_000, 0, 10_499]);
+  });
+
   test.each([
     "inputTokens > 1000 && inputTokens == 1200 && 1200 == inputTokens && inputTokens != 3",
     "scores.x < 1 && scores['x'] == 0.5 && 'x' in scores && !has(scores.y)",
