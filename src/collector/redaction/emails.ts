@@ -4,8 +4,9 @@ export const EMAIL_DOMAIN = "redacted.example";
 
 // Accented Latin, Greek and Cyrillic letters count. Scripts without spaces do not, or a sentence would be an address.
 const LETTER = "A-Za-z\\u00c0-\\u00d6\\u00d8-\\u00f6\\u00f8-\\u052f";
+// A model that writes Markdown may put a backslash before each underscore.
 const AROUND_AT = new RegExp(
-  `(?<=([${LETTER}\\d_](?:[${LETTER}\\d_.%+-]|(?<=[${LETTER}])'(?=[${LETTER}]{2})){0,127}))` +
+  `(?<=([${LETTER}\\d_](?:[${LETTER}\\d_.%+-]|\\\\{1,2}(?=_)|(?<=[${LETTER}])'(?=[${LETTER}]{2})){0,127}))` +
     `@(?:[${LETTER}\\d-]{1,63}\\.){1,8}[${LETTER}]{2,24}`,
   "y",
 );
@@ -22,7 +23,7 @@ export const emails: Rule = (text, edits, pseudonyms) => {
     edits.push({
       start: at - name.length,
       end: at + domain.length,
-      text: isPseudonym ? address : `${pseudonyms.letters(address.toLowerCase())}@${EMAIL_DOMAIN}`,
+      text: isPseudonym ? address : `${pseudonyms.letters(address.toLowerCase().replaceAll("\\", ""))}@${EMAIL_DOMAIN}`,
     });
   }
 };

@@ -19,6 +19,8 @@ const BARE_VALUE: Record<FieldKind, RegExp> = {
   phone: PHONE_OR_ID,
   ip: /\d{1,3}(?:\.\d{1,3}){3}\b/y,
 };
+/** The one secret that people write after its name with only a space between. */
+const CARD_CODE = /^(?:cv[vc]|security.code) \d{3,4}$/i;
 /** A tool's definition names the same fields as its calls, but holds nobody's data. */
 const SCHEMA = new RegExp(`\\{[^{}]{0,1000}?["']type\\\\*["']: ?\\\\*["'](?:${SCHEMA_TYPES.join("|")})\\b`, "y");
 
@@ -65,6 +67,7 @@ function editLiteral(text: string, from: number, keyQuote: string, edit: EditPar
 }
 
 interface Label {
+  name: string;
   kind: FieldKind;
   /** The quote that closes the name, with its backslashes. Empty outside JSON and Python literals. */
   keyQuote: string;
@@ -74,7 +77,7 @@ interface Label {
 }
 
 /** Hands each part of a label's value to `edit`, and returns where to look for the next label. */
-function editValue(text: string, { kind, keyQuote, separator, from }: Label, edit: EditPart): number {
+function editValue(text: string, { name, kind, keyQuote, separator, from }: Label, edit: EditPart): number {
   const isAssigned = /[:=]/.test(separator);
   if (!isAssigned && (keyQuote || kind === "own")) return from;
   const opensString = matchAt(QUOTE, text, from) && !/["'\\\s,:}\]]/.test(text[QUOTE.lastIndex] ?? " ");
@@ -86,7 +89,7 @@ function editValue(text: string, { kind, keyQuote, separator, from }: Label, edi
   if (!value) return from;
   // In a sentence, "the password is wrong" names no password.
   const isWord = kind === "secret" && !separator.includes("=") && (separator === " " || !/[\d_@#$%]/.test(value));
-  if (isWord) return from + Math.max(0, value.length - LONGEST_LABEL);
+  if (isWord && !CARD_CODE.test(`${name} ${value}`)) return from + Math.max(0, value.length - LONGEST_LABEL);
   edit({ start: from, end: from + value.length, text: value }, "");
   return from + value.length;
 }
@@ -112,7 +115,7 @@ export function fieldsInText(names: FieldNames, replace: ReplaceValue): Rule {
       const isInString = isJson && keyQuote !== '"';
       if (isInString && stringEnd < from) stringEnd = closingQuote(text, from, '"');
       const within = isInString ? text.slice(0, stringEnd) : text;
-      label.lastIndex = editValue(within, { kind, keyQuote, separator, from }, (part, quote) => {
+      label.lastIndex = editValue(within, { name, kind, keyQuote, separator, from }, (part, quote) => {
         const replacement = replace(kind, part.text);
         if (replacement === undefined) return;
         const isNumber = replacement === part.text || /^[1-9]\d*$/.test(replacement);

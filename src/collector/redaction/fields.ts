@@ -10,9 +10,10 @@ export type FieldKind = "own" | "secret" | "id" | "phone" | "ip";
 const BUILT_IN: Record<Exclude<FieldKind, "own">, string> = {
   secret:
     "password passwd passphrase secret api_key secret_key access_key private_key access_token refresh_token " +
-    "auth_token api_token session_token id_token cookie cvv cvc",
-  id: "ssn social_security social_security_number national_id tax_id passport passport_number passport_no aadhaar",
-  phone: "phone phone_number phone_no telephone mobile mobile_number tel fax whatsapp call_me_at call_me_on",
+    "auth_token api_token session_token id_token cookie cvv cvc security_code",
+  id: "ssn social_security social_security_number national_id tax_id passport passport_number passport_no passport_no. aadhaar",
+  phone:
+    "phone phone_number phone_no phone_no. telephone mobile mobile_number tel tel. fax whatsapp call_me_at call_me_on",
   ip: "ip ip_address ip_addr remote_addr client.address forwarded_for",
 };
 

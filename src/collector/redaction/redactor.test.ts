@@ -94,6 +94,7 @@ const HARMLESS = [
   "sk-learn-compatible-estimators",
   "the password is wrong; reset your password: then sign in",
   "phone 2024-05-15",
+  "the security code is on the back; I changed my password 100 times",
   '{"input_tokens": 1234567, "hotel": "4155550132"}',
   '{"properties": {"password": {"type": "string", "description": "Their password"}}}',
 ];
@@ -123,6 +124,9 @@ describe("built-in patterns", () => {
     const email = redactor.text("ann@example.com");
     for (const written of ["Ann@Example.COM", "ann%40example.com", "ann\\u0040example.com"]) {
       expect(redactor.text(`/find?to=${written}&page=2`)).toBe(`/find?to=${email}&page=2`);
+    }
+    for (const escaped of ["mia\\_li@example.com", "mia\\\\_li@example.com"]) {
+      expect(redactor.text(escaped)).toBe(redactor.text("mia_li@example.com"));
     }
     const lastDigits = (text: string) => redactor.text(text).replace(/\D/g, "").slice(-10);
     expect(new Set(["+1 415 555 0132", "(415) 555-0132", "phone: 4155550132"].map(lastDigits)).size).toBe(1);
@@ -160,6 +164,10 @@ describe("named values", () => {
     ["203.0.113.7,80,GET", "203.0.113.7"],
     ["My SSN is 123456789", "123456789"],
     ["passport number: X1234567", "1234567"],
+    ["passport no. 123456789", "123456789"],
+    ["Tel. 4155550132", "5550132"],
+    ["exp 12/27 cvv 737", "737"],
+    ["the security code is 7373.", "7373"],
     ["my phone number is 4155550132", "5550132"],
     ['{"phone": 4155550132}', "5550132"],
   ])("%s", (text, secret) => {
