@@ -66,12 +66,14 @@ export async function evaluateRows(
     await pace();
   }
   for (const signal of signals) {
+    const { signalId, version } = detectorOf(signal);
     const isLive = ({ settledRevision }: SettledEvaluation): boolean => settledRevision > signal.watchRevision;
     const due = liveOnly ? result.evaluations.filter(isLive) : result.evaluations;
     const outcomes = await (await evaluatorOf(pipeline, signal)).evaluateAll(due.map(({ session }) => session));
     for (const [index, evaluation] of due.entries()) {
       const outcome = outcomes[index];
-      if (outcome) evaluation.verdicts.push({ ...detectorOf(signal), live: isLive(evaluation), outcome });
+      // Spreading an object here gives each verdict a shape of its own, which slows everything that reads them.
+      if (outcome) evaluation.verdicts.push({ signalId, version, live: isLive(evaluation), outcome });
     }
     await fillInAnswers(pipeline, signal, { evaluations: result.evaluations, revision });
     await fillInLabels(pipeline, signal, result.evaluations);
