@@ -76,17 +76,20 @@ export function concentrationOf(current: SliceCounts[], baseline: SliceCounts[] 
   // Shrunk towards the overall rate, so that a slice with little history is taken as ordinary.
   const usual = (share: Share): number => (share.matched + 2) / (share.evaluated + 2 / overall);
   let best: Concentration | null = null;
-  let bestScore = Math.log(current.length / FALSE_LEAD_CHANCE);
+  const threshold = Math.log(current.length / FALSE_LEAD_CHANCE);
+  let bestScore = threshold;
   for (const slice of current) {
     if (slice.matched < MIN_MATCHES) continue;
     const past = before.get(`${slice.by}=${slice.key}`) ?? NOTHING;
     const restBefore = minus(totalBefore, past);
     const restNow = minus(total, slice);
     const tookOver = hasTakenOver({ slice, rest: restNow }, { slice: past, rest: restBefore });
-    const rest = tookOver ? plus(restNow, restBefore) : restNow;
-    const score = excess(slice, rest, tookOver ? 1 : usual(past) / usual(restBefore));
+    const scoreNow = excess(slice, restNow, usual(past) / usual(restBefore));
+    const score = tookOver ? excess(slice, plus(restNow, restBefore), 1) : scoreNow;
     if (score <= bestScore) continue;
     bestScore = score;
+    // Earlier traffic is shown only where it is needed, so that a page's figures otherwise add up.
+    const rest = scoreNow > threshold ? restNow : plus(restNow, restBefore);
     best = { by: slice.by, key: slice.key || null, ...tally(slice), rest: tally(rest) };
   }
   return best;
