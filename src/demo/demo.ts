@@ -9,6 +9,7 @@ import { startJobs } from "../server/jobs.js";
 import { listen } from "../server/listen.js";
 import { type RunningServer, startServer } from "../server/server.js";
 import { type PlayOptions, playStory, type Sent, sendTraffic } from "./play.js";
+import { SEED } from "./story.js";
 import { Traffic } from "./traffic.js";
 
 const HOST = "127.0.0.1";
@@ -43,7 +44,7 @@ export async function startDemo({ port, log, onProgress, signal }: DemoOptions):
     closer.add(() => rmSync(dataDir, { recursive: true, force: true }));
     const config = Config.parse({ attributes: { cohorts: ["customer.plan"] } });
     const options = { config, dataDir, log, host: HOST, port: await choosePort(port), grpcPort: null };
-    const traffic = new Traffic({ endMs: Date.now() });
+    const traffic = new Traffic({ endMs: Date.now(), seed: SEED });
     const sent = await playStory({ traffic, server: options, onProgress, signal });
 
     const server = await startServer(options);

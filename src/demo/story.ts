@@ -7,9 +7,10 @@ export const STORY_MS = 14 * DAY_MS;
 export const SESSIONS_PER_DAY = 200;
 /**
  * The default policy allows each signal a false alarm in 90 days, so some seeds give one in two weeks of eight signals.
- * This one gives none, at whatever hour of the week the story ends. Any change to the draws needs that checked again.
+ * This one gives none, at whatever hour of the week the story ends. Nor does it put a chance cluster of false refunds
+ * before the bad release, which would date the rise too early. Any change to the draws needs both checked again.
  */
-export const SEED = 2;
+export const SEED = 14;
 
 /** The team resolves the tool loop while the old release still has some traffic, which must not reopen it. */
 export const FIX = { signalId: "tool-loop", release: "1.1.0", ageMs: 9 * DAY_MS };

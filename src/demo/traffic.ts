@@ -2,8 +2,9 @@ import { DAY_MS, MINUTE_MS } from "../schemas/time.js";
 import { converse } from "./conversation.js";
 import { type Conversation, otlpRequest } from "./otlp-request.js";
 import { Random } from "./random.js";
-import { busynessAt, releaseAt, SEED, SESSIONS_PER_DAY, STORY_MS } from "./story.js";
+import { busynessAt, releaseAt, SESSIONS_PER_DAY, STORY_MS } from "./story.js";
 
+const DEFAULT_SEED = 2;
 const SESSIONS_PER_REQUEST = 100;
 /** No conversation lasts this long, so one that starts this far from a given time is over by then. */
 const LONGEST_SESSION_MS = 2 * MINUTE_MS;
@@ -31,7 +32,7 @@ export class Traffic {
   readonly #random: Random;
   #ageMs: number = STORY_MS;
 
-  constructor({ endMs, sessionsPerDay = SESSIONS_PER_DAY, seed = SEED }: TrafficOptions) {
+  constructor({ endMs, sessionsPerDay = SESSIONS_PER_DAY, seed = DEFAULT_SEED }: TrafficOptions) {
     this.endMs = endMs;
     this.#meanGapMs = DAY_MS / sessionsPerDay;
     this.#random = new Random(seed);

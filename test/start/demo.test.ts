@@ -32,6 +32,12 @@ test("tells its story, keeps serving, and leaves nothing behind", async () => {
     "tool-loop regressed",
   ]);
   expect(pages[0]?.concentration).toMatchObject({ by: "release", key: "1.3.0" });
+  const { evidence, concentration } = pages[0]!;
+  expect(concentration!.evaluated + concentration!.rest.evaluated).toBe(evidence!.evaluated);
+  const { releases } = await api.getSignal({ id: "false-refund" });
+  const shippedMs = Date.parse(releases.find(({ release }) => release === "1.3.0")!.firstSeenAt);
+  const { incidents } = await api.backtestSignal({ id: "false-refund" });
+  expect(Math.abs(Date.parse(incidents[0]!.risingSince) - shippedMs)).toBeLessThan(2 * 3_600_000);
   expect(pages[1]?.reason).toContain("release 1.2.0");
   const { signals } = await api.listSignals();
   expect(signals.map(({ state }) => state)).toEqual(["escalating", "regressed", ...Array(6).fill("ongoing")]);
