@@ -35,7 +35,8 @@ export const peakMiB = (pid: number | undefined): number =>
  */
 export async function exportFile(url: string, file: string): Promise<void> {
   const body = readFileSync(file);
-  const options = { method: "POST", headers: { "content-type": "application/x-protobuf" } };
+  // A kept connection can be closed by the server just as it is used again.
+  const options = { agent: false, method: "POST", headers: { "content-type": "application/x-protobuf" } };
   for (;;) {
     const [response] = await once(request(`${url}/v1/traces`, options).end(body), "response");
     const reply = await text(response);

@@ -2,6 +2,7 @@ import { spawn } from "node:child_process";
 import { once } from "node:events";
 import { mkdirSync, rmSync } from "node:fs";
 import { join } from "node:path";
+import { text } from "node:stream/consumers";
 import { setTimeout as sleep } from "node:timers/promises";
 import { fileURLToPath } from "node:url";
 import { listen } from "../../src/server/listen.js";
@@ -37,11 +38,19 @@ export async function runPhoenix(python: string, folder: string, workload: Workl
     PHOENIX_ALLOWED_SANDBOX_PROVIDERS: "NONE",
   };
   const script = fileURLToPath(new URL("serve_phoenix.py", import.meta.url));
-  const child = spawn(python, [script], { env, stdio: "ignore", timeout: PATIENCE_MS, killSignal: "SIGKILL" });
+  const child = spawn(python, [script], {
+    env,
+    stdio: ["ignore", "ignore", "pipe"],
+    timeout: PATIENCE_MS,
+    killSignal: "SIGKILL",
+  });
+  const errors = text(child.stderr);
   const ended = once(child, "exit");
   async function untilItHolds(spans: number): Promise<void> {
     while ((await readableSpans(url)) !== spans) {
-      if (child.exitCode !== null || child.killed) throw new Error(`Phoenix stopped before it held ${spans} spans.`);
+      if (child.exitCode !== null || child.killed) {
+        throw new Error(`Phoenix stopped before it held ${spans} spans:\n${(await errors).slice(-2000)}`);
+      }
       await sleep(POLL_MS);
     }
   }
