@@ -140,10 +140,10 @@ describe("forget", () => {
 
   test("a batch that was being written during the erasure goes too", async () => {
     const { warehouse } = server.context;
-    const { insertRaw } = warehouse;
-    vi.spyOn(warehouse, "insertRaw").mockImplementationOnce(async (...rows) => {
+    const { insertJson } = warehouse;
+    vi.spyOn(warehouse, "insertJson").mockImplementationOnce(async (...rows) => {
       await server.api.forget({ user: "racing-user" });
-      await insertRaw(...rows);
+      await insertJson(...rows);
     });
     await store(turnOf("racing"));
     await expect(server.api.getSession({ id: "racing-session" })).rejects.toThrow("no session");
