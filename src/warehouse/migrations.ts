@@ -5,6 +5,9 @@ import type { Warehouse } from "./warehouse.js";
 const DURABLE =
   "fsync_after_insert = 1, fsync_part_directory = 1, min_rows_to_fsync_after_merge = 1, old_parts_lifetime = 0";
 
+// Each part adds a fixed cost to a read, and ordinary merges leave several. So a finished day becomes one part.
+const SETTLED = "min_age_to_force_merge_seconds = 3600, min_age_to_force_merge_on_partition_only = 1";
+
 const SESSION_COLUMNS = `
   session UUID, rev UInt64 CODEC(ZSTD(1)),
   written DateTime('UTC') MATERIALIZED toDateTime(intDiv(rev, 1000000), 'UTC'),
@@ -46,11 +49,11 @@ const MIGRATIONS: string[][] = [
                                summary String)) CODEC(ZSTD(1)),
        occurrenceCount UInt32, affectedTraces UInt32, firstMs Int64, lastMs Int64
      ) ENGINE = ReplacingMergeTree(rev) PARTITION BY toDate(written) ORDER BY (signal, version, session)
-     SETTINGS ${DURABLE}`,
+     SETTINGS ${DURABLE}, ${SETTLED}`,
     `CREATE TABLE IF NOT EXISTS sessions (
        ${SESSION_COLUMNS}, withdrawn Bool, named Bool, hasContent Bool, partial Bool, failures UInt32,
        scores Map(LowCardinality(String), Float64)
-     ) ENGINE = ReplacingMergeTree(rev) PARTITION BY toDate(written) ORDER BY session SETTINGS ${DURABLE}`,
+     ) ENGINE = ReplacingMergeTree(rev) PARTITION BY toDate(written) ORDER BY session SETTINGS ${DURABLE}, ${SETTLED}`,
   ],
 ];
 
