@@ -3,8 +3,8 @@
  * calibrations on a real server with a mock judge. Run: npx tsx bench/calibration.ts [ROUNDS ON THE SERVER]
  */
 import { advanceBackfills } from "../src/detectors/backfill.js";
-import { percent } from "../src/schemas/figures.js";
 import { HOUR_MS } from "../src/schemas/time.js";
+import { percent } from "../src/text/figures.js";
 import { covers, judgeMatches, reallyFails, SCENARIOS } from "../test/support/calibration-trials.js";
 import { startMockJudge, verdict } from "../test/support/mock-judge.js";
 import { signalOf, startTestServer } from "../test/support/server.js";

@@ -4,8 +4,8 @@ import { gunzipSync } from "node:zlib";
 import { clusterVectors } from "../src/detectors/discovery/clusters.js";
 import { createEmbedder } from "../src/detectors/discovery/embeddings.js";
 import { complaintOf } from "../src/detectors/discovery/failures.js";
-import { percent } from "../src/schemas/figures.js";
 import { Session } from "../src/schemas/session.js";
+import { percent } from "../src/text/figures.js";
 
 interface Run {
   task_id: number;

@@ -9,4 +9,4 @@ export type { Evidence, ReplayReport } from "./schemas/evidence.js";
 export type { Queue } from "./schemas/queue.js";
 export type { ModelCall, Retrieval, Session, SessionMessage, Step, ToolCall } from "./schemas/session.js";
 export type { SignalDefinition, SignalState } from "./schemas/signal.js";
-export { failureSignature, normaliseMessage } from "./schemas/signature.js";
+export { failureSignature, normaliseMessage } from "./text/signature.js";

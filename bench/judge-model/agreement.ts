@@ -10,8 +10,8 @@ import { lotOf } from "../../src/detectors/compile.js";
 import { createRunner } from "../../src/detectors/judge/direct.js";
 import { wilson } from "../../src/measures/intervals.js";
 import { JudgeSettings } from "../../src/schemas/config/judge.js";
-import { interval, share } from "../../src/schemas/figures.js";
 import { SignalDefinition } from "../../src/schemas/signal.js";
+import { interval, share } from "../../src/text/figures.js";
 import { loadAirline } from "../../test/support/airline.js";
 import { testCollector } from "../../test/support/collect.js";
 

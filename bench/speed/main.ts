@@ -3,7 +3,7 @@ import { rmSync } from "node:fs";
 import { cpus } from "node:os";
 import { join } from "node:path";
 import { parseArgs } from "node:util";
-import { count } from "../../src/schemas/figures.js";
+import { count } from "../../src/text/figures.js";
 import { tempFolder } from "../../test/support/server.js";
 import { runBareStore } from "./bare-store.js";
 import { runManyVerdicts } from "./many-verdicts.js";

@@ -1,11 +1,11 @@
 import { InputError } from "../schemas/errors.js";
-import { utcMinute } from "../schemas/figures.js";
 import { iso } from "../schemas/time.js";
 import { recordHistory } from "../signal-store/history.js";
 import { closeIncident } from "../signal-store/incidents.js";
 import type { Request } from "../signal-store/lifecycle.js";
 import { type StoredSignal, updateSignal } from "../signal-store/signals.js";
 import type { Db } from "../signal-store/store.js";
+import { utcMinute } from "../text/figures.js";
 import { readMemory, writeTold } from "./memory.js";
 
 /** Closes the open incident, and forgets the traffic before `sinceMs`. `signal` must have been read in `tx`. */

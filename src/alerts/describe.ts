@@ -1,10 +1,10 @@
 import type { Pipeline } from "../detectors/pipeline.js";
 import type { AlertState } from "../schemas/api/alerts.js";
-import { percent } from "../schemas/figures.js";
 import { iso, isoOrNull, type Window } from "../schemas/time.js";
 import { readHistory } from "../signal-store/history.js";
 import { listIncidents } from "../signal-store/incidents.js";
 import type { StoredSignal } from "../signal-store/signals.js";
+import { percent } from "../text/figures.js";
 import { assess, reachedMs } from "./assess.js";
 import { backtest } from "./backtest.js";
 import { findingOf } from "./deciding/alarm.js";

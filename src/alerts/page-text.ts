@@ -1,6 +1,6 @@
 /** A page in words, for every channel to lay out in its own way. */
 import type { Page } from "../schemas/api/alerts.js";
-import { interval, percent, share, utcMinute } from "../schemas/figures.js";
+import { interval, percent, share, utcMinute } from "../text/figures.js";
 
 type Fact = [label: string, text: string];
 

@@ -1,11 +1,11 @@
 /** The step from what people have been told to what is so now. */
 import type { SignalEvent } from "../schemas/events.js";
-import { percent, share, utcMinute } from "../schemas/figures.js";
 import { durationMs, HOUR_MS, iso } from "../schemas/time.js";
 import { SYSTEM } from "../signal-store/history.js";
 import { announce, closeIncident, openIncident } from "../signal-store/incidents.js";
 import type { StoredSignal } from "../signal-store/signals.js";
 import type { Db } from "../signal-store/store.js";
+import { percent, share, utcMinute } from "../text/figures.js";
 import type { Assessment } from "./assess.js";
 import { type Finding, findingOf } from "./deciding/alarm.js";
 import type { Blindness } from "./deciding/blindness.js";

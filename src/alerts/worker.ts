@@ -1,7 +1,7 @@
 /** The alert worker: one pass assesses every signal, and announces what has changed. */
 import { isDeepStrictEqual } from "node:util";
-import { createPacer } from "../detectors/pacing.js";
 import type { Pipeline } from "../detectors/pipeline.js";
+import { createPacer } from "../runtime/pacing.js";
 import { durationMs, floorTo, HOUR_MS, MINUTE_MS, SECOND_MS } from "../schemas/time.js";
 import type { Bucket } from "../schemas/verdict.js";
 import { withLease } from "../signal-store/leases.js";

@@ -3,7 +3,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import type { Client } from "../client/client.js";
 import type { Backfill } from "../schemas/api/changes.js";
 import { InputError } from "../schemas/errors.js";
-import { count, counted, dollars } from "../schemas/figures.js";
+import { count, counted, dollars } from "../text/figures.js";
 import { connect, type ServerFlags } from "./connection.js";
 import { print, printReply, showProgress } from "./output.js";
 import { when } from "./views/words.js";

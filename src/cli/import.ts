@@ -8,7 +8,7 @@ import { MIB } from "../collector/limits.js";
 import { type FileRequest, requestsIn } from "../collector/otlp/files.js";
 import { CONTENT_TYPES, encodingOf, readReply } from "../collector/otlp/replies.js";
 import { InputError, messageOf, UnavailableError } from "../schemas/errors.js";
-import { counted } from "../schemas/figures.js";
+import { counted } from "../text/figures.js";
 import type { ServerFlags } from "./connection.js";
 import { print, printError, printReply, printWarnings, showProgress } from "./output.js";
 

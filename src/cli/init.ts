@@ -1,6 +1,6 @@
 import { appendFileSync, existsSync, mkdirSync, readdirSync, readFileSync, writeFileSync } from "node:fs";
 import { dirname, join, resolve } from "node:path";
-import { examplePath } from "../config/package.js";
+import { examplePath } from "../runtime/package.js";
 import { InputError, messageOf } from "../schemas/errors.js";
 import { invocation } from "./invocation.js";
 import { type Cell, print, printHeading, printTable } from "./output.js";

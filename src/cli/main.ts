@@ -1,6 +1,6 @@
 #!/usr/bin/env node
 import { Command, CommanderError } from "commander";
-import { VERSION } from "../config/package.js";
+import { VERSION } from "../runtime/package.js";
 import { messageOf } from "../schemas/errors.js";
 import { printError } from "./output.js";
 

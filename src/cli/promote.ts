@@ -2,7 +2,7 @@ import { mergeIntoDataset } from "../regression/dataset.js";
 import { datasetFileOf } from "../regression/paths.js";
 import { shellWord, shortId } from "../regression/queue/wording.js";
 import { InputError } from "../schemas/errors.js";
-import { counted } from "../schemas/figures.js";
+import { counted } from "../text/figures.js";
 import { connectPatiently, type ServerFlags } from "./connection.js";
 import type { WindowFlags } from "./flags.js";
 import { clip, print, printReply, whileShowing } from "./output.js";

@@ -3,7 +3,7 @@ import { DISPOSITIONS_FILE, QUARANTINE_FILE, QUEUE_FILE } from "../regression/pa
 import { type GateOptions, gate } from "../regression/queue/gate.js";
 import { readDispositions, readQuarantine, readQueue } from "../regression/queue/stored.js";
 import { commandsWith, summaryLine } from "../regression/queue/wording.js";
-import { counted } from "../schemas/figures.js";
+import { counted } from "../text/figures.js";
 import { clip, print, printReply } from "./output.js";
 
 const MAX_SHOWN = 50;

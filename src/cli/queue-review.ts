@@ -11,8 +11,8 @@ import {
 } from "../regression/queue/stored.js";
 import { shortId } from "../regression/queue/wording.js";
 import { InputError } from "../schemas/errors.js";
-import { counted } from "../schemas/figures.js";
 import type { Review } from "../schemas/queue.js";
+import { counted } from "../text/figures.js";
 import { currentUser } from "./connection.js";
 import { clip, print, printReply } from "./output.js";
 import type { QueueFlags } from "./queue-gate.js";

@@ -4,8 +4,8 @@ import { shellWord } from "../regression/queue/wording.js";
 import { type ReplayOptions, replay } from "../regression/replay/replay.js";
 import type { CaseResult } from "../regression/replay/run-case.js";
 import { InputError } from "../schemas/errors.js";
-import { counted } from "../schemas/figures.js";
 import { Duration, durationMs } from "../schemas/time.js";
+import { counted } from "../text/figures.js";
 import { type Cell, clip, print, printReply, printTable, showProgress } from "./output.js";
 
 const MAX_ROWS = 30;

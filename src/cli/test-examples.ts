@@ -1,7 +1,7 @@
-import { loadConfig } from "../config/settings.js";
 import { type ExampleResult, testExamples } from "../detectors/examples.js";
-import { counted } from "../schemas/figures.js";
+import { loadConfig } from "../runtime/settings.js";
 import type { SignalDefinition } from "../schemas/signal.js";
+import { counted } from "../text/figures.js";
 import { readDefinitions } from "./definitions.js";
 import { clip, print, printReply, whileShowing } from "./output.js";
 import { statusWords } from "./views/alignment.js";

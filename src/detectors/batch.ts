@@ -1,8 +1,8 @@
 import { setImmediate } from "node:timers/promises";
+import { SLICE_MS } from "../runtime/pacing.js";
 import type { Session } from "../schemas/session.js";
 import { SECOND_MS } from "../schemas/time.js";
 import { type Outcome, outcomeOf } from "../schemas/verdict.js";
-import { SLICE_MS } from "./pacing.js";
 
 /** A detector that runs into its limit on every session would otherwise hold up all other signals for minutes. */
 const MAX_LOST_MS = 3 * SECOND_MS;

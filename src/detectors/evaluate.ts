@@ -1,4 +1,6 @@
 /** Turns stored sessions into stored verdicts. Live work, backfills, judges and labels all come through here. */
+
+import { createPacer } from "../runtime/pacing.js";
 import type { SessionRecords } from "../schemas/records.js";
 import { recordChange } from "../signal-store/changes.js";
 import { readSessionRows } from "../signal-store/sessions.js";
@@ -10,7 +12,6 @@ import { assembleSession } from "./assembly/assemble.js";
 import { evaluatorOf } from "./compiled-signals.js";
 import { fillInAnswers } from "./judge/fill-in.js";
 import { fillInLabels } from "./labels/fill-in.js";
-import { createPacer } from "./pacing.js";
 import type { Pipeline } from "./pipeline.js";
 import { readStoredSessions } from "./stored-sessions.js";
 

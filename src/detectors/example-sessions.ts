@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { readText } from "../config/text-file.js";
+import { readText } from "../runtime/text-file.js";
 import { InputError, messageOf } from "../schemas/errors.js";
 import { ModelCall, Retrieval, Session, SessionMessage, ToolCall } from "../schemas/session.js";
 

@@ -1,8 +1,8 @@
 import { readdirSync, statSync } from "node:fs";
 import { dirname, isAbsolute, join, resolve } from "node:path";
 import { z } from "zod";
-import { readText } from "../config/text-file.js";
-import { parseYaml, type YamlFile } from "../config/yaml-file.js";
+import { readText } from "../runtime/text-file.js";
+import { parseYaml, type YamlFile } from "../runtime/yaml-file.js";
 import { InputError } from "../schemas/errors.js";
 import { Example, MAX_EXAMPLES, SignalDefinition } from "../schemas/signal.js";
 import { compileSignal, DefinitionError } from "./compile.js";

@@ -1,4 +1,6 @@
 /** Reads sessions back from the warehouse, a bounded amount at a time. */
+
+import { createPacer } from "../runtime/pacing.js";
 import { NotFoundError } from "../schemas/errors.js";
 import type { SessionRecords } from "../schemas/records.js";
 import type { Session } from "../schemas/session.js";
@@ -7,7 +9,6 @@ import type { SessionRow, TraceRow } from "../signal-store/tables.js";
 import { positionsOf, tracesOfSessions } from "../signal-store/traces.js";
 import { readRecords, rowsWithin } from "../warehouse/records.js";
 import { assembleSession } from "./assembly/assemble.js";
-import { createPacer } from "./pacing.js";
 import type { Pipeline } from "./pipeline.js";
 
 /** Past either limit a session is cut and marked partial. They bound one read of several sessions too. */

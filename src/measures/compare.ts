@@ -1,11 +1,11 @@
 import type { Pipeline } from "../detectors/pipeline.js";
 import type { Comparison } from "../schemas/api/measures.js";
 import { InputError } from "../schemas/errors.js";
-import { utcMinute } from "../schemas/figures.js";
 import { samplingOf } from "../schemas/signal.js";
 import { iso, type Window } from "../schemas/time.js";
 import { releaseTimes } from "../signal-store/releases.js";
 import { detectorOf, type StoredSignal } from "../signal-store/signals.js";
+import { utcMinute } from "../text/figures.js";
 import { readSlices, type SliceCounts } from "../warehouse/slices.js";
 import { difference, tally } from "./intervals.js";
 import { sumOf } from "./slices.js";

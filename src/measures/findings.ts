@@ -2,8 +2,8 @@
 import type { SignalSummary } from "../schemas/api/signals.js";
 import { type Gap, NOTABLE_SHARE, type Status } from "../schemas/api/status.js";
 import type { Config } from "../schemas/config/index.js";
-import { count, counted, percent, utcMinute } from "../schemas/figures.js";
 import { HOUR_MS, MINUTE_MS } from "../schemas/time.js";
+import { count, counted, percent, utcMinute } from "../text/figures.js";
 
 const FIXES: Record<Gap["field"], string> = {
   sessionId:

@@ -1,7 +1,7 @@
 import type { Rate, Tally } from "../schemas/api/measures.js";
-import { wilson } from "../schemas/wilson.js";
+import { wilson } from "./wilson.js";
 
-export { tally, wilson } from "../schemas/wilson.js";
+export { tally, wilson } from "./wilson.js";
 
 /** After minus before, with Newcombe's interval, which combines the two Wilson intervals. */
 export function difference(before: Rate, after: Rate): Rate {

@@ -1,5 +1,5 @@
-import { normaliseMessage } from "../schemas/signature.js";
 import type { Window } from "../schemas/time.js";
+import { normaliseMessage } from "../text/signature.js";
 import { readVerdicts, type StoredVerdict } from "../warehouse/evidence.js";
 import type { DetectorVersion } from "../warehouse/verdicts.js";
 import type { Warehouse } from "../warehouse/warehouse.js";

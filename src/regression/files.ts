@@ -1,7 +1,7 @@
 import { mkdirSync, readdirSync, renameSync, statSync, writeFileSync } from "node:fs";
 import { dirname, join, relative, resolve, sep } from "node:path";
 import type { z } from "zod";
-import { readText } from "../config/text-file.js";
+import { readText } from "../runtime/text-file.js";
 import { InputError, messageOf } from "../schemas/errors.js";
 
 /** A file is read as one string, and Node's strings end at 512 MB. */

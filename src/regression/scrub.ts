@@ -1,6 +1,6 @@
 import { randomBytes } from "node:crypto";
 import { createRedactor, type Redactor } from "../collector/redaction/redactor.js";
-import { loadConfig } from "../config/settings.js";
+import { loadConfig } from "../runtime/settings.js";
 import type { AcceptedAnswer, AgentAnswer, CaseInput, ToolExchange } from "../schemas/case.js";
 import type { CaseRun, Evidence, RunFailure } from "../schemas/evidence.js";
 import type { Json } from "../schemas/records.js";

@@ -1,8 +1,8 @@
 import type { HttpBindings } from "@hono/node-server";
 import type { Hono } from "hono";
+import type { Job } from "../runtime/jobs.js";
 import type { ParsedInput, RouteName, RouteReply } from "../schemas/api/index.js";
 import type { EventHandler } from "../signal-store/outbox.js";
-import type { Job } from "./jobs.js";
 
 export type App = Hono<{ Bindings: HttpBindings }>;
 

@@ -1,7 +1,7 @@
 /** What a person can do to a signal. Each function runs inside a transaction in which `signal` was read. */
 import { InputError } from "../schemas/errors.js";
-import { utcMinute } from "../schemas/figures.js";
 import { iso } from "../schemas/time.js";
+import { utcMinute } from "../text/figures.js";
 import { type Act, recordHistory } from "./history.js";
 import { announce, endIncident } from "./incidents.js";
 import { type StoredSignal, updateSignal } from "./signals.js";

@@ -1,6 +1,6 @@
 import { type Dialect, PostgresDialect, type PostgresPoolClient } from "kysely";
 import pg from "pg";
-import { tlsOptions } from "../config/tls.js";
+import { tlsOptions } from "../runtime/tls.js";
 import type { PostgresSettings } from "../schemas/config/cluster.js";
 import { InputError, messageOf, UnavailableError } from "../schemas/errors.js";
 import { durationMs, SECOND_MS } from "../schemas/time.js";

@@ -1,7 +1,7 @@
-import { utcMinute } from "../schemas/figures.js";
 import { detectorKindOf } from "../schemas/signal.js";
 import { iso } from "../schemas/time.js";
 import type { Occurrence } from "../schemas/verdict.js";
+import { utcMinute } from "../text/figures.js";
 import type { Act } from "./history.js";
 import { announce } from "./incidents.js";
 import { releaseTimes } from "./releases.js";

@@ -3,7 +3,7 @@ import { promisify } from "node:util";
 import { constants, gzip, unzip } from "node:zlib";
 import kafkajs, { type Kafka, type KafkaConfig } from "kafkajs";
 import type { Logger } from "pino";
-import { tlsOptions } from "../config/tls.js";
+import { tlsOptions } from "../runtime/tls.js";
 import type { KafkaSettings } from "../schemas/config/cluster.js";
 import { messageOf, UnavailableError } from "../schemas/errors.js";
 import { SECOND_MS } from "../schemas/time.js";

@@ -1,6 +1,6 @@
 import { Agent } from "node:https";
 import { type ClickHouseClient, ClickHouseError, ClickHouseLogLevel, createClient } from "@clickhouse/client";
-import { tlsOptions } from "../config/tls.js";
+import { tlsOptions } from "../runtime/tls.js";
 import type { ClickHouseSettings } from "../schemas/config/cluster.js";
 import { InputError, messageOf, UnavailableError } from "../schemas/errors.js";
 import { durationMs } from "../schemas/time.js";

@@ -5,7 +5,7 @@ import { join } from "node:path";
 import { parseEnv } from "node:util";
 import { afterAll, beforeAll, expect, test } from "vitest";
 import { parseAllDocuments } from "yaml";
-import { loadConfig } from "../../src/config/settings.js";
+import { loadConfig } from "../../src/runtime/settings.js";
 import { createAccess } from "../../src/server/access.js";
 import { isInstalled, ROOT, scratchFolder } from "./servers/daemon.js";
 

@@ -1,9 +1,9 @@
 /** A quiet alert is good news only while the signal can see. */
 import { z } from "zod";
 import { SignalEvent } from "../../schemas/events.js";
-import { utcMinute } from "../../schemas/figures.js";
 import { DAY_MS, HOUR_MS, iso, MINUTE_MS } from "../../schemas/time.js";
 import type { Bucket } from "../../schemas/verdict.js";
+import { utcMinute } from "../../text/figures.js";
 import { BUCKET_MS } from "./counts.js";
 import { roughly } from "./sensitivity.js";
 

@@ -1,6 +1,6 @@
 import type { Sensitivity } from "../../schemas/api/alerts.js";
-import { percent } from "../../schemas/figures.js";
 import { DAY_MS, HOUR_MS, MINUTE_MS } from "../../schemas/time.js";
+import { percent } from "../../text/figures.js";
 import { type Baseline, MIN_DAYS, MIN_SESSIONS, testOfRate } from "./baseline.js";
 import { BUCKET_MS } from "./counts.js";
 import { logLikelihoodRatio, MIN_MATCHES, upward } from "./cusum.js";

@@ -2,7 +2,7 @@
 import { stringify } from "yaml";
 import type { Brief, BriefSample } from "../../schemas/api/dispatch.js";
 import type { SignalDetail } from "../../schemas/api/signals.js";
-import { counted, interval, percent, share, utcMinute } from "../../schemas/figures.js";
+import { counted, interval, percent, share, utcMinute } from "../../text/figures.js";
 import { cutMiddle } from "./samples.js";
 import { inertJson, UNTRUSTED_NOTICE, untrustedBlock } from "./untrusted.js";
 

@@ -1,6 +1,6 @@
 import type { Command } from "commander";
 import type { RouteReply } from "../../schemas/api/index.js";
-import { count, counted } from "../../schemas/figures.js";
+import { count, counted } from "../../text/figures.js";
 import { connect, type ServerFlags, serverCommand } from "../connection.js";
 import { wholeNumber } from "../flags.js";
 import { clip, print, printReply, printTable, whileShowing } from "../output.js";

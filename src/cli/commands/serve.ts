@@ -1,5 +1,5 @@
 import { type Command, InvalidArgumentError } from "commander";
-import { counted } from "../../schemas/figures.js";
+import { counted } from "../../text/figures.js";
 import { connectPatiently, type ServerFlags, serverCommand } from "../connection.js";
 import { wholeNumber } from "../flags.js";
 import { print, printReply, whileShowing } from "../output.js";

@@ -1,7 +1,7 @@
 import type { Command } from "commander";
 import type { Erasure } from "../../schemas/api/erasure.js";
 import { InputError } from "../../schemas/errors.js";
-import { counted } from "../../schemas/figures.js";
+import { counted } from "../../text/figures.js";
 import { connect, type ServerFlags, serverCommand } from "../connection.js";
 import { print, printReply, printTable, whileShowing } from "../output.js";
 

@@ -1,6 +1,6 @@
 import type { AlertState, Backtest, ChannelTest, Delivery, SentPage } from "../../schemas/api/alerts.js";
-import { counted, percent, share } from "../../schemas/figures.js";
 import type { AlertPolicy } from "../../schemas/signal.js";
+import { counted, percent, share } from "../../text/figures.js";
 import { type Cell, print, printTable, printWarnings, type Style } from "../output.js";
 import { sampledNote, when } from "./words.js";
 

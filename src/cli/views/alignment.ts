@@ -1,8 +1,8 @@
 import { type Alignment, type Confusion, type Label, MIN_RANDOM_LABELS } from "../../schemas/api/calibration.js";
 import type { RouteReply } from "../../schemas/api/index.js";
 import type { Rate } from "../../schemas/api/measures.js";
-import { count, counted, interval, percent, share } from "../../schemas/figures.js";
 import type { VerdictStatus } from "../../schemas/verdict.js";
+import { count, counted, interval, percent, share } from "../../text/figures.js";
 import { clip, print, printTable } from "../output.js";
 import { sampledNote } from "./words.js";
 

@@ -2,7 +2,7 @@ import type { Outcome } from "../../demo/outcome.js";
 import type { Sent } from "../../demo/play.js";
 import { BAD_RELEASE, FIX, RELAPSE, SURGE } from "../../demo/story.js";
 import type { SentPage } from "../../schemas/api/alerts.js";
-import { count, counted, share } from "../../schemas/figures.js";
+import { count, counted, share } from "../../text/figures.js";
 import { DEFAULT_URL } from "../connection.js";
 import { invocation } from "../invocation.js";
 import { print, printHeading, printTable } from "../output.js";

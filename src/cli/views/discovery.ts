@@ -1,5 +1,5 @@
 import type { Discovery } from "../../schemas/api/discovery.js";
-import { count, counted } from "../../schemas/figures.js";
+import { count, counted } from "../../text/figures.js";
 import { clip, print, printTable, printWarnings } from "../output.js";
 import { when } from "./words.js";
 

@@ -1,5 +1,5 @@
 import type { Preview } from "../../schemas/api/changes.js";
-import { count, counted } from "../../schemas/figures.js";
+import { count, counted } from "../../text/figures.js";
 import { clip, print, printTable } from "../output.js";
 import { measureRows, when } from "./words.js";
 

@@ -1,5 +1,5 @@
-import { count, counted, dollars } from "../../schemas/figures.js";
 import type { Session } from "../../schemas/session.js";
+import { count, counted, dollars } from "../../text/figures.js";
 import { type Cell, clip, print, printTable } from "../output.js";
 import { when } from "./words.js";
 

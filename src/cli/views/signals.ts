@@ -1,7 +1,7 @@
 import type { RouteReply } from "../../schemas/api/index.js";
 import type { Comparison, Tally } from "../../schemas/api/measures.js";
 import type { SignalDetail, SignalSummary } from "../../schemas/api/signals.js";
-import { count, counted, dollars, interval, percent, share } from "../../schemas/figures.js";
+import { count, counted, dollars, interval, percent, share } from "../../text/figures.js";
 import { clip, print, printTable, printWarnings } from "../output.js";
 import { correctedText } from "./alignment.js";
 import { sparkline } from "./sparkline.js";

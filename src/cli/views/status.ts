@@ -1,5 +1,5 @@
 import { type Gap, NOTABLE_SHARE, type Status } from "../../schemas/api/status.js";
-import { count, counted, percent } from "../../schemas/figures.js";
+import { count, counted, percent } from "../../text/figures.js";
 import { print, printTable } from "../output.js";
 import { when } from "./words.js";
 

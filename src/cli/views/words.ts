@@ -1,7 +1,7 @@
 /** Phrases that several views share. */
 import type { Funnel, Rate } from "../../schemas/api/measures.js";
-import { count, interval, percent, share, utcMinute } from "../../schemas/figures.js";
 import type { SignalState } from "../../schemas/signal.js";
+import { count, interval, percent, share, utcMinute } from "../../text/figures.js";
 import type { Cell, Style } from "../output.js";
 
 const STATE_STYLES: Partial<Record<SignalState, Style>> = {

@@ -1,10 +1,10 @@
+import { createPacer } from "../../runtime/pacing.js";
 import type { Discovery, FailureGroup } from "../../schemas/api/discovery.js";
 import { sha256 } from "../../schemas/case-id.js";
 import { messageOf } from "../../schemas/errors.js";
 import { iso, type Window } from "../../schemas/time.js";
 import { chunksOf } from "../../signal-store/store.js";
 import { readSuspects } from "../../warehouse/suspects.js";
-import { createPacer } from "../pacing.js";
 import type { Pipeline } from "../pipeline.js";
 import { loadSessions } from "../stored-sessions.js";
 import { clusterVectors } from "./clusters.js";

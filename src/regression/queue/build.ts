@@ -9,7 +9,7 @@ import {
   type QueueCase,
   type QueueRun,
 } from "../../schemas/queue.js";
-import { failureSignature, type NormaliseOptions, normaliseMessage } from "../../schemas/signature.js";
+import { failureSignature, type NormaliseOptions, normaliseMessage } from "../../text/signature.js";
 import { byText } from "../files.js";
 import { scrubAccepted, scrubEvidence, scrubFailure } from "../scrub.js";
 import type { JoinedCase, JoinedRun } from "./join.js";

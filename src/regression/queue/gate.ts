@@ -1,6 +1,7 @@
 /** Decides whether a queue may merge. No I/O. */
-import { counted } from "../../schemas/figures.js";
+
 import type { Disposition, FlakyCase, Group, Quarantined, Queue } from "../../schemas/queue.js";
+import { counted } from "../../text/figures.js";
 import { type Commands, titleOf } from "./wording.js";
 
 export interface Blocker {

@@ -1,6 +1,7 @@
 /** The summary for a pull request. */
-import { counted } from "../../schemas/figures.js";
+
 import type { Queue } from "../../schemas/queue.js";
+import { counted } from "../../text/figures.js";
 import type { GateResult } from "./gate.js";
 import { passHatKLine, shortId, summaryLine, titleOf } from "./wording.js";
 

@@ -1,6 +1,7 @@
 /** Words that the terminal, the page and the summary share. */
-import { counted } from "../../schemas/figures.js";
+
 import type { DispositionKind, Group, Queue } from "../../schemas/queue.js";
+import { counted } from "../../text/figures.js";
 
 const SHORT_ID_CHARS = 12;
 

@@ -1,6 +1,6 @@
 import { once } from "node:events";
 import { createRedactor } from "../../collector/redaction/redactor.js";
-import { loadConfig } from "../../config/settings.js";
+import { loadConfig } from "../../runtime/settings.js";
 import { type AgentRequest, CASE_FORMAT, type Case } from "../../schemas/case.js";
 import { InputError, messageOf } from "../../schemas/errors.js";
 import { type CaseRun, EVIDENCE_FORMAT, type ReplayReport } from "../../schemas/evidence.js";

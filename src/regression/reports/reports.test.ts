@@ -2,7 +2,7 @@
 import { fileURLToPath } from "node:url";
 import { describe, expect, it } from "vitest";
 import { createProject, vitestReport } from "../../../test/regression/project.js";
-import { failureSignature } from "../../schemas/signature.js";
+import { failureSignature } from "../../text/signature.js";
 import { problemOf, readReport } from "./read.js";
 import type { Report } from "./report.js";
 

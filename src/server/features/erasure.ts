@@ -1,12 +1,12 @@
 /** Retention, and `signals forget`. */
 import { forget, sweepDueErasures } from "../../detectors/forget.js";
 import { applyRetention } from "../../detectors/retention.js";
+import type { Job } from "../../runtime/jobs.js";
 import { InputError } from "../../schemas/errors.js";
 import { HOUR_MS, MINUTE_MS } from "../../schemas/time.js";
 import { withLease } from "../../signal-store/leases.js";
 import type { Context } from "../context.js";
 import type { Feature } from "../feature.js";
-import type { Job } from "../jobs.js";
 
 export function erasure(context: Context): Feature {
   const { store, redactor, log } = context;

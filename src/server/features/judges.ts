@@ -1,9 +1,9 @@
 import { createJudgeWorker } from "../../detectors/judge/worker.js";
 import { scoreLabels } from "../../detectors/labels/score.js";
+import type { Job } from "../../runtime/jobs.js";
 import { SECOND_MS } from "../../schemas/time.js";
 import type { Context } from "../context.js";
 import type { Feature } from "../feature.js";
-import type { Job } from "../jobs.js";
 
 export function judges(context: Context): Feature {
   const settings = context.config.judge;

@@ -1,4 +1,4 @@
-import { VERSION } from "../../config/package.js";
+import { VERSION } from "../../runtime/package.js";
 import type { Context } from "../context.js";
 import type { Feature } from "../feature.js";
 import { openApiDocument } from "../openapi/document.js";

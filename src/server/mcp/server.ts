@@ -3,7 +3,7 @@ import { StdioServerTransport } from "@modelcontextprotocol/sdk/server/stdio.js"
 import { z } from "zod";
 import { UNTRUSTED_NOTICE } from "../../alerts/dispatch/untrusted.js";
 import type { Client } from "../../client/client.js";
-import { VERSION } from "../../config/package.js";
+import { VERSION } from "../../runtime/package.js";
 import { toolsFor } from "./tools.js";
 
 function instructions(mayWrite: boolean): string {

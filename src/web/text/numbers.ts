@@ -1,8 +1,8 @@
 /** Wording that only the screens use. The rest is shared with pages and the command line, so that figures agree. */
 import type { Rate } from "../../schemas/api/measures.js";
-import { count, percent } from "../../schemas/figures.js";
+import { count, percent } from "../../text/figures.js";
 
-export { count, counted, dollars, percent, share } from "../../schemas/figures.js";
+export { count, counted, dollars, percent, share } from "../../text/figures.js";
 
 const short = new Intl.NumberFormat("en-US", { notation: "compact", maximumFractionDigits: 1 });
 

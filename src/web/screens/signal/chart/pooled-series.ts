@@ -1,6 +1,6 @@
+import { tally } from "../../../../measures/wilson.js";
 import type { Series, SeriesPoint } from "../../../../schemas/api/measures.js";
 import { DAY_MS, floorTo, HOUR_MS, iso, MINUTE_MS } from "../../../../schemas/time.js";
-import { tally } from "../../../../schemas/wilson.js";
 import { msOf } from "../../../text/times.js";
 
 const STEPS_MS = [15 * MINUTE_MS, HOUR_MS, 3 * HOUR_MS, 6 * HOUR_MS, 12 * HOUR_MS, DAY_MS];

@@ -1,5 +1,5 @@
 import { pathToFileURL } from "node:url";
-import { sha256 } from "./case-id.js";
+import { sha256 } from "../schemas/case-id.js";
 import { GAP, withoutQuoted } from "./quoted-text.js";
 
 export interface Failure {

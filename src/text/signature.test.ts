@@ -1,6 +1,6 @@
 import { createHash } from "node:crypto";
 import { describe, expect, it } from "vitest";
-import { caseId } from "./case-id.js";
+import { caseId } from "../schemas/case-id.js";
 import { failureSignature, normaliseMessage } from "./signature.js";
 
 const sha256 = (text: string) => createHash("sha256").update(text).digest("hex");

@@ -1,5 +1,5 @@
 /** How figures read in pages, briefs and terminals. It imports no code, so the command line can load it at once. */
-import type { Rate, Tally } from "./api/measures.js";
+import type { Rate, Tally } from "../schemas/api/measures.js";
 
 /** The first use of a locale costs as much as half of Node's start, and a small whole number needs none. */
 export const count = (value: number): string =>

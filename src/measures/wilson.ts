@@ -1,4 +1,4 @@
-import type { Rate, Tally } from "./api/measures.js";
+import type { Rate, Tally } from "../schemas/api/measures.js";
 
 /** The normal quantile of a two-sided 95% interval. */
 const Z = 1.959964;
