@@ -1,9 +1,9 @@
 /** How well grouping by meaning recovers the airline tasks. Run: SIGNALS_TEST_DATA=… npx tsx bench/discovery.ts */
 import { readFileSync } from "node:fs";
 import { gunzipSync } from "node:zlib";
-import { clusterVectors } from "../src/detectors/discovery/clusters.js";
-import { createEmbedder } from "../src/detectors/discovery/embeddings.js";
-import { complaintOf } from "../src/detectors/discovery/failures.js";
+import { clusterVectors } from "../src/discovery/clusters.js";
+import { createEmbedder } from "../src/discovery/embeddings.js";
+import { complaintOf } from "../src/discovery/failures.js";
 import { Session } from "../src/schemas/session.js";
 import { percent } from "../src/text/figures.js";
 

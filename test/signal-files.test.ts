@@ -1,7 +1,7 @@
 import { mkdirSync, rmSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { afterEach, beforeEach, describe, expect, test } from "vitest";
-import { loadSignalFiles, parseSignalText } from "../src/detectors/signal-files.js";
+import { loadSignalFiles, parseSignalText } from "../src/signal-files/read.js";
 import { runCli } from "./support/cli.js";
 import { JUDGE_KEY, startMockJudge } from "./support/mock-judge.js";
 import { tempFolder } from "./support/server.js";

@@ -5,12 +5,12 @@
  *   SIGNALS_TEST_DATA=DIR npx tsx bench/judge-model/agreement.ts --url http://127.0.0.1:8080/v1 --sessions 24
  */
 import { parseArgs } from "node:util";
-import { sessionsOf } from "../../src/detectors/assembly/batches.js";
 import { lotOf } from "../../src/detectors/compile.js";
 import { createRunner } from "../../src/detectors/judge/direct.js";
 import { wilson } from "../../src/measures/intervals.js";
 import { JudgeSettings } from "../../src/schemas/config/judge.js";
 import { SignalDefinition } from "../../src/schemas/signal.js";
+import { sessionsOf } from "../../src/sessions/batches.js";
 import { interval, share } from "../../src/text/figures.js";
 import { loadAirline } from "../../test/support/airline.js";
 import { testCollector } from "../../test/support/collect.js";

@@ -1,5 +1,5 @@
 /** The live deciding code, run over stored verdicts as if each had been live. */
-import type { Pipeline } from "../detectors/pipeline.js";
+import type { Pipeline } from "../ingest/pipeline.js";
 import type { Backtest } from "../schemas/api/alerts.js";
 import { type AlertPolicy, samplingOf } from "../schemas/signal.js";
 import { durationMs, floorTo, HOUR_MS, iso, isoOrNull, type Window } from "../schemas/time.js";

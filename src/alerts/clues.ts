@@ -1,5 +1,5 @@
 /** What a page offers to start the search with: the figures, the slice that stands out, and sessions to read. */
-import type { Pipeline } from "../detectors/pipeline.js";
+import type { Pipeline } from "../ingest/pipeline.js";
 import { representativeSessions } from "../measures/representatives.js";
 import { findConcentration } from "../measures/slices.js";
 import type { Concentration } from "../schemas/api/measures.js";

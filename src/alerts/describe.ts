@@ -1,4 +1,4 @@
-import type { Pipeline } from "../detectors/pipeline.js";
+import type { Pipeline } from "../ingest/pipeline.js";
 import type { AlertState } from "../schemas/api/alerts.js";
 import { iso, isoOrNull, type Window } from "../schemas/time.js";
 import { readHistory } from "../signal-store/history.js";

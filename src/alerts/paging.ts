@@ -1,5 +1,5 @@
 /** Turns outbox events into pages. */
-import type { Pipeline } from "../detectors/pipeline.js";
+import type { Pipeline } from "../ingest/pipeline.js";
 import { calibrationWarnings } from "../measures/alignment.js";
 import { wilson } from "../measures/intervals.js";
 import type { Page } from "../schemas/api/alerts.js";

@@ -1,5 +1,5 @@
 /** The buckets that deciding reads, kept in memory and read again only from where verdicts have changed. */
-import type { Pipeline } from "../detectors/pipeline.js";
+import type { Pipeline } from "../ingest/pipeline.js";
 import { DAY_MS, floorTo, type Window } from "../schemas/time.js";
 import type { Bucket } from "../schemas/verdict.js";
 import { changesSince } from "../signal-store/changes.js";

@@ -1,6 +1,6 @@
 /** The alert worker: one pass assesses every signal, and announces what has changed. */
 import { isDeepStrictEqual } from "node:util";
-import type { Pipeline } from "../detectors/pipeline.js";
+import type { Pipeline } from "../ingest/pipeline.js";
 import { createPacer } from "../runtime/pacing.js";
 import { durationMs, floorTo, HOUR_MS, MINUTE_MS, SECOND_MS } from "../schemas/time.js";
 import type { Bucket } from "../schemas/verdict.js";

@@ -3,7 +3,7 @@ import type { SignalDefinition } from "../schemas/signal.js";
 
 /** The signals in the files and folders that a command names, or else in the default folder. */
 export async function readDefinitions(paths: string[]): Promise<SignalDefinition[]> {
-  const { DEFAULT_SIGNALS_FOLDER, loadSignalFiles } = await import("../detectors/signal-files.js");
+  const { DEFAULT_SIGNALS_FOLDER, loadSignalFiles } = await import("../signal-files/read.js");
   const places = paths.length ? paths : [DEFAULT_SIGNALS_FOLDER];
   const files = await loadSignalFiles(places);
   if (!files.length) throw new InputError(`There is no .yaml file in ${places.join(", ")}.`);

@@ -1,11 +1,11 @@
 import { existsSync } from "node:fs";
 import { availableParallelism } from "node:os";
 import { type Logger, pino } from "pino";
-import { DEFAULT_SIGNALS_FOLDER, loadSignalFiles } from "../detectors/signal-files.js";
 import { loadConfig } from "../runtime/settings.js";
 import { ROLES, type Role } from "../schemas/config/cluster.js";
 import { InputError } from "../schemas/errors.js";
 import { isCluster, type RunningServer, startServer } from "../server/server.js";
+import { DEFAULT_SIGNALS_FOLDER, loadSignalFiles } from "../signal-files/read.js";
 import { counted } from "../text/figures.js";
 import { print } from "./output.js";
 

@@ -1,6 +1,6 @@
-import { type ExampleResult, testExamples } from "../detectors/examples.js";
 import { loadConfig } from "../runtime/settings.js";
 import type { SignalDefinition } from "../schemas/signal.js";
+import { type ExampleResult, testExamples } from "../signal-files/examples.js";
 import { counted } from "../text/figures.js";
 import { readDefinitions } from "./definitions.js";
 import { clip, print, printReply, whileShowing } from "./output.js";

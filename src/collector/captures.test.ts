@@ -2,9 +2,9 @@ import { readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, it } from "vitest";
 import { testCollector } from "../../test/support/collect.js";
-import { sessionsOf } from "../detectors/assembly/batches.js";
 import { compileCondition } from "../detectors/compile.js";
 import { Session } from "../schemas/session.js";
+import { sessionsOf } from "../sessions/batches.js";
 
 const FIXTURES = join(import.meta.dirname, "fixtures");
 const foldersIn = (language: string) =>

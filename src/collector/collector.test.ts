@@ -13,8 +13,8 @@ import {
   traceIdOf,
   traces,
 } from "../../test/support/otlp.js";
-import { sessionsOf } from "../detectors/assembly/batches.js";
 import { JUDGE_MARK } from "../schemas/records.js";
+import { sessionsOf } from "../sessions/batches.js";
 import {
   CUT_MARK,
   MAX_JSON_VALUES,

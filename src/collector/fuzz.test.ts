@@ -5,9 +5,9 @@ import fc from "fast-check";
 import { expect, it } from "vitest";
 import { testCollector } from "../../test/support/collect.js";
 import { logRecord, logs, span, toProtobuf, traces } from "../../test/support/otlp.js";
-import { sessionsOf } from "../detectors/assembly/batches.js";
 import { InputError } from "../schemas/errors.js";
 import { Session } from "../schemas/session.js";
+import { sessionsOf } from "../sessions/batches.js";
 import { LIBRARY_DIALECTS, STANDARD_DIALECT } from "./dialects/index.js";
 
 const OPTIONS = { seed: Number(process.env.FUZZ_SEED ?? 1), numRuns: Number(process.env.FUZZ_RUNS ?? 300) };

@@ -1,10 +1,10 @@
 /** Tells the story to a real server, whose clock follows the traffic so that each thing happens at its own time. */
 
 import { createClient } from "../client/client.js";
-import { loadSignalFiles } from "../detectors/signal-files.js";
 import { examplePath } from "../runtime/package.js";
 import { DAY_MS } from "../schemas/time.js";
 import { type ServerOptions, startServer } from "../server/server.js";
+import { loadSignalFiles } from "../signal-files/read.js";
 import { BAD_RELEASE, FIX, RELAPSE, STORY_MS, SURGE } from "./story.js";
 import type { Traffic, TrafficRequest } from "./traffic.js";
 

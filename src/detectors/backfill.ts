@@ -1,5 +1,6 @@
 /** Runs a detector version over stored sessions, newest first. Its place is saved after each step, so it resumes. */
 import { isDeepStrictEqual } from "node:util";
+import type { Pipeline } from "../ingest/pipeline.js";
 import { MINUTE_MS } from "../schemas/time.js";
 import { findBackfill, saveBackfill, unfinishedBackfills } from "../signal-store/backfills.js";
 import { recordHistory, SYSTEM } from "../signal-store/history.js";
@@ -8,7 +9,6 @@ import { sessionsBefore } from "../signal-store/sessions.js";
 import { getSignal } from "../signal-store/signals.js";
 import { counted } from "../text/figures.js";
 import { evaluateSessions } from "./evaluate.js";
-import type { Pipeline } from "./pipeline.js";
 
 const SESSIONS_PER_STEP = 500;
 

@@ -1,19 +1,19 @@
 /** Turns stored sessions into stored verdicts. Live work, backfills, judges and labels all come through here. */
 
+import type { Pipeline } from "../ingest/pipeline.js";
 import { createPacer } from "../runtime/pacing.js";
 import type { SessionRecords } from "../schemas/records.js";
+import { assembleSession } from "../sessions/assemble.js";
+import { readStoredSessions } from "../sessions/stored-sessions.js";
 import { recordChange } from "../signal-store/changes.js";
 import { readSessionRows } from "../signal-store/sessions.js";
 import { detectorOf, type Seen, type StoredSignal, widenSeen } from "../signal-store/signals.js";
 import { type Db, nextRevision } from "../signal-store/store.js";
 import type { SessionRow } from "../signal-store/tables.js";
 import { type Evaluation, writeVerdicts } from "../warehouse/verdicts.js";
-import { assembleSession } from "./assembly/assemble.js";
 import { evaluatorOf } from "./compiled-signals.js";
 import { fillInAnswers } from "./judge/fill-in.js";
-import { fillInLabels } from "./labels/fill-in.js";
-import type { Pipeline } from "./pipeline.js";
-import { readStoredSessions } from "./stored-sessions.js";
+import { fillInLabels } from "./labelled.js";
 
 export interface SettledEvaluation extends Evaluation {
   row: SessionRow;

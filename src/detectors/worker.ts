@@ -1,5 +1,6 @@
 /** The detector worker: takes quiet sessions from the work queue, and runs every active signal on them. */
 import { setTimeout as sleep } from "node:timers/promises";
+import type { Pipeline } from "../ingest/pipeline.js";
 import { UnavailableError } from "../schemas/errors.js";
 import { MINUTE_MS, SECOND_MS } from "../schemas/time.js";
 import { recordChange } from "../signal-store/changes.js";
@@ -18,7 +19,6 @@ import {
 } from "../signal-store/work-queue.js";
 import { type Evaluation, withdrawSessions, writeSummaries } from "../warehouse/verdicts.js";
 import { earliestChangeMs, evaluateRows, recordSeen } from "./evaluate.js";
-import type { Pipeline } from "./pipeline.js";
 
 const SESSIONS_PER_LEASE = 250;
 const RETRY_MS = SECOND_MS;

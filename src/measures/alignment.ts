@@ -1,6 +1,6 @@
 /** How far a detector version agrees with people. */
 import { setupProblem } from "../detectors/judge/status.js";
-import type { Pipeline } from "../detectors/pipeline.js";
+import type { Pipeline } from "../ingest/pipeline.js";
 import { type Alignment, type Confusion, type Label, MIN_RANDOM_LABELS } from "../schemas/api/calibration.js";
 import type { Tally } from "../schemas/api/measures.js";
 import type { SignalDefinition } from "../schemas/signal.js";

@@ -1,4 +1,4 @@
-import type { Pipeline } from "../detectors/pipeline.js";
+import type { Pipeline } from "../ingest/pipeline.js";
 import type { Comparison } from "../schemas/api/measures.js";
 import { InputError } from "../schemas/errors.js";
 import { samplingOf } from "../schemas/signal.js";

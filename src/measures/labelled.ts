@@ -1,5 +1,5 @@
 /** A signal's labels, each beside the current detector version's answer. */
-import type { Pipeline } from "../detectors/pipeline.js";
+import type { Pipeline } from "../ingest/pipeline.js";
 import type { Label } from "../schemas/api/calibration.js";
 import { iso } from "../schemas/time.js";
 import { type LabelRow, type ReviewRow, readLabels, readReviews } from "../signal-store/labels.js";

@@ -1,12 +1,12 @@
 /** Runs a definition on stored sessions, and stores nothing. */
-import type { Pipeline } from "../detectors/pipeline.js";
-import { newestSessions } from "../detectors/stored-sessions.js";
+import type { Pipeline } from "../ingest/pipeline.js";
 import type { Preview } from "../schemas/api/changes.js";
 import type { Funnel } from "../schemas/api/measures.js";
 import type { Session } from "../schemas/session.js";
 import { type SignalDefinition, samplingOf } from "../schemas/signal.js";
 import { iso } from "../schemas/time.js";
 import type { Outcome, VerdictStatus } from "../schemas/verdict.js";
+import { newestSessions } from "../sessions/stored-sessions.js";
 import { countSessions } from "../signal-store/sessions.js";
 import { detectorOf, findSignal } from "../signal-store/signals.js";
 import { readVerdictsOfSessions } from "../warehouse/evidence.js";

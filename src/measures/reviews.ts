@@ -1,6 +1,6 @@
 /** Draws the sessions that a person labels to calibrate a detector. */
 import { lotOf } from "../detectors/compile.js";
-import type { Pipeline } from "../detectors/pipeline.js";
+import type { Pipeline } from "../ingest/pipeline.js";
 import type { Draw, Review } from "../schemas/api/calibration.js";
 import type { Window } from "../schemas/time.js";
 import { readLabels, saveReviews } from "../signal-store/labels.js";

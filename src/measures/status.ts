@@ -1,6 +1,6 @@
 /** The facts behind `signals status`. */
 import { type JudgeStatus, readJudgeStatus } from "../detectors/judge/status.js";
-import type { Pipeline } from "../detectors/pipeline.js";
+import type { Pipeline } from "../ingest/pipeline.js";
 import { GAP_FIELDS, type Gap, type Status } from "../schemas/api/status.js";
 import { iso, isoOrNull, type Window } from "../schemas/time.js";
 import { readCounters } from "../signal-store/counters.js";

@@ -1,4 +1,4 @@
-import type { Pipeline } from "../detectors/pipeline.js";
+import type { Pipeline } from "../ingest/pipeline.js";
 import type { Series, SeriesPoint } from "../schemas/api/measures.js";
 import type { SignalSummary } from "../schemas/api/signals.js";
 import { detectorKindOf, samplingOf } from "../schemas/signal.js";

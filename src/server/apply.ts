@@ -1,6 +1,6 @@
 import { channelsOf } from "../alerts/routing.js";
 import { compileSignal } from "../detectors/compile.js";
-import type { Pipeline } from "../detectors/pipeline.js";
+import type { Pipeline } from "../ingest/pipeline.js";
 import { judgeWarnings } from "../measures/alignment.js";
 import type { Applied } from "../schemas/api/signals.js";
 import { InputError } from "../schemas/errors.js";

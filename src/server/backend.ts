@@ -1,5 +1,5 @@
 import type { Logger } from "pino";
-import type { Pipeline } from "../detectors/pipeline.js";
+import type { Pipeline } from "../ingest/pipeline.js";
 import type { Role } from "../schemas/config/cluster.js";
 import type { Config } from "../schemas/config/index.js";
 import type { Sink } from "../schemas/records.js";

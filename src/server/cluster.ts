@@ -1,5 +1,5 @@
-import { createIntake } from "../detectors/intake.js";
-import type { Pipeline } from "../detectors/pipeline.js";
+import { createIntake } from "../ingest/intake.js";
+import type { Pipeline } from "../ingest/pipeline.js";
 import type { Config } from "../schemas/config/index.js";
 import { InputError, messageOf, UnavailableError } from "../schemas/errors.js";
 import type { Sink } from "../schemas/records.js";

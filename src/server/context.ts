@@ -2,7 +2,7 @@ import type { Logger } from "pino";
 import type { Collector } from "../collector/collector.js";
 import type { Redactor } from "../collector/redaction/redactor.js";
 import type { CollectorThread } from "../collector/thread.js";
-import type { Pipeline } from "../detectors/pipeline.js";
+import type { Pipeline } from "../ingest/pipeline.js";
 import type { Role } from "../schemas/config/cluster.js";
 import type { Config } from "../schemas/config/index.js";
 import type { Sink } from "../schemas/records.js";

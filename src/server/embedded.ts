@@ -1,7 +1,7 @@
 import { randomBytes } from "node:crypto";
 import { accessSync, constants, existsSync, mkdirSync, readFileSync, renameSync, writeFileSync } from "node:fs";
 import { join, resolve } from "node:path";
-import { createIntake } from "../detectors/intake.js";
+import { createIntake } from "../ingest/intake.js";
 import { InputError, messageOf } from "../schemas/errors.js";
 import { releaseAllLeases } from "../signal-store/leases.js";
 import { migrateStore } from "../signal-store/migrate.js";

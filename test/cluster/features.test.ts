@@ -1,7 +1,7 @@
 /** Each area's SQL on PostgreSQL and through ClickHouse's HTTP interface, in one process with every role. */
 import { afterAll, beforeAll, expect, inject, test } from "vitest";
 import { advanceBackfills } from "../../src/detectors/backfill.js";
-import { applyRetention } from "../../src/detectors/retention.js";
+import { applyRetention } from "../../src/privacy/retention.js";
 import { DAY_MS, HOUR_MS } from "../../src/schemas/time.js";
 import { startMockJudge } from "../support/mock-judge.js";
 import { signalOf, startTestServer, type TestServer } from "../support/server.js";

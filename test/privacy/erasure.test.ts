@@ -1,7 +1,7 @@
 import { existsSync } from "node:fs";
 import { afterAll, beforeAll, describe, expect, test, vi } from "vitest";
-import { sweepDueErasures } from "../../src/detectors/forget.js";
-import { applyRetention } from "../../src/detectors/retention.js";
+import { sweepDueErasures } from "../../src/privacy/forget.js";
+import { applyRetention } from "../../src/privacy/retention.js";
 import { DAY_MS, HOUR_MS, MINUTE_MS } from "../../src/schemas/time.js";
 import { startErasure } from "../../src/signal-store/erasures.js";
 import { getSessionRow } from "../../src/signal-store/sessions.js";

@@ -1,6 +1,6 @@
 import { describe, expect, test } from "vitest";
-import { sessionsOf } from "../../src/detectors/assembly/batches.js";
 import type { Batch } from "../../src/schemas/records.js";
+import { sessionsOf } from "../../src/sessions/batches.js";
 import { airlineCounts, loadAirline, TEST_DATA } from "../support/airline.js";
 import { testCollector } from "../support/collect.js";
 import { startTestServer } from "../support/server.js";

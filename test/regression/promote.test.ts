@@ -1,9 +1,9 @@
 import { afterAll, beforeAll, describe, expect, it } from "vitest";
-import { ExampleSession } from "../../src/detectors/example-sessions.js";
 import { mergeIntoDataset } from "../../src/regression/dataset.js";
 import { replay } from "../../src/regression/replay/replay.js";
 import { caseId } from "../../src/schemas/case-id.js";
 import { HOUR_MS } from "../../src/schemas/time.js";
+import { ExampleSession } from "../../src/signal-files/example-sessions.js";
 import { loadAirline, TEST_DATA } from "../support/airline.js";
 import { type MockJudge, startMockJudge } from "../support/mock-judge.js";
 import { signalOf, startTestServer, type TestServer } from "../support/server.js";

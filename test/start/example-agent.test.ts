@@ -6,8 +6,8 @@ import type { AddressInfo } from "node:net";
 import { json } from "node:stream/consumers";
 import { promisify } from "node:util";
 import { afterAll, beforeAll, expect, onTestFinished, test } from "vitest";
-import { loadSignalFiles } from "../../src/detectors/signal-files.js";
 import { examplePath } from "../../src/runtime/package.js";
+import { loadSignalFiles } from "../../src/signal-files/read.js";
 import { startTestServer, type TestServer } from "../support/server.js";
 
 let server: TestServer;

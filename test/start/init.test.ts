@@ -1,8 +1,8 @@
 import { readFileSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, onTestFinished, test } from "vitest";
-import { loadSignalFiles } from "../../src/detectors/signal-files.js";
 import { loadConfig } from "../../src/runtime/settings.js";
+import { loadSignalFiles } from "../../src/signal-files/read.js";
 import { runCli } from "../support/cli.js";
 import { tempFolder } from "../support/server.js";
 

@@ -3,7 +3,7 @@ import { readFileSync } from "node:fs";
 import { join, resolve } from "node:path";
 import { pathToFileURL } from "node:url";
 import type { Client } from "../../src/client/client.js";
-import { loadSignalFiles } from "../../src/detectors/signal-files.js";
+import { loadSignalFiles } from "../../src/signal-files/read.js";
 
 export const TEST_DATA = process.env.SIGNALS_TEST_DATA && resolve(process.env.SIGNALS_TEST_DATA);
 

@@ -1,5 +1,5 @@
 import { randomUUID } from "node:crypto";
-import type { Pipeline } from "../../src/detectors/pipeline.js";
+import type { Pipeline } from "../../src/ingest/pipeline.js";
 import { recordChange } from "../../src/signal-store/changes.js";
 
 export interface Stretch {

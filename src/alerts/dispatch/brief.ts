@@ -1,11 +1,11 @@
 import { randomUUID } from "node:crypto";
-import { loadSessions } from "../../detectors/stored-sessions.js";
 import { describeSignal, nameOfSession } from "../../measures/detail.js";
 import { representativeSessions } from "../../measures/representatives.js";
 import type { Page } from "../../schemas/api/alerts.js";
 import type { Brief, BriefSample } from "../../schemas/api/dispatch.js";
 import type { SignalState } from "../../schemas/signal.js";
 import { iso, type Window } from "../../schemas/time.js";
+import { loadSessions } from "../../sessions/stored-sessions.js";
 import { detectorOf, getSignal, type StoredSignal } from "../../signal-store/signals.js";
 import type { PagingContext } from "../paging.js";
 import { briefText } from "./brief-text.js";

@@ -2,7 +2,7 @@
 import { describe, expect, it } from "vitest";
 import { testCollector } from "../../../test/support/collect.js";
 import { chat, type SpanFields, says, span, tool, traces } from "../../../test/support/otlp.js";
-import { sessionsOf } from "../../detectors/assembly/batches.js";
+import { sessionsOf } from "../../sessions/batches.js";
 
 const json = JSON.stringify;
 const sessionOf = (attributes: Record<string, unknown>, fields?: SpanFields, settings = {}) =>

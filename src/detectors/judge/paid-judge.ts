@@ -1,11 +1,12 @@
 /** A signal's judge on a server, where every answer is kept and every request counts against the day's budget. */
+
+import type { Pipeline } from "../../ingest/pipeline.js";
 import type { JudgeSettings } from "../../schemas/config/judge.js";
 import type { Session } from "../../schemas/session.js";
 import type { JudgeDetector, SignalDefinition } from "../../schemas/signal.js";
 import { type AnswerRow, saveAnswer } from "../../signal-store/judge-answers.js";
 import { addSpend, readSpend } from "../../signal-store/judge-limits.js";
 import { dollars } from "../../text/figures.js";
-import type { Pipeline } from "../pipeline.js";
 import { createEndpoint, type Failure, type Reply } from "./endpoint.js";
 import { costOf, expectedUsage, noPriceProblem } from "./price.js";
 import { createQuestioner, type Question } from "./question.js";

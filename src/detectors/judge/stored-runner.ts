@@ -1,11 +1,12 @@
 /** For a preview and a backfill's plan: a definition's judge on stored sessions, outside the judge queue. */
+
+import type { Pipeline } from "../../ingest/pipeline.js";
 import { InputError } from "../../schemas/errors.js";
 import type { Session } from "../../schemas/session.js";
 import type { SignalDefinition } from "../../schemas/signal.js";
 import type { Outcome } from "../../schemas/verdict.js";
 import { readAnswers } from "../../signal-store/judge-answers.js";
 import { compileSignal } from "../compile.js";
-import type { Pipeline } from "../pipeline.js";
 import { outcomeOfAnswer } from "./answer.js";
 import { createPatience } from "./backoff.js";
 import { paidJudgeOf, UNSAVED } from "./paid-judge.js";

@@ -1,9 +1,11 @@
 /** The judge worker. It shares nothing with the detector worker but the store, so a slow model delays no rule. */
 import { setTimeout as sleep } from "node:timers/promises";
 import pLimit from "p-limit";
+import type { Pipeline } from "../../ingest/pipeline.js";
 import type { JudgeSettings } from "../../schemas/config/judge.js";
 import type { Session } from "../../schemas/session.js";
 import { HOUR_MS, SECOND_MS } from "../../schemas/time.js";
+import { loadSessions } from "../../sessions/stored-sessions.js";
 import { readAnswers } from "../../signal-store/judge-answers.js";
 import { clearPause, endJudgeWaits, type Pause, readPauses, savePause } from "../../signal-store/judge-limits.js";
 import {
@@ -18,8 +20,6 @@ import { readSessionRows } from "../../signal-store/sessions.js";
 import { activeSignals, type StoredSignal } from "../../signal-store/signals.js";
 import { evaluatorOf } from "../compiled-signals.js";
 import { evaluateSessions } from "../evaluate.js";
-import type { Pipeline } from "../pipeline.js";
-import { loadSessions } from "../stored-sessions.js";
 import { backoffMs, pauseMs } from "./backoff.js";
 import type { Failure } from "./endpoint.js";
 import { type PaidJudge, paidJudgeOf } from "./paid-judge.js";

@@ -1,14 +1,14 @@
 /** Adds sessions to a signal's dataset in the signal store. */
 import type { Redactor } from "../../collector/redaction/redactor.js";
 import { createStoredRunner } from "../../detectors/judge/stored-runner.js";
-import type { Pipeline } from "../../detectors/pipeline.js";
-import { loadSessions } from "../../detectors/stored-sessions.js";
+import type { Pipeline } from "../../ingest/pipeline.js";
 import { representativeSessions } from "../../measures/representatives.js";
 import type { Promotion } from "../../schemas/api/cases.js";
 import type { Case } from "../../schemas/case.js";
 import { canonicalJson, sha256 } from "../../schemas/case-id.js";
 import { InputError } from "../../schemas/errors.js";
 import type { Window } from "../../schemas/time.js";
+import { loadSessions } from "../../sessions/stored-sessions.js";
 import { addCases, type NewCase, readCaseRows } from "../../signal-store/cases.js";
 import { type Act, recordHistory } from "../../signal-store/history.js";
 import { getSessionRow } from "../../signal-store/sessions.js";

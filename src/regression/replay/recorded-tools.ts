@@ -1,9 +1,9 @@
 /** Answers a replayed agent's tool calls from the case, or else from the user's stub. Never from a live tool. */
 import { objectOf } from "../../collector/json.js";
 import type { Redactor } from "../../collector/redaction/redactor.js";
-import { readsAsError } from "../../detectors/assembly/tool-calls.js";
 import type { AgentAnswer, Case, ToolExchange, ToolReply } from "../../schemas/case.js";
 import { canonicalJson } from "../../schemas/case-id.js";
+import { readsAsError } from "../../sessions/tool-calls.js";
 import { scrubCall } from "../scrub.js";
 
 export interface StubCall {

@@ -4,11 +4,11 @@ import { dirname, join } from "node:path";
 import type { Redactor } from "../../collector/redaction/redactor.js";
 import { compileCondition } from "../../detectors/compile.js";
 import { createRunner, type Runner } from "../../detectors/judge/direct.js";
-import { DEFAULT_SIGNALS_FOLDER, loadSignalFiles } from "../../detectors/signal-files.js";
 import { loadConfig } from "../../runtime/settings.js";
 import type { Case } from "../../schemas/case.js";
 import { InputError, messageOf } from "../../schemas/errors.js";
 import type { SignalDefinition } from "../../schemas/signal.js";
+import { DEFAULT_SIGNALS_FOLDER, loadSignalFiles } from "../../signal-files/read.js";
 import type { DatasetFile } from "../dataset.js";
 import { createScorer, type Scorer } from "./score.js";
 

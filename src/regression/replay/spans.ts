@@ -4,12 +4,12 @@ import { Hono } from "hono";
 import type { Collector } from "../../collector/collector.js";
 import { MAX_REQUEST_BYTES } from "../../collector/limits.js";
 import { CONTENT_TYPES, encodingOf, successBody } from "../../collector/otlp/replies.js";
-import { assembleSession } from "../../detectors/assembly/assemble.js";
-import { sessionRecordsOf } from "../../detectors/assembly/batches.js";
 import type { AgentAnswer, AgentRequest } from "../../schemas/case.js";
 import { messageOf } from "../../schemas/errors.js";
 import type { Batch, SpanRecord } from "../../schemas/records.js";
 import type { Session, Step } from "../../schemas/session.js";
+import { assembleSession } from "../../sessions/assemble.js";
+import { sessionRecordsOf } from "../../sessions/batches.js";
 import { AgentFailure } from "./failures.js";
 import { answerIn, startOf, turnCount } from "./from-session.js";
 

@@ -2,10 +2,10 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { acceptBaseline } from "../../alerts/accept-baseline.js";
 import { backtest } from "../../alerts/backtest.js";
-import { createCourier } from "../../alerts/courier.js";
 import { describeAlert } from "../../alerts/describe.js";
 import { pageText } from "../../alerts/page-text.js";
 import { pageEvent } from "../../alerts/paging.js";
+import { createCourier } from "../../alerts/sender.js";
 import { testChannels } from "../../alerts/test-page.js";
 import { createAlertWorker } from "../../alerts/worker.js";
 import { windowInput } from "../../schemas/api/measures.js";

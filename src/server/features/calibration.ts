@@ -1,4 +1,4 @@
-import { labelSession } from "../../detectors/labels/label.js";
+import { labelSession } from "../../feedback/label.js";
 import { readAlignment } from "../../measures/alignment.js";
 import { readLabelled } from "../../measures/labelled.js";
 import { drawReviews } from "../../measures/reviews.js";

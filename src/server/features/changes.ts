@@ -2,12 +2,12 @@
 import { advanceBackfills } from "../../detectors/backfill.js";
 import { estimateBackfill } from "../../detectors/judge/backfill-cost.js";
 import { createStoredRunner } from "../../detectors/judge/stored-runner.js";
-import { parseSignalText } from "../../detectors/signal-files.js";
 import { previewSignal } from "../../measures/preview.js";
 import type { Backfill } from "../../schemas/api/changes.js";
 import { InputError, NotFoundError } from "../../schemas/errors.js";
 import { detectorKindOf } from "../../schemas/signal.js";
 import { iso, SECOND_MS } from "../../schemas/time.js";
+import { parseSignalText } from "../../signal-files/read.js";
 import { findBackfill, planBackfill, saveBackfill } from "../../signal-store/backfills.js";
 import { getSignal } from "../../signal-store/signals.js";
 import type { BackfillRow } from "../../signal-store/tables.js";

@@ -1,5 +1,5 @@
-import { discover } from "../../detectors/discovery/discover.js";
-import { createEmbedder } from "../../detectors/discovery/embeddings.js";
+import { discover } from "../../discovery/discover.js";
+import { createEmbedder } from "../../discovery/embeddings.js";
 import type { Context } from "../context.js";
 import type { Feature } from "../feature.js";
 import { windowOf } from "../window.js";

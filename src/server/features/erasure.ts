@@ -1,6 +1,6 @@
 /** Retention, and `signals forget`. */
-import { forget, sweepDueErasures } from "../../detectors/forget.js";
-import { applyRetention } from "../../detectors/retention.js";
+import { forget, sweepDueErasures } from "../../privacy/forget.js";
+import { applyRetention } from "../../privacy/retention.js";
 import type { Job } from "../../runtime/jobs.js";
 import { InputError } from "../../schemas/errors.js";
 import { HOUR_MS, MINUTE_MS } from "../../schemas/time.js";

@@ -1,5 +1,5 @@
 import { createJudgeWorker } from "../../detectors/judge/worker.js";
-import { scoreLabels } from "../../detectors/labels/score.js";
+import { scoreLabels } from "../../feedback/score.js";
 import type { Job } from "../../runtime/jobs.js";
 import { SECOND_MS } from "../../schemas/time.js";
 import type { Context } from "../context.js";

@@ -1,11 +1,12 @@
 /** The detector worker, and the routes that read one session. */
-import { assembleSession } from "../../detectors/assembly/assemble.js";
-import { getSessionRecords } from "../../detectors/stored-sessions.js";
+
 import { evaluateAll, evaluateDue } from "../../detectors/worker.js";
 import { occurrenceReply } from "../../measures/occurrences.js";
 import type { SessionVerdict, TimelineSpan } from "../../schemas/api/sessions.js";
 import type { SpanRecord } from "../../schemas/records.js";
 import { HOUR_MS, iso, SECOND_MS } from "../../schemas/time.js";
+import { assembleSession } from "../../sessions/assemble.js";
+import { getSessionRecords } from "../../sessions/stored-sessions.js";
 import { compactChanges } from "../../signal-store/changes.js";
 import { addScores, getSessionRow } from "../../signal-store/sessions.js";
 import { detectorOf, listSignals } from "../../signal-store/signals.js";

@@ -1,5 +1,5 @@
 /** Merges the messages of every exchange into one conversation, without the history that each resends. */
-import type { Json, MessageId, Part } from "../../schemas/records.js";
+import type { Json, MessageId, Part } from "../schemas/records.js";
 import { Alignment } from "./alignment.js";
 import { type Contents, textOfParts } from "./contents.js";
 import type { Exchange } from "./exchanges.js";

@@ -1,4 +1,4 @@
-import type { Json, Message, MessageId, Part, SharedValue } from "../../schemas/records.js";
+import type { Json, Message, MessageId, Part, SharedValue } from "../schemas/records.js";
 
 /** A session's stored messages, each parsed at most once. One that is not stored is left out. */
 export class Contents {

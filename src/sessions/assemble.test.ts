@@ -1,9 +1,9 @@
 import fc from "fast-check";
 import { describe, expect, it } from "vitest";
-import { loadAirline, TEST_DATA } from "../../../test/support/airline.js";
-import { testCollector } from "../../../test/support/collect.js";
-import { chat, logRecord, logs, says, span, tool, traces } from "../../../test/support/otlp.js";
-import type { Session } from "../../schemas/session.js";
+import { loadAirline, TEST_DATA } from "../../test/support/airline.js";
+import { testCollector } from "../../test/support/collect.js";
+import { chat, logRecord, logs, says, span, tool, traces } from "../../test/support/otlp.js";
+import type { Session } from "../schemas/session.js";
 import { sessionsOf } from "./batches.js";
 
 const collect = testCollector();

@@ -1,5 +1,5 @@
 /** Numbers the messages, model calls, tool calls and retrievals of a session in one order. */
-import type { Session, Step } from "../../schemas/session.js";
+import type { Session, Step } from "../schemas/session.js";
 import type { Contents } from "./contents.js";
 import type { CallEntry, Entry } from "./conversation.js";
 import { findRuns, pairRuns, type Run, toolCallOf } from "./tool-calls.js";

@@ -1,5 +1,6 @@
 /** Erases users and sessions from the warehouse, the store and their files. */
 import { setTimeout as sleep } from "node:timers/promises";
+import type { Pipeline } from "../ingest/pipeline.js";
 import type { Erasure } from "../schemas/api/erasure.js";
 import { recordChange } from "../signal-store/changes.js";
 import { deny, FOR_EVER_MS, subjectHash } from "../signal-store/deny-list.js";
@@ -14,7 +15,6 @@ import { deleteSessionData, findStored, readLasting, type Subjects, scrubStore }
 import { readSessionRows, takeEarlyScores } from "../signal-store/sessions.js";
 import { tracesOfSessions } from "../signal-store/traces.js";
 import { deleteSessions, findSessionKeys, removeOldParts } from "../warehouse/erasure.js";
-import type { Pipeline } from "./pipeline.js";
 
 /** Safe to repeat, and cheap when nothing is left. */
 async function sweep({ store, warehouse, now }: Pipeline, erasures: PendingErasure[]): Promise<void> {

@@ -1,5 +1,5 @@
-import type { Session, Step } from "../../schemas/session.js";
-import { failureSignature } from "../../text/signature.js";
+import type { Session, Step } from "../schemas/session.js";
+import { failureSignature } from "../text/signature.js";
 
 /** One member of a group. */
 export interface Sighting {

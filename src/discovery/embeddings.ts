@@ -1,11 +1,11 @@
 import { LRUCache } from "lru-cache";
 import { z } from "zod";
-import { createPacer } from "../../runtime/pacing.js";
-import { sha256 } from "../../schemas/case-id.js";
-import type { EmbeddingSettings } from "../../schemas/config/discovery.js";
-import { messageOf } from "../../schemas/errors.js";
-import { MINUTE_MS } from "../../schemas/time.js";
-import { chunksOf } from "../../signal-store/store.js";
+import { createPacer } from "../runtime/pacing.js";
+import { sha256 } from "../schemas/case-id.js";
+import type { EmbeddingSettings } from "../schemas/config/discovery.js";
+import { messageOf } from "../schemas/errors.js";
+import { MINUTE_MS } from "../schemas/time.js";
+import { chunksOf } from "../signal-store/store.js";
 
 export interface Embedder {
   model: string;

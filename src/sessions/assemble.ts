@@ -1,6 +1,6 @@
-import { objectOf, textOf } from "../../collector/json.js";
-import type { Identity, Json, SessionRecords } from "../../schemas/records.js";
-import type { Session } from "../../schemas/session.js";
+import { objectOf, textOf } from "../collector/json.js";
+import type { Identity, Json, SessionRecords } from "../schemas/records.js";
+import type { Session } from "../schemas/session.js";
 import { Contents } from "./contents.js";
 import { Conversation } from "./conversation.js";
 import { findExchanges, totalUsage } from "./exchanges.js";

@@ -4,8 +4,8 @@ import { deniedUntil, denyListRevision, subjectHash } from "../signal-store/deny
 import { startErasure, type Targets } from "../signal-store/erasures.js";
 import type { Db } from "../signal-store/store.js";
 import { claimedValue, sessionOfTrace } from "../signal-store/traces.js";
-import { surveyBatches } from "./intake-survey.js";
 import type { Pipeline } from "./pipeline.js";
+import { surveyBatches } from "./summarise.js";
 
 const ERASED = "erased with signals forget";
 

@@ -1,6 +1,6 @@
 /** Sessions straight from the collector's batches, with no store between. */
-import type { Batch, LogRecord, SessionRecords, SpanRecord } from "../../schemas/records.js";
-import type { Session } from "../../schemas/session.js";
+import type { Batch, LogRecord, SessionRecords, SpanRecord } from "../schemas/records.js";
+import type { Session } from "../schemas/session.js";
 import { assembleSession } from "./assemble.js";
 import { compareText, groupBy, identityOf } from "./tree.js";
 

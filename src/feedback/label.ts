@@ -1,12 +1,12 @@
-import type { Act } from "../../signal-store/history.js";
-import { saveLabel } from "../../signal-store/labels.js";
-import { regressIfQualifying, type Sighting } from "../../signal-store/regression.js";
-import { getSessionRow } from "../../signal-store/sessions.js";
-import { detectorOf, getSignal, type StoredSignal } from "../../signal-store/signals.js";
-import { readVerdictsOfSessions } from "../../warehouse/evidence.js";
-import { evaluateSessions } from "../evaluate.js";
-import type { Pipeline } from "../pipeline.js";
-import { loadSessions } from "../stored-sessions.js";
+import { evaluateSessions } from "../detectors/evaluate.js";
+import type { Pipeline } from "../ingest/pipeline.js";
+import { loadSessions } from "../sessions/stored-sessions.js";
+import type { Act } from "../signal-store/history.js";
+import { saveLabel } from "../signal-store/labels.js";
+import { regressIfQualifying, type Sighting } from "../signal-store/regression.js";
+import { getSessionRow } from "../signal-store/sessions.js";
+import { detectorOf, getSignal, type StoredSignal } from "../signal-store/signals.js";
+import { readVerdictsOfSessions } from "../warehouse/evidence.js";
 
 /** Where the detector saw it, or else the start of the session. */
 async function sightingsIn(pipeline: Pipeline, signal: StoredSignal, sessionKey: string): Promise<Sighting[]> {

@@ -1,8 +1,8 @@
 /** Signal files for a person to review. */
 import { Document } from "yaml";
-import type { FailureGroup } from "../../schemas/api/discovery.js";
-import { GAP } from "../../text/quoted-text.js";
-import { normaliseMessage } from "../../text/signature.js";
+import type { FailureGroup } from "../schemas/api/discovery.js";
+import { GAP } from "../text/quoted-text.js";
+import { normaliseMessage } from "../text/signature.js";
 import { type CallFailure, type Complaint, oneLine } from "./failures.js";
 
 export type Draft = Pick<FailureGroup, "title" | "draft">;

@@ -1,8 +1,9 @@
 /** Checks a signal's detector against the examples in its file. */
+
+import { createRunner } from "../detectors/judge/direct.js";
 import type { JudgeSettings } from "../schemas/config/judge.js";
 import type { SignalDefinition } from "../schemas/signal.js";
 import type { VerdictStatus } from "../schemas/verdict.js";
-import { createRunner } from "./judge/direct.js";
 
 export interface ExampleResult {
   /** Its file, or its place in the list. */

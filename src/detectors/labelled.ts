@@ -1,8 +1,8 @@
-import { readLabels } from "../../signal-store/labels.js";
-import type { StoredSignal } from "../../signal-store/signals.js";
-import type { Evaluation } from "../../warehouse/verdicts.js";
-import { outcomeFrom } from "../occurrences.js";
-import type { Pipeline } from "../pipeline.js";
+import type { Pipeline } from "../ingest/pipeline.js";
+import { readLabels } from "../signal-store/labels.js";
+import type { StoredSignal } from "../signal-store/signals.js";
+import type { Evaluation } from "../warehouse/verdicts.js";
+import { outcomeFrom } from "./occurrences.js";
 
 /** A signal with no detector matches the sessions in its scope that a person labelled as matches, and no others. */
 export async function fillInLabels(

@@ -1,11 +1,11 @@
 import { readdirSync, statSync } from "node:fs";
 import { dirname, isAbsolute, join, resolve } from "node:path";
 import { z } from "zod";
+import { compileSignal, DefinitionError } from "../detectors/compile.js";
 import { readText } from "../runtime/text-file.js";
 import { parseYaml, type YamlFile } from "../runtime/yaml-file.js";
 import { InputError } from "../schemas/errors.js";
 import { Example, MAX_EXAMPLES, SignalDefinition } from "../schemas/signal.js";
-import { compileSignal, DefinitionError } from "./compile.js";
 import { ExampleSession, readExampleSession } from "./example-sessions.js";
 
 export const DEFAULT_SIGNALS_FOLDER = "signals";

@@ -1,5 +1,5 @@
 /** Finds the model calls among the spans, so that a call, its content and its usage each count once. */
-import type { SpanRecord } from "../../schemas/records.js";
+import type { SpanRecord } from "../schemas/records.js";
 import { fillIn } from "./logs.js";
 import { byTime, type SpanNode } from "./tree.js";
 

@@ -1,7 +1,7 @@
 /** Joins tool spans to the calls in the messages. Call ids repeat within real sessions, so they are not keys. */
-import { objectOf } from "../../collector/json.js";
-import type { Json } from "../../schemas/records.js";
-import type { Step, ToolCall } from "../../schemas/session.js";
+import { objectOf } from "../collector/json.js";
+import type { Json } from "../schemas/records.js";
+import type { Step, ToolCall } from "../schemas/session.js";
 import { type Contents, scalarOf } from "./contents.js";
 import type { CallEntry, Result } from "./conversation.js";
 import { fillIn } from "./logs.js";

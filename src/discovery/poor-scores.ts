@@ -1,7 +1,7 @@
-import type { PoorScore } from "../../schemas/config/discovery.js";
-import type { Window } from "../../schemas/time.js";
-import { readScoreMaxima } from "../../warehouse/suspects.js";
-import type { Pipeline } from "../pipeline.js";
+import type { Pipeline } from "../ingest/pipeline.js";
+import type { PoorScore } from "../schemas/config/discovery.js";
+import type { Window } from "../schemas/time.js";
+import { readScoreMaxima } from "../warehouse/suspects.js";
 
 /** A score that goes higher is a count or a duration, not a grade. */
 const SCALES = [1, 5, 10, 100];

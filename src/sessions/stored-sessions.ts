@@ -1,5 +1,6 @@
 /** Reads sessions back from the warehouse, a bounded amount at a time. */
 
+import type { Pipeline } from "../ingest/pipeline.js";
 import { createPacer } from "../runtime/pacing.js";
 import { NotFoundError } from "../schemas/errors.js";
 import type { SessionRecords } from "../schemas/records.js";
@@ -8,8 +9,7 @@ import { getSessionRow, readSessionRows, scoresOf, sessionsBefore } from "../sig
 import type { SessionRow, TraceRow } from "../signal-store/tables.js";
 import { positionsOf, tracesOfSessions } from "../signal-store/traces.js";
 import { readRecords, rowsWithin } from "../warehouse/records.js";
-import { assembleSession } from "./assembly/assemble.js";
-import type { Pipeline } from "./pipeline.js";
+import { assembleSession } from "./assemble.js";
 
 /** Past either limit a session is cut and marked partial. They bound one read of several sessions too. */
 const MAX_TRACES = 5000;

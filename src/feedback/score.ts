@@ -2,13 +2,14 @@
  * Runs each detector version on its signal's labelled sessions. The results are kept with the labels and are no
  * verdicts: labelled sessions are rich in matches, and would raise the rate of a version that has seen no others.
  */
-import { type Scoring, saveScorings, unscoredLabels } from "../../signal-store/labels.js";
-import { activeSignals, detectorOf, type StoredSignal } from "../../signal-store/signals.js";
-import { nextRevision } from "../../signal-store/store.js";
-import { evaluatorOf } from "../compiled-signals.js";
-import { fillInAnswers } from "../judge/fill-in.js";
-import type { Pipeline } from "../pipeline.js";
-import { loadSessions } from "../stored-sessions.js";
+
+import { evaluatorOf } from "../detectors/compiled-signals.js";
+import { fillInAnswers } from "../detectors/judge/fill-in.js";
+import type { Pipeline } from "../ingest/pipeline.js";
+import { loadSessions } from "../sessions/stored-sessions.js";
+import { type Scoring, saveScorings, unscoredLabels } from "../signal-store/labels.js";
+import { activeSignals, detectorOf, type StoredSignal } from "../signal-store/signals.js";
+import { nextRevision } from "../signal-store/store.js";
 
 const LABELS_PER_PASS = 100;
 

@@ -1,5 +1,5 @@
 /** Gives each span what its log records say of it. The span's own attributes win. */
-import { CALL_FACTS, type LogRecord, type MessageId, type SpanRecord } from "../../schemas/records.js";
+import { CALL_FACTS, type LogRecord, type MessageId, type SpanRecord } from "../schemas/records.js";
 import { byTime, compareText, groupBy, type SpanNode } from "./tree.js";
 
 export function fillIn<Key extends keyof SpanRecord>(

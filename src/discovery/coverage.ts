@@ -1,11 +1,12 @@
 /** Which failures a signal already stands for. An ignored signal counts: someone has decided about those too. */
-import type { Session } from "../../schemas/session.js";
-import { detectorKindOf } from "../../schemas/signal.js";
-import type { Outcome } from "../../schemas/verdict.js";
-import { detectorOf, listSignals } from "../../signal-store/signals.js";
-import { readVerdictsOfSessions } from "../../warehouse/evidence.js";
-import { evaluatorOf } from "../compiled-signals.js";
-import type { Pipeline } from "../pipeline.js";
+
+import { evaluatorOf } from "../detectors/compiled-signals.js";
+import type { Pipeline } from "../ingest/pipeline.js";
+import type { Session } from "../schemas/session.js";
+import { detectorKindOf } from "../schemas/signal.js";
+import type { Outcome } from "../schemas/verdict.js";
+import { detectorOf, listSignals } from "../signal-store/signals.js";
+import { readVerdictsOfSessions } from "../warehouse/evidence.js";
 import type { CallFailure } from "./failures.js";
 
 export interface Coverage {

@@ -1,5 +1,5 @@
 /** A session's spans as trees, in an order that does not depend on how they arrived. */
-import type { Identity, LogRecord, SessionRecords, SpanRecord } from "../../schemas/records.js";
+import type { Identity, LogRecord, SessionRecords, SpanRecord } from "../schemas/records.js";
 
 export interface Trace {
   id: string;

@@ -1,5 +1,5 @@
 import { setImmediate } from "node:timers/promises";
-import { createPacer } from "../../runtime/pacing.js";
+import { createPacer } from "../runtime/pacing.js";
 
 /** Indexes of the vectors, the most typical one first. */
 export type Cluster = number[];

@@ -6,9 +6,9 @@ import { addToCounters } from "../signal-store/counters.js";
 import { recordReleases } from "../signal-store/releases.js";
 import { positionsOf, readTraces } from "../signal-store/traces.js";
 import { writeRecords } from "../warehouse/records.js";
-import { screenBatches } from "./intake-screen.js";
-import { surveyBatches } from "./intake-survey.js";
+import { screenBatches } from "./filter.js";
 import type { Pipeline } from "./pipeline.js";
+import { surveyBatches } from "./summarise.js";
 
 /** The warehouse comes first, so that a queued session can always be read. */
 async function commit(pipeline: Pipeline, arrived: Batch[]): Promise<void> {
