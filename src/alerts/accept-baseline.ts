@@ -1,9 +1,9 @@
 import { InputError } from "../schemas/errors.js";
 import { iso } from "../schemas/time.js";
-import { recordHistory } from "../signal-store/history.js";
-import { closeIncident } from "../signal-store/incidents.js";
-import type { Request } from "../signal-store/lifecycle.js";
-import { type StoredSignal, updateSignal } from "../signal-store/signals.js";
+import { closeIncident } from "../signal-store/pages/incidents.js";
+import { recordHistory } from "../signal-store/signals/history.js";
+import type { Request } from "../signal-store/signals/lifecycle.js";
+import { type StoredSignal, updateSignal } from "../signal-store/signals/signals.js";
 import type { Db } from "../signal-store/store.js";
 import { utcMinute } from "../text/figures.js";
 import { readMemory, writeTold } from "./memory.js";

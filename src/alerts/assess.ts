@@ -2,7 +2,7 @@
 import { detectorKindOf } from "../schemas/signal.js";
 import { DAY_MS, floorTo } from "../schemas/time.js";
 import type { Bucket } from "../schemas/verdict.js";
-import type { StoredSignal } from "../signal-store/signals.js";
+import type { StoredSignal } from "../signal-store/signals/signals.js";
 import { HISTORY_DAYS } from "./deciding/baseline.js";
 import { totalOf } from "./deciding/counts.js";
 import { type Monitor, newMonitor, replay } from "./deciding/monitor.js";

@@ -3,7 +3,7 @@ import type { Pipeline } from "../ingest/pipeline.js";
 import type { Backtest } from "../schemas/api/alerts.js";
 import { type AlertPolicy, samplingOf } from "../schemas/signal.js";
 import { durationMs, floorTo, HOUR_MS, iso, isoOrNull, type Window } from "../schemas/time.js";
-import type { StoredSignal } from "../signal-store/signals.js";
+import type { StoredSignal } from "../signal-store/signals/signals.js";
 import { type Episode, joinWithinCooldown } from "./deciding/alarm.js";
 import { BUCKET_MS, totalOf } from "./deciding/counts.js";
 import { newMonitor, type RateBucket, type Replayed, replay } from "./deciding/monitor.js";

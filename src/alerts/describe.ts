@@ -1,9 +1,9 @@
 import type { Pipeline } from "../ingest/pipeline.js";
 import type { AlertState } from "../schemas/api/alerts.js";
 import { iso, isoOrNull, type Window } from "../schemas/time.js";
-import { readHistory } from "../signal-store/history.js";
-import { listIncidents } from "../signal-store/incidents.js";
-import type { StoredSignal } from "../signal-store/signals.js";
+import { listIncidents } from "../signal-store/pages/incidents.js";
+import { readHistory } from "../signal-store/signals/history.js";
+import type { StoredSignal } from "../signal-store/signals/signals.js";
 import { percent } from "../text/figures.js";
 import { assess, reachedMs } from "./assess.js";
 import { backtest } from "./backtest.js";

@@ -1,6 +1,6 @@
 /** What the alert worker keeps in the signal store for each signal. */
 import { z } from "zod";
-import { readAlertState, writeAlertState } from "../signal-store/alert-states.js";
+import { readAlertState, writeAlertState } from "../signal-store/pages/alert-states.js";
 import type { Db } from "../signal-store/store.js";
 import { Blindness } from "./deciding/blindness.js";
 import { Monitor } from "./deciding/monitor.js";

@@ -3,13 +3,13 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { Page } from "../schemas/api/alerts.js";
 import { messageOf } from "../schemas/errors.js";
 import { HOUR_MS, MINUTE_MS, SECOND_MS } from "../schemas/time.js";
+import { withLease } from "../signal-store/leases.js";
 import {
   type PendingDelivery,
   pendingDeliveries,
   postponeChannel,
   updateDelivery,
-} from "../signal-store/deliveries.js";
-import { withLease } from "../signal-store/leases.js";
+} from "../signal-store/pages/deliveries.js";
 import type { Sending } from "./channels/channel.js";
 import { RefusedError, ThrottledError } from "./channels/http.js";
 import { sendPage } from "./channels/index.js";

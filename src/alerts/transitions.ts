@@ -1,9 +1,9 @@
 /** The step from what people have been told to what is so now. */
 import type { SignalEvent } from "../schemas/events.js";
 import { durationMs, HOUR_MS, iso } from "../schemas/time.js";
-import { SYSTEM } from "../signal-store/history.js";
-import { announce, closeIncident, openIncident } from "../signal-store/incidents.js";
-import type { StoredSignal } from "../signal-store/signals.js";
+import { announce, closeIncident, openIncident } from "../signal-store/pages/incidents.js";
+import { SYSTEM } from "../signal-store/signals/history.js";
+import type { StoredSignal } from "../signal-store/signals/signals.js";
 import type { Db } from "../signal-store/store.js";
 import { percent, share, utcMinute } from "../text/figures.js";
 import type { Assessment } from "./assess.js";

@@ -5,7 +5,7 @@ import { createPacer } from "../runtime/pacing.js";
 import { durationMs, floorTo, HOUR_MS, MINUTE_MS, SECOND_MS } from "../schemas/time.js";
 import type { Bucket } from "../schemas/verdict.js";
 import { withLease } from "../signal-store/leases.js";
-import { getSignal, listSignals, type StoredSignal } from "../signal-store/signals.js";
+import { getSignal, listSignals, type StoredSignal } from "../signal-store/signals/signals.js";
 import { readBacklog } from "../signal-store/work-queue.js";
 import { assess, reachedMs } from "./assess.js";
 import { blindnessOf } from "./deciding/blindness.js";

@@ -2,11 +2,11 @@
 import { isDeepStrictEqual } from "node:util";
 import type { Pipeline } from "../ingest/pipeline.js";
 import { MINUTE_MS } from "../schemas/time.js";
-import { findBackfill, saveBackfill, unfinishedBackfills } from "../signal-store/backfills.js";
-import { recordHistory, SYSTEM } from "../signal-store/history.js";
 import { withLease } from "../signal-store/leases.js";
 import { sessionsBefore } from "../signal-store/sessions.js";
-import { getSignal } from "../signal-store/signals.js";
+import { findBackfill, saveBackfill, unfinishedBackfills } from "../signal-store/signals/backfills.js";
+import { recordHistory, SYSTEM } from "../signal-store/signals/history.js";
+import { getSignal } from "../signal-store/signals/signals.js";
 import { counted } from "../text/figures.js";
 import { evaluateSessions } from "./evaluate.js";
 

@@ -1,7 +1,7 @@
 import type { Pipeline } from "../ingest/pipeline.js";
 import { messageOf } from "../schemas/errors.js";
 import { type Outcome, outcomeOf } from "../schemas/verdict.js";
-import type { StoredSignal } from "../signal-store/signals.js";
+import type { StoredSignal } from "../signal-store/signals/signals.js";
 import { type CompiledSignal, compileSignal } from "./compile.js";
 
 type Evaluator = Pick<CompiledSignal, "evaluate" | "evaluateAll">;

@@ -7,7 +7,7 @@ import { assembleSession } from "../sessions/assemble.js";
 import { readStoredSessions } from "../sessions/stored-sessions.js";
 import { recordChange } from "../signal-store/changes.js";
 import { readSessionRows } from "../signal-store/sessions.js";
-import { detectorOf, type Seen, type StoredSignal, widenSeen } from "../signal-store/signals.js";
+import { detectorOf, type Seen, type StoredSignal, widenSeen } from "../signal-store/signals/signals.js";
 import { type Db, nextRevision } from "../signal-store/store.js";
 import type { SessionRow } from "../signal-store/tables.js";
 import { type Evaluation, writeVerdicts } from "../warehouse/verdicts.js";

@@ -1,6 +1,6 @@
 import type { Pipeline } from "../ingest/pipeline.js";
-import { readLabels } from "../signal-store/labels.js";
-import type { StoredSignal } from "../signal-store/signals.js";
+import { readLabels } from "../signal-store/labels/labels.js";
+import type { StoredSignal } from "../signal-store/signals/signals.js";
 import type { Evaluation } from "../warehouse/verdicts.js";
 import { outcomeFrom } from "./occurrences.js";
 

@@ -4,9 +4,9 @@ import type { Pipeline } from "../ingest/pipeline.js";
 import { UnavailableError } from "../schemas/errors.js";
 import { MINUTE_MS, SECOND_MS } from "../schemas/time.js";
 import { recordChange } from "../signal-store/changes.js";
-import { SYSTEM } from "../signal-store/history.js";
-import { regressesOnOneMatch, regressIfQualifying } from "../signal-store/regression.js";
-import { activeSignals, getSignal, listVersions, resolvedSignalIds } from "../signal-store/signals.js";
+import { SYSTEM } from "../signal-store/signals/history.js";
+import { regressesOnOneMatch, regressIfQualifying } from "../signal-store/signals/regression.js";
+import { activeSignals, getSignal, listVersions, resolvedSignalIds } from "../signal-store/signals/signals.js";
 import type { Db } from "../signal-store/store.js";
 import {
   acknowledgeSessions,

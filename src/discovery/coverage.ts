@@ -5,7 +5,7 @@ import type { Pipeline } from "../ingest/pipeline.js";
 import type { Session } from "../schemas/session.js";
 import { detectorKindOf } from "../schemas/signal.js";
 import type { Outcome } from "../schemas/verdict.js";
-import { detectorOf, listSignals } from "../signal-store/signals.js";
+import { detectorOf, listSignals } from "../signal-store/signals/signals.js";
 import { readVerdictsOfSessions } from "../warehouse/evidence.js";
 import type { CallFailure } from "./failures.js";
 

@@ -1,11 +1,11 @@
 import { evaluateSessions } from "../detectors/evaluate.js";
 import type { Pipeline } from "../ingest/pipeline.js";
 import { loadSessions } from "../sessions/stored-sessions.js";
-import type { Act } from "../signal-store/history.js";
-import { saveLabel } from "../signal-store/labels.js";
-import { regressIfQualifying, type Sighting } from "../signal-store/regression.js";
+import { saveLabel } from "../signal-store/labels/labels.js";
 import { getSessionRow } from "../signal-store/sessions.js";
-import { detectorOf, getSignal, type StoredSignal } from "../signal-store/signals.js";
+import type { Act } from "../signal-store/signals/history.js";
+import { regressIfQualifying, type Sighting } from "../signal-store/signals/regression.js";
+import { detectorOf, getSignal, type StoredSignal } from "../signal-store/signals/signals.js";
 import { readVerdictsOfSessions } from "../warehouse/evidence.js";
 
 /** Where the detector saw it, or else the start of the session. */

@@ -7,8 +7,8 @@ import { evaluatorOf } from "../detectors/compiled-signals.js";
 import { fillInAnswers } from "../detectors/judge/fill-in.js";
 import type { Pipeline } from "../ingest/pipeline.js";
 import { loadSessions } from "../sessions/stored-sessions.js";
-import { type Scoring, saveScorings, unscoredLabels } from "../signal-store/labels.js";
-import { activeSignals, detectorOf, type StoredSignal } from "../signal-store/signals.js";
+import { type Scoring, saveScorings, unscoredLabels } from "../signal-store/labels/labels.js";
+import { activeSignals, detectorOf, type StoredSignal } from "../signal-store/signals/signals.js";
 import { nextRevision } from "../signal-store/store.js";
 
 const LABELS_PER_PASS = 100;

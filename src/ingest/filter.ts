@@ -1,7 +1,7 @@
 /** Keeps what was erased from coming back through a redelivery or a late batch. */
 import type { Batch } from "../schemas/records.js";
-import { deniedUntil, denyListRevision, subjectHash } from "../signal-store/deny-list.js";
-import { startErasure, type Targets } from "../signal-store/erasures.js";
+import { deniedUntil, denyListRevision, subjectHash } from "../signal-store/erasure/deny-list.js";
+import { startErasure, type Targets } from "../signal-store/erasure/erasures.js";
 import type { Db } from "../signal-store/store.js";
 import { claimedValue, sessionOfTrace } from "../signal-store/traces.js";
 import type { Pipeline } from "./pipeline.js";

@@ -3,7 +3,7 @@ import type { Batch, Sink } from "../schemas/records.js";
 import { durationMs } from "../schemas/time.js";
 import { recordArrivals } from "../signal-store/arrivals.js";
 import { addToCounters } from "../signal-store/counters.js";
-import { recordReleases } from "../signal-store/releases.js";
+import { recordReleases } from "../signal-store/signals/releases.js";
 import { positionsOf, readTraces } from "../signal-store/traces.js";
 import { writeRecords } from "../warehouse/records.js";
 import { screenBatches } from "./filter.js";

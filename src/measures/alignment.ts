@@ -5,8 +5,8 @@ import { type Alignment, type Confusion, type Label, MIN_RANDOM_LABELS } from ".
 import type { Tally } from "../schemas/api/measures.js";
 import type { SignalDefinition } from "../schemas/signal.js";
 import { DAY_MS, type Window } from "../schemas/time.js";
-import { readPauses } from "../signal-store/judge-limits.js";
-import type { StoredSignal } from "../signal-store/signals.js";
+import { readPauses } from "../signal-store/judges/limits.js";
+import type { StoredSignal } from "../signal-store/signals/signals.js";
 import { readSliceKeys } from "../warehouse/reviews.js";
 import { correctedRate, precisionOf, recallOf, weightedRecall } from "./correction.js";
 import { wilson } from "./intervals.js";

@@ -1,11 +1,11 @@
 import type { Pipeline } from "../ingest/pipeline.js";
 import type { SignalDetail } from "../schemas/api/signals.js";
 import { iso, isoOrNull, type Window } from "../schemas/time.js";
-import { readHistory } from "../signal-store/history.js";
-import { listIncidents } from "../signal-store/incidents.js";
-import { releaseTimes } from "../signal-store/releases.js";
+import { listIncidents } from "../signal-store/pages/incidents.js";
 import { findSession } from "../signal-store/sessions.js";
-import { detectorOf, listVersions, type StoredSignal } from "../signal-store/signals.js";
+import { readHistory } from "../signal-store/signals/history.js";
+import { releaseTimes } from "../signal-store/signals/releases.js";
+import { detectorOf, listVersions, type StoredSignal } from "../signal-store/signals/signals.js";
 import type { StoredVerdict } from "../warehouse/evidence.js";
 import { judgeWarnings, readAlignment } from "./alignment.js";
 import { representativeSessions } from "./representatives.js";

@@ -2,8 +2,8 @@
 import type { Pipeline } from "../ingest/pipeline.js";
 import type { Label } from "../schemas/api/calibration.js";
 import { iso } from "../schemas/time.js";
-import { type LabelRow, type ReviewRow, readLabels, readReviews } from "../signal-store/labels.js";
-import { detectorOf, type StoredSignal } from "../signal-store/signals.js";
+import { type LabelRow, type ReviewRow, readLabels, readReviews } from "../signal-store/labels/labels.js";
+import { detectorOf, type StoredSignal } from "../signal-store/signals/signals.js";
 import { readVerdictsOfSessions, type StoredVerdict } from "../warehouse/evidence.js";
 
 export interface Labelled {

@@ -8,7 +8,7 @@ import { iso } from "../schemas/time.js";
 import type { Outcome, VerdictStatus } from "../schemas/verdict.js";
 import { newestSessions } from "../sessions/stored-sessions.js";
 import { countSessions } from "../signal-store/sessions.js";
-import { detectorOf, findSignal } from "../signal-store/signals.js";
+import { detectorOf, findSignal } from "../signal-store/signals/signals.js";
 import { readVerdictsOfSessions } from "../warehouse/evidence.js";
 import { estimateMatched, wilson } from "./intervals.js";
 

@@ -3,8 +3,8 @@ import { lotOf } from "../detectors/compile.js";
 import type { Pipeline } from "../ingest/pipeline.js";
 import type { Draw, Review } from "../schemas/api/calibration.js";
 import type { Window } from "../schemas/time.js";
-import { readLabels, saveReviews } from "../signal-store/labels.js";
-import { detectorOf, type StoredSignal } from "../signal-store/signals.js";
+import { readLabels, saveReviews } from "../signal-store/labels/labels.js";
+import { detectorOf, type StoredSignal } from "../signal-store/signals/signals.js";
 import { type Candidate, readDisputed, readInRandomOrder, readNearMisses } from "../warehouse/reviews.js";
 
 /** Rejections are far more common, so the failures hidden among them weigh more in the corrected rate. */

@@ -3,7 +3,7 @@ import type { Series, SeriesPoint } from "../schemas/api/measures.js";
 import type { SignalSummary } from "../schemas/api/signals.js";
 import { detectorKindOf, samplingOf } from "../schemas/signal.js";
 import { DAY_MS, HOUR_MS, iso, isoOrNull, MINUTE_MS, type Window } from "../schemas/time.js";
-import { type StoredSignal, stateOf } from "../signal-store/signals.js";
+import { type StoredSignal, stateOf } from "../signal-store/signals/signals.js";
 import { readTotals, type Totals } from "../warehouse/totals.js";
 import { estimateMatched, tally, wilson } from "./intervals.js";
 

@@ -3,15 +3,21 @@ import { setTimeout as sleep } from "node:timers/promises";
 import type { Pipeline } from "../ingest/pipeline.js";
 import type { Erasure } from "../schemas/api/erasure.js";
 import { recordChange } from "../signal-store/changes.js";
-import { deny, FOR_EVER_MS, subjectHash } from "../signal-store/deny-list.js";
+import { deny, FOR_EVER_MS, subjectHash } from "../signal-store/erasure/deny-list.js";
 import {
   dueErasures,
   finishSweep,
   markUnscrubbed,
   type PendingErasure,
   startErasure,
-} from "../signal-store/erasures.js";
-import { deleteSessionData, findStored, readLasting, type Subjects, scrubStore } from "../signal-store/session-data.js";
+} from "../signal-store/erasure/erasures.js";
+import {
+  deleteSessionData,
+  findStored,
+  readLasting,
+  type Subjects,
+  scrubStore,
+} from "../signal-store/erasure/session-data.js";
 import { readSessionRows, takeEarlyScores } from "../signal-store/sessions.js";
 import { tracesOfSessions } from "../signal-store/traces.js";
 import { deleteSessions, findSessionKeys, removeOldParts } from "../warehouse/erasure.js";

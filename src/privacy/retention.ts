@@ -2,7 +2,7 @@ import { setImmediate } from "node:timers/promises";
 import type { Pipeline } from "../ingest/pipeline.js";
 import { DAY_MS, durationMs, floorTo } from "../schemas/time.js";
 import { recordChange } from "../signal-store/changes.js";
-import { expireLogs, expireTraces } from "../signal-store/expiry.js";
+import { expireLogs, expireTraces } from "../signal-store/erasure/expiry.js";
 import { daysBefore, dropDays } from "../warehouse/erasure.js";
 
 /** Drops each UTC day once all of it is past its retention. That needs no rewriting, and frees the space at once. */

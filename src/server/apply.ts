@@ -5,9 +5,9 @@ import { judgeWarnings } from "../measures/alignment.js";
 import type { Applied } from "../schemas/api/signals.js";
 import { InputError } from "../schemas/errors.js";
 import type { SignalDefinition } from "../schemas/signal.js";
-import { applySignal, planApply } from "../signal-store/apply.js";
 import { hasEvaluatedSessions } from "../signal-store/sessions.js";
-import { findSignal } from "../signal-store/signals.js";
+import { applySignal, planApply } from "../signal-store/signals/apply.js";
+import { findSignal } from "../signal-store/signals/signals.js";
 
 function checkChannels({ config }: Pipeline, { id, alert }: SignalDefinition): void {
   const unknown = alert.notify?.find((name) => !Object.hasOwn(config.channels, name));

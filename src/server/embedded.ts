@@ -3,9 +3,9 @@ import { accessSync, constants, existsSync, mkdirSync, readFileSync, renameSync,
 import { join, resolve } from "node:path";
 import { createIntake } from "../ingest/intake.js";
 import { InputError, messageOf } from "../schemas/errors.js";
+import { sqliteDialect, tryLockFile } from "../signal-store/engines/sqlite.js";
 import { releaseAllLeases } from "../signal-store/leases.js";
 import { migrateStore } from "../signal-store/migrate.js";
-import { sqliteDialect, tryLockFile } from "../signal-store/sqlite.js";
 import { createStore } from "../signal-store/store.js";
 import { openEmbeddedWarehouse } from "../warehouse/embedded.js";
 import { migrateWarehouse } from "../warehouse/migrations.js";

@@ -2,7 +2,7 @@ import type { HttpBindings } from "@hono/node-server";
 import type { Hono } from "hono";
 import type { Job } from "../runtime/jobs.js";
 import type { ParsedInput, RouteName, RouteReply } from "../schemas/api/index.js";
-import type { EventHandler } from "../signal-store/outbox.js";
+import type { EventHandler } from "../signal-store/outbox/outbox.js";
 
 export type App = Hono<{ Bindings: HttpBindings }>;
 

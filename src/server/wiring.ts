@@ -1,7 +1,7 @@
 /** The one list of features, and what ties them together: the outbox and the flush. */
 import { setTimeout as sleep } from "node:timers/promises";
 import { SECOND_MS } from "../schemas/time.js";
-import { relayEvents } from "../signal-store/outbox.js";
+import { relayEvents } from "../signal-store/outbox/outbox.js";
 import type { Context, EdgeContext } from "./context.js";
 import type { Feature } from "./feature.js";
 import { alerts } from "./features/alerts.js";

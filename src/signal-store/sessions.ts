@@ -1,6 +1,6 @@
 import { z } from "zod";
 import { InputError, NotFoundError } from "../schemas/errors.js";
-import { deniedUntil, subjectHash } from "./deny-list.js";
+import { deniedUntil, subjectHash } from "./erasure/deny-list.js";
 import { chunksOf, type Db, nextRevision } from "./store.js";
 import type { SessionRow } from "./tables.js";
 

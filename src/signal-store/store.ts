@@ -1,5 +1,5 @@
 import { type Dialect, Kysely, PostgresAdapter, sql } from "kysely";
-import { storableText } from "./storable-text.js";
+import { storableText } from "./engines/storable-text.js";
 import type { Tables } from "./tables.js";
 
 export type Db = Kysely<Tables>;

@@ -1,8 +1,8 @@
 import { afterAll, afterEach, expect, test } from "vitest";
 import { DAY_MS, HOUR_MS, MINUTE_MS, SECOND_MS } from "../../src/schemas/time.js";
-import { listDeliveryFailures, oldestUndeliveredMs } from "../../src/signal-store/deliveries.js";
-import { announce } from "../../src/signal-store/incidents.js";
-import { getSignal } from "../../src/signal-store/signals.js";
+import { listDeliveryFailures, oldestUndeliveredMs } from "../../src/signal-store/pages/deliveries.js";
+import { announce } from "../../src/signal-store/pages/incidents.js";
+import { getSignal } from "../../src/signal-store/signals/signals.js";
 import { startPagerDuty, startSlack, startWebhook } from "../support/mock-channels.js";
 import { signalOf, startTestServer } from "../support/server.js";
 import { TOOL_ERROR } from "../support/traffic.js";

@@ -2,7 +2,7 @@ import { rmSync } from "node:fs";
 import { afterAll, afterEach, beforeAll, describe, expect, test } from "vitest";
 import { createAlertWorker } from "../../src/alerts/worker.js";
 import { DAY_MS as DAY, HOUR_MS as HOUR, MINUTE_MS as MINUTE } from "../../src/schemas/time.js";
-import { recordReleases } from "../../src/signal-store/releases.js";
+import { recordReleases } from "../../src/signal-store/signals/releases.js";
 import { signalOf, startTestServer, type TestServer, tempFolder } from "../support/server.js";
 import { otlp, TOOL_ERROR, turn } from "../support/traffic.js";
 import { type Stretch, storeVerdicts } from "../support/verdicts.js";

@@ -3,7 +3,7 @@ import { sql } from "kysely";
 import { describe, expect, inject, test } from "vitest";
 import { ClickHouseSettings, KafkaSettings, PostgresSettings } from "../../src/schemas/config/cluster.js";
 import { InputError, UnavailableError } from "../../src/schemas/errors.js";
-import { postgresDialect } from "../../src/signal-store/postgres.js";
+import { postgresDialect } from "../../src/signal-store/engines/postgres.js";
 import { createStore, type Store } from "../../src/signal-store/store.js";
 import { createPublisher } from "../../src/stream/publisher.js";
 import { openRemoteWarehouse } from "../../src/warehouse/remote.js";

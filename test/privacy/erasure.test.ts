@@ -3,7 +3,7 @@ import { afterAll, beforeAll, describe, expect, test, vi } from "vitest";
 import { sweepDueErasures } from "../../src/privacy/forget.js";
 import { applyRetention } from "../../src/privacy/retention.js";
 import { DAY_MS, HOUR_MS, MINUTE_MS } from "../../src/schemas/time.js";
-import { startErasure } from "../../src/signal-store/erasures.js";
+import { startErasure } from "../../src/signal-store/erasure/erasures.js";
 import { getSessionRow } from "../../src/signal-store/sessions.js";
 import { runCli } from "../support/cli.js";
 import { startMockJudge, verdict } from "../support/mock-judge.js";

@@ -4,8 +4,8 @@ import { rmSync } from "node:fs";
 import { join } from "node:path";
 import { sql } from "kysely";
 import { PostgresSettings } from "../../src/schemas/config/cluster.js";
-import { postgresDialect } from "../../src/signal-store/postgres.js";
-import { sqliteDialect } from "../../src/signal-store/sqlite.js";
+import { postgresDialect } from "../../src/signal-store/engines/postgres.js";
+import { sqliteDialect } from "../../src/signal-store/engines/sqlite.js";
 import { createStore } from "../../src/signal-store/store.js";
 import { tempFolder } from "./server.js";
 

@@ -1,7 +1,7 @@
 import { briefInput } from "../../schemas/api/dispatch.js";
 import type { DispatchTarget } from "../../schemas/config/channels.js";
 import { momentMs } from "../../schemas/time.js";
-import { SYSTEM } from "../../signal-store/history.js";
+import { SYSTEM } from "../../signal-store/signals/history.js";
 import { composeBrief, needsFixing } from "../dispatch/brief.js";
 import { handOver } from "../dispatch/hand-over.js";
 import type { Send } from "./channel.js";

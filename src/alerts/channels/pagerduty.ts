@@ -1,5 +1,5 @@
 import type { Page } from "../../schemas/api/alerts.js";
-import { opensTrouble } from "../../signal-store/pages.js";
+import { opensTrouble } from "../../signal-store/pages/pages.js";
 import { factsOf, shorten } from "../page-text.js";
 import type { Send } from "./channel.js";
 import { postJson } from "./http.js";

@@ -6,7 +6,7 @@ import type { Brief, BriefSample } from "../../schemas/api/dispatch.js";
 import type { SignalState } from "../../schemas/signal.js";
 import { iso, type Window } from "../../schemas/time.js";
 import { loadSessions } from "../../sessions/stored-sessions.js";
-import { detectorOf, getSignal, type StoredSignal } from "../../signal-store/signals.js";
+import { detectorOf, getSignal, type StoredSignal } from "../../signal-store/signals/signals.js";
 import type { PagingContext } from "../paging.js";
 import { briefText } from "./brief-text.js";
 import { cutMiddle, excerptOf } from "./samples.js";

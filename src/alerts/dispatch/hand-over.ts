@@ -5,7 +5,7 @@ import type { Brief } from "../../schemas/api/dispatch.js";
 import type { DispatchTarget } from "../../schemas/config/channels.js";
 import { messageOf } from "../../schemas/errors.js";
 import { MINUTE_MS, SECOND_MS } from "../../schemas/time.js";
-import { recordHistory, SYSTEM } from "../../signal-store/history.js";
+import { recordHistory, SYSTEM } from "../../signal-store/signals/history.js";
 import type { Store } from "../../signal-store/store.js";
 import type { Sending } from "../channels/channel.js";
 import { RefusedError, ThrottledError } from "../channels/http.js";

@@ -2,7 +2,7 @@
 import { z } from "zod";
 import type { Session } from "../../schemas/session.js";
 import type { Outcome } from "../../schemas/verdict.js";
-import type { Answer } from "../../signal-store/judge-answers.js";
+import type { Answer } from "../../signal-store/judges/answers.js";
 import { outcomeFrom, reasonLine } from "../occurrences.js";
 import { entriesOf } from "./transcript.js";
 

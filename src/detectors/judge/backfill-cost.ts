@@ -1,7 +1,7 @@
 import type { Pipeline } from "../../ingest/pipeline.js";
 import type { Backfill } from "../../schemas/api/changes.js";
 import { newestSessions } from "../../sessions/stored-sessions.js";
-import type { StoredSignal } from "../../signal-store/signals.js";
+import type { StoredSignal } from "../../signal-store/signals/signals.js";
 import { createStoredRunner } from "./stored-runner.js";
 
 const SESSIONS_READ = 1000;

@@ -1,8 +1,8 @@
 import type { Pipeline } from "../../ingest/pipeline.js";
 import { createPacer } from "../../runtime/pacing.js";
-import { type AnswerRow, adoptAnswers, readAnswers } from "../../signal-store/judge-answers.js";
-import { type NewJudgeJob, queueJudgeJobs } from "../../signal-store/judge-queue.js";
-import { detectorOf, type StoredSignal } from "../../signal-store/signals.js";
+import { type AnswerRow, adoptAnswers, readAnswers } from "../../signal-store/judges/answers.js";
+import { type NewJudgeJob, queueJudgeJobs } from "../../signal-store/judges/queue.js";
+import { detectorOf, type StoredSignal } from "../../signal-store/signals/signals.js";
 import type { Evaluation } from "../../warehouse/verdicts.js";
 import { outcomeOfAnswer } from "./answer.js";
 import { paidJudgeOf } from "./paid-judge.js";

@@ -1,8 +1,8 @@
 import type { Pipeline } from "../../ingest/pipeline.js";
 import type { SignalDefinition } from "../../schemas/signal.js";
-import { readPauses, readSpend } from "../../signal-store/judge-limits.js";
-import { readJudgeBacklog } from "../../signal-store/judge-queue.js";
-import { activeSignals } from "../../signal-store/signals.js";
+import { readPauses, readSpend } from "../../signal-store/judges/limits.js";
+import { readJudgeBacklog } from "../../signal-store/judges/queue.js";
+import { activeSignals } from "../../signal-store/signals/signals.js";
 import { isPriced, noPriceProblem } from "./price.js";
 import { NO_JUDGE_SETTINGS } from "./question.js";
 

@@ -5,7 +5,7 @@ import { InputError } from "../../schemas/errors.js";
 import type { Session } from "../../schemas/session.js";
 import type { SignalDefinition } from "../../schemas/signal.js";
 import type { Outcome } from "../../schemas/verdict.js";
-import { readAnswers } from "../../signal-store/judge-answers.js";
+import { readAnswers } from "../../signal-store/judges/answers.js";
 import { compileSignal } from "../compile.js";
 import { outcomeOfAnswer } from "./answer.js";
 import { createPatience } from "./backoff.js";

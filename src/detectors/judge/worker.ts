@@ -6,8 +6,8 @@ import type { JudgeSettings } from "../../schemas/config/judge.js";
 import type { Session } from "../../schemas/session.js";
 import { HOUR_MS, SECOND_MS } from "../../schemas/time.js";
 import { loadSessions } from "../../sessions/stored-sessions.js";
-import { readAnswers } from "../../signal-store/judge-answers.js";
-import { clearPause, endJudgeWaits, type Pause, readPauses, savePause } from "../../signal-store/judge-limits.js";
+import { readAnswers } from "../../signal-store/judges/answers.js";
+import { clearPause, endJudgeWaits, type Pause, readPauses, savePause } from "../../signal-store/judges/limits.js";
 import {
   dueJudgeJobs,
   finishJudgeJobs,
@@ -15,9 +15,9 @@ import {
   type JudgeJob,
   nextJudgeDueMs,
   updateJudgeJobs,
-} from "../../signal-store/judge-queue.js";
+} from "../../signal-store/judges/queue.js";
 import { readSessionRows } from "../../signal-store/sessions.js";
-import { activeSignals, type StoredSignal } from "../../signal-store/signals.js";
+import { activeSignals, type StoredSignal } from "../../signal-store/signals/signals.js";
 import { evaluatorOf } from "../compiled-signals.js";
 import { evaluateSessions } from "../evaluate.js";
 import { backoffMs, pauseMs } from "./backoff.js";

@@ -5,7 +5,7 @@ import { drawReviews } from "../../measures/reviews.js";
 import { checkDimension } from "../../measures/slices.js";
 import { summariseSignals } from "../../measures/summary.js";
 import { InputError, NotFoundError } from "../../schemas/errors.js";
-import { getSignal, type StoredSignal } from "../../signal-store/signals.js";
+import { getSignal, type StoredSignal } from "../../signal-store/signals/signals.js";
 import type { Context } from "../context.js";
 import type { Feature } from "../feature.js";
 import { windowOf } from "../window.js";

@@ -9,7 +9,7 @@ import { assembleSession } from "../../sessions/assemble.js";
 import { getSessionRecords } from "../../sessions/stored-sessions.js";
 import { compactChanges } from "../../signal-store/changes.js";
 import { addScores, getSessionRow } from "../../signal-store/sessions.js";
-import { detectorOf, listSignals } from "../../signal-store/signals.js";
+import { detectorOf, listSignals } from "../../signal-store/signals/signals.js";
 import { readVerdictsOfSessions, type StoredVerdict } from "../../warehouse/evidence.js";
 import type { Context } from "../context.js";
 import type { Feature } from "../feature.js";

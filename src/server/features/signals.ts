@@ -7,9 +7,15 @@ import { windowInput } from "../../schemas/api/measures.js";
 import type { SignalDetail, SignalSummary } from "../../schemas/api/signals.js";
 import { PRIORITIES, type SignalState } from "../../schemas/signal.js";
 import { durationMs, momentMs } from "../../schemas/time.js";
-import type { Act } from "../../signal-store/history.js";
-import { assignSignal, ignoreSignal, muteSignal, reopenSignal, resolveSignal } from "../../signal-store/lifecycle.js";
-import { detectorOf, getSignal, listSignals, type StoredSignal, stateOf } from "../../signal-store/signals.js";
+import type { Act } from "../../signal-store/signals/history.js";
+import {
+  assignSignal,
+  ignoreSignal,
+  muteSignal,
+  reopenSignal,
+  resolveSignal,
+} from "../../signal-store/signals/lifecycle.js";
+import { detectorOf, getSignal, listSignals, type StoredSignal, stateOf } from "../../signal-store/signals/signals.js";
 import type { Db } from "../../signal-store/store.js";
 import { applyDefinition } from "../apply.js";
 import type { Context } from "../context.js";

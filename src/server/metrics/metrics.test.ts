@@ -1,7 +1,7 @@
 import { expect, onTestFinished, test } from "vitest";
 import { signalOf, startTestServer } from "../../../test/support/server.js";
 import { MINUTE_MS } from "../../schemas/time.js";
-import { addSpend } from "../../signal-store/judge-limits.js";
+import { addSpend } from "../../signal-store/judges/limits.js";
 
 const span = (traceId: string) => ({
   traceId,

@@ -1,10 +1,10 @@
 /** The figures that the whole installation shares. Every process that can read them reports the same ones. */
 import { HOUR_MS, SECOND_MS } from "../../schemas/time.js";
 import { readCounters } from "../../signal-store/counters.js";
-import { listDeliveryFailures, oldestUndeliveredMs } from "../../signal-store/deliveries.js";
-import { readPauses, readSpend } from "../../signal-store/judge-limits.js";
-import { readJudgeBacklog } from "../../signal-store/judge-queue.js";
-import { oldestUnreadMs } from "../../signal-store/outbox.js";
+import { readPauses, readSpend } from "../../signal-store/judges/limits.js";
+import { readJudgeBacklog } from "../../signal-store/judges/queue.js";
+import { oldestUnreadMs } from "../../signal-store/outbox/outbox.js";
+import { listDeliveryFailures, oldestUndeliveredMs } from "../../signal-store/pages/deliveries.js";
 import type { Db } from "../../signal-store/store.js";
 import { readBacklog } from "../../signal-store/work-queue.js";
 import type { Stream } from "../backend.js";

@@ -1,8 +1,8 @@
 /** The record of pages, and who is to get each. */
-import { type Delivery, Page } from "../schemas/api/alerts.js";
-import { iso } from "../schemas/time.js";
+import { type Delivery, Page } from "../../schemas/api/alerts.js";
+import { iso } from "../../schemas/time.js";
+import type { Db } from "../store.js";
 import { type DeliveryRow, isHeld } from "./deliveries.js";
-import type { Db } from "./store.js";
 
 interface PageRow {
   /** The id of the outbox event behind it. */
@@ -18,7 +18,7 @@ interface PageRow {
   createdMs: number;
 }
 
-declare module "./tables.js" {
+declare module "../tables.js" {
   interface Tables {
     pages: PageRow;
   }

@@ -1,5 +1,5 @@
 /** Every reply that a judge was paid for. */
-import { chunksOf, type Db } from "./store.js";
+import { chunksOf, type Db } from "../store.js";
 
 export interface Answer {
   status: "match" | "no_match" | "error";
@@ -20,7 +20,7 @@ export interface AnswerRow extends Answer {
   createdMs: number;
 }
 
-declare module "./tables.js" {
+declare module "../tables.js" {
   interface Tables {
     judgeAnswers: AnswerRow;
   }

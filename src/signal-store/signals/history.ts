@@ -1,6 +1,6 @@
-import type { HistoryEntry } from "../schemas/api/signals.js";
-import { iso } from "../schemas/time.js";
-import { type Db, nextRevision } from "./store.js";
+import type { HistoryEntry } from "../../schemas/api/signals.js";
+import { iso } from "../../schemas/time.js";
+import { type Db, nextRevision } from "../store.js";
 
 /** Who does something, and when. */
 export interface Act {

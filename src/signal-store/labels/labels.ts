@@ -1,7 +1,7 @@
 /** People's answers, which belong to a signal and outlive its versions, and the sessions drawn for them to label. */
-import type { Draw } from "../schemas/api/calibration.js";
-import type { VerdictStatus } from "../schemas/verdict.js";
-import { chunksOf, type Db } from "./store.js";
+import type { Draw } from "../../schemas/api/calibration.js";
+import type { VerdictStatus } from "../../schemas/verdict.js";
+import { chunksOf, type Db } from "../store.js";
 
 /** What one detector version made of a labelled session. The status is null if its content was gone. */
 export interface Scoring {
@@ -32,7 +32,7 @@ export interface ReviewRow {
   wasLabelled: number;
 }
 
-declare module "./tables.js" {
+declare module "../tables.js" {
   interface Tables {
     labels: LabelRow;
     reviews: ReviewRow;

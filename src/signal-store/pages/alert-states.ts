@@ -1,4 +1,4 @@
-import type { Db } from "./store.js";
+import type { Db } from "../store.js";
 
 /** Both are JSON that only the alert worker reads. */
 export interface AlertStateRow {
@@ -9,7 +9,7 @@ export interface AlertStateRow {
   checkpoint: string | null;
 }
 
-declare module "./tables.js" {
+declare module "../tables.js" {
   interface Tables {
     alertStates: AlertStateRow;
   }

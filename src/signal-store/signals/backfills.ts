@@ -1,7 +1,7 @@
-import { countSessions } from "./sessions.js";
+import { countSessions } from "../sessions.js";
+import type { Db } from "../store.js";
+import type { BackfillRow } from "../tables.js";
 import { detectorOf, type StoredSignal } from "./signals.js";
-import type { Db } from "./store.js";
-import type { BackfillRow } from "./tables.js";
 
 /** The backfill of the signal's current version. */
 export function findBackfill(db: Db, signal: StoredSignal): Promise<BackfillRow | undefined> {

@@ -1,11 +1,11 @@
 /** Erasures under way. One is written down before any of it is done, so that a crash cannot leave it half done. */
 import { z } from "zod";
-import { HOUR_MS, MINUTE_MS } from "../schemas/time.js";
+import { HOUR_MS, MINUTE_MS } from "../../schemas/time.js";
+import { chunksOf, type Db, nextRevision } from "../store.js";
+import { loneSessionKey, readTraces, tracesOfSessions } from "../traces.js";
 import { deny, FOR_EVER_MS, subjectHash } from "./deny-list.js";
-import { chunksOf, type Db, nextRevision } from "./store.js";
-import { loneSessionKey, readTraces, tracesOfSessions } from "./traces.js";
 
-declare module "./tables.js" {
+declare module "../tables.js" {
   interface Tables {
     erasures: {
       revision: number;

@@ -1,12 +1,12 @@
 /** Every place in the store that holds something of a session. A new table with such data must be added here. */
 import { PostgresAdapter, sql } from "kysely";
-import { Page } from "../schemas/api/alerts.js";
-import type { Erasure } from "../schemas/api/erasure.js";
-import { UnavailableError } from "../schemas/errors.js";
+import { Page } from "../../schemas/api/alerts.js";
+import type { Erasure } from "../../schemas/api/erasure.js";
+import { UnavailableError } from "../../schemas/errors.js";
+import { chunksOf, type Db } from "../store.js";
 import { subjectHash } from "./deny-list.js";
-import { chunksOf, type Db } from "./store.js";
 
-declare module "./tables.js" {
+declare module "../tables.js" {
   interface Tables {
     /** The hashed user and id of each session that has labels or cases, once its own rows have expired. */
     keptSessions: { hash: string; sessionKey: string };

@@ -1,8 +1,8 @@
-import { NotFoundError } from "../schemas/errors.js";
-import { SignalDefinition, type SignalState } from "../schemas/signal.js";
-import { DAY_MS } from "../schemas/time.js";
-import type { Db } from "./store.js";
-import type { SignalRow } from "./tables.js";
+import { NotFoundError } from "../../schemas/errors.js";
+import { SignalDefinition, type SignalState } from "../../schemas/signal.js";
+import { DAY_MS } from "../../schemas/time.js";
+import type { Db } from "../store.js";
+import type { SignalRow } from "../tables.js";
 
 export interface StoredSignal extends Omit<SignalRow, "definition"> {
   definition: SignalDefinition;

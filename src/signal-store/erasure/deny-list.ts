@@ -1,8 +1,8 @@
 /** What was erased and may not come back. It holds hashes, so that it does not itself name anyone. */
-import { sha256 } from "../schemas/case-id.js";
-import { chunksOf, type Db } from "./store.js";
+import { sha256 } from "../../schemas/case-id.js";
+import { chunksOf, type Db } from "../store.js";
 
-declare module "./tables.js" {
+declare module "../tables.js" {
   interface Tables {
     /** Records that started by `untilMs` are refused. */
     denied: { hash: string; untilMs: number; revision: number };

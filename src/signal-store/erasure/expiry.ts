@@ -1,11 +1,11 @@
 /** Removes the store's rows as the warehouse's expire. Signals, their history, labels and cases stay. */
 import { sql } from "kysely";
+import { deleteSessionRows } from "../sessions.js";
+import type { Db } from "../store.js";
+import type { TraceRow } from "../tables.js";
+import { claimedValue } from "../traces.js";
 import { subjectHash } from "./deny-list.js";
 import { EXPIRING_TABLES, LASTING_TABLES } from "./session-data.js";
-import { deleteSessionRows } from "./sessions.js";
-import type { Db } from "./store.js";
-import type { TraceRow } from "./tables.js";
-import { claimedValue } from "./traces.js";
 
 const TRACES_PER_STEP = 1000;
 

@@ -1,7 +1,7 @@
 /** What holds a signal's judge back: the money spent on it each UTC day, and a pause after a failure. */
 import { sql } from "kysely";
-import { DAY_MS, floorTo } from "../schemas/time.js";
-import type { Db } from "./store.js";
+import { DAY_MS, floorTo } from "../../schemas/time.js";
+import type { Db } from "../store.js";
 
 export interface Spend {
   calls: number;
@@ -19,7 +19,7 @@ export interface Pause {
   untilMs: number;
 }
 
-declare module "./tables.js" {
+declare module "../tables.js" {
   interface Tables {
     judgeSpend: Spend & { dayMs: number; signalId: string };
     judgePauses: Pause;

@@ -1,9 +1,9 @@
 import { type Dialect, PostgresDialect, type PostgresPoolClient } from "kysely";
 import pg from "pg";
-import { tlsOptions } from "../runtime/tls.js";
-import type { PostgresSettings } from "../schemas/config/cluster.js";
-import { InputError, messageOf, UnavailableError } from "../schemas/errors.js";
-import { durationMs, SECOND_MS } from "../schemas/time.js";
+import { tlsOptions } from "../../runtime/tls.js";
+import type { PostgresSettings } from "../../schemas/config/cluster.js";
+import { InputError, messageOf, UnavailableError } from "../../schemas/errors.js";
+import { durationMs, SECOND_MS } from "../../schemas/time.js";
 
 const CONNECT_TIMEOUT_MS = 10 * SECOND_MS;
 /** The client gives up this long after the server should have, for the case that the server is gone. */

@@ -1,12 +1,12 @@
-import { detectorKindOf } from "../schemas/signal.js";
-import { iso } from "../schemas/time.js";
-import type { Occurrence } from "../schemas/verdict.js";
-import { utcMinute } from "../text/figures.js";
+import { detectorKindOf } from "../../schemas/signal.js";
+import { iso } from "../../schemas/time.js";
+import type { Occurrence } from "../../schemas/verdict.js";
+import { utcMinute } from "../../text/figures.js";
+import { announce } from "../pages/incidents.js";
+import type { Db } from "../store.js";
 import type { Act } from "./history.js";
-import { announce } from "./incidents.js";
 import { releaseTimes } from "./releases.js";
 import { type StoredSignal, updateSignal } from "./signals.js";
-import type { Db } from "./store.js";
 
 export interface Sighting extends Pick<Occurrence, "atMs" | "release"> {
   sessionKey: string;

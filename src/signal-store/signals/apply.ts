@@ -1,10 +1,10 @@
-import type { Applied } from "../schemas/api/signals.js";
-import { canonicalJson } from "../schemas/case-id.js";
-import type { SignalDefinition } from "../schemas/signal.js";
+import type { Applied } from "../../schemas/api/signals.js";
+import { canonicalJson } from "../../schemas/case-id.js";
+import type { SignalDefinition } from "../../schemas/signal.js";
+import { closeIncident } from "../pages/incidents.js";
+import { type Db, nextRevision } from "../store.js";
 import { type Act, recordHistory } from "./history.js";
-import { closeIncident } from "./incidents.js";
 import { findSignal, type StoredSignal, updateSignal } from "./signals.js";
-import { type Db, nextRevision } from "./store.js";
 
 /** What decides a verdict. A script's file name and a judge's budget do not, and neither do line endings. */
 function detectorText({ scope, detector }: SignalDefinition): string {

@@ -1,8 +1,8 @@
 import type { z } from "zod";
-import { SignalEvent } from "../schemas/events.js";
-import { MINUTE_MS } from "../schemas/time.js";
-import { withLease } from "./leases.js";
-import { type Db, nextRevision, type Store } from "./store.js";
+import { SignalEvent } from "../../schemas/events.js";
+import { MINUTE_MS } from "../../schemas/time.js";
+import { withLease } from "../leases.js";
+import { type Db, nextRevision, type Store } from "../store.js";
 
 export async function publishEvent(tx: Db, event: z.input<typeof SignalEvent>): Promise<void> {
   const id = await nextRevision(tx, event.atMs);

@@ -1,7 +1,7 @@
 /** Sessions that wait for a judge. Waits and leases go by the real clock. */
 import { sql } from "kysely";
-import { MINUTE_MS } from "../schemas/time.js";
-import { chunksOf, type Db } from "./store.js";
+import { MINUTE_MS } from "../../schemas/time.js";
+import { chunksOf, type Db } from "../store.js";
 
 export interface JudgeJob {
   sessionKey: string;
@@ -18,7 +18,7 @@ export interface JudgeJob {
   leasedUntilMs: number;
 }
 
-declare module "./tables.js" {
+declare module "../tables.js" {
   interface Tables {
     judgeQueue: JudgeJob;
   }

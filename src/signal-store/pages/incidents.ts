@@ -1,10 +1,10 @@
 import { randomUUID } from "node:crypto";
-import type { SignalEvent } from "../schemas/events.js";
-import { type Act, recordHistory, SYSTEM } from "./history.js";
-import { publishEvent } from "./outbox.js";
-import { type StoredSignal, updateSignal } from "./signals.js";
-import type { Db } from "./store.js";
-import type { IncidentRow } from "./tables.js";
+import type { SignalEvent } from "../../schemas/events.js";
+import { publishEvent } from "../outbox/outbox.js";
+import { type Act, recordHistory, SYSTEM } from "../signals/history.js";
+import { type StoredSignal, updateSignal } from "../signals/signals.js";
+import type { Db } from "../store.js";
+import type { IncidentRow } from "../tables.js";
 
 type Detail = Partial<Pick<SignalEvent, "evidence" | "incidentId" | "sessionKey" | "cooldownUntilMs" | "blindness">>;
 

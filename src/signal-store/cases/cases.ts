@@ -1,9 +1,9 @@
 /** Each signal's dataset. It outlives the traces that it was cut from. */
-import { Case } from "../schemas/case.js";
-import { readSessionRows } from "./sessions.js";
-import { type Db, nextRevision } from "./store.js";
+import { Case } from "../../schemas/case.js";
+import { readSessionRows } from "../sessions.js";
+import { type Db, nextRevision } from "../store.js";
 
-declare module "./tables.js" {
+declare module "../tables.js" {
   interface Tables {
     cases: { signalId: string; id: string; sessionKey: string | null; revision: number; body: string };
   }

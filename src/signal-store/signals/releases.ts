@@ -1,4 +1,4 @@
-import { chunksOf, type Db } from "./store.js";
+import { chunksOf, type Db } from "../store.js";
 
 /** Keeps the earliest event time of each release, which is how releases are ordered. */
 export async function recordReleases(tx: Db, firstSeenMs: ReadonlyMap<string, number>): Promise<void> {

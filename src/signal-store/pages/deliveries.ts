@@ -1,6 +1,6 @@
 /** The queue of pages on their way to a channel. */
-import { iso } from "../schemas/time.js";
-import type { Db } from "./store.js";
+import { iso } from "../../schemas/time.js";
+import type { Db } from "../store.js";
 
 export interface DeliveryRow {
   pageId: number;
@@ -13,7 +13,7 @@ export interface DeliveryRow {
   error: string | null;
 }
 
-declare module "./tables.js" {
+declare module "../tables.js" {
   interface Tables {
     deliveries: DeliveryRow;
   }

@@ -1,11 +1,11 @@
 /** What a person can do to a signal. Each function runs inside a transaction in which `signal` was read. */
-import { InputError } from "../schemas/errors.js";
-import { iso } from "../schemas/time.js";
-import { utcMinute } from "../text/figures.js";
+import { InputError } from "../../schemas/errors.js";
+import { iso } from "../../schemas/time.js";
+import { utcMinute } from "../../text/figures.js";
+import { announce, endIncident } from "../pages/incidents.js";
+import { type Db, nextRevision } from "../store.js";
 import { type Act, recordHistory } from "./history.js";
-import { announce, endIncident } from "./incidents.js";
 import { type StoredSignal, updateSignal } from "./signals.js";
-import { type Db, nextRevision } from "./store.js";
 
 export interface Request extends Act {
   note?: string | undefined;

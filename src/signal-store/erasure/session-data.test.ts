@@ -1,16 +1,16 @@
 import { readFileSync } from "node:fs";
 import { sql } from "kysely";
 import { afterAll, beforeAll, describe, expect, test } from "vitest";
-import { engines, POSTGRES_URL } from "../../test/support/stores.js";
-import { DAY_MS } from "../schemas/time.js";
-import { recordArrivals } from "./arrivals.js";
+import { engines, POSTGRES_URL } from "../../../test/support/stores.js";
+import { DAY_MS } from "../../schemas/time.js";
+import { recordArrivals } from "../arrivals.js";
+import { migrateStore } from "../migrate.js";
+import { getSessionRow } from "../sessions.js";
+import type { Db, Store } from "../store.js";
 import { deniedUntil, FOR_EVER_MS, subjectHash } from "./deny-list.js";
 import { dueErasures, finishSweep, startErasure } from "./erasures.js";
 import { expireLogs, expireTraces } from "./expiry.js";
-import { migrateStore } from "./migrate.js";
 import { deleteSessionData, EXPIRING_TABLES, findStored, LASTING_TABLES, scrubStore } from "./session-data.js";
-import { getSessionRow } from "./sessions.js";
-import type { Db, Store } from "./store.js";
 
 const START_MS = Date.UTC(2026, 0);
 
