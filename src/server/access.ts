@@ -2,18 +2,9 @@ import { createHash } from "node:crypto";
 import type { MiddlewareHandler } from "hono";
 import type { Config } from "../schemas/config/index.js";
 import type { Scope } from "../schemas/config/privacy.js";
-import { InputError } from "../schemas/errors.js";
+import { AccessError, InputError } from "../schemas/errors.js";
 import { createConcealer } from "./secrets.js";
 import { isLoopback, refusalOfSite } from "./sites.js";
-
-export class AccessError extends Error {
-  constructor(
-    message: string,
-    readonly status: 401 | 403,
-  ) {
-    super(message);
-  }
-}
 
 export interface Access {
   /** Refuses requests that another site's page made. */

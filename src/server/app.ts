@@ -1,7 +1,6 @@
 import { Hono } from "hono";
 import { HTTPException } from "hono/http-exception";
-import { InputError, messageOf, NotFoundError, UnavailableError } from "../schemas/errors.js";
-import { AccessError } from "./access.js";
+import { AccessError, InputError, messageOf, NotFoundError, UnavailableError } from "../schemas/errors.js";
 import type { EdgeContext } from "./context.js";
 import type { App, Feature } from "./feature.js";
 import { mountRoutes } from "./rest.js";

@@ -3,7 +3,7 @@ import type { EdgeContext } from "../context.js";
 import type { Feature } from "../feature.js";
 import { type GrpcListener, listenForGrpc } from "../otlp/grpc.js";
 import { mountOtlp } from "../otlp/http.js";
-import { createReceiver } from "../otlp/receiver.js";
+import { type Authorize, createReceiver } from "../otlp/receiver.js";
 
 export function ingest(context: EdgeContext): Feature {
   if (!context.roles.has("collector")) {
@@ -11,12 +11,13 @@ export function ingest(context: EdgeContext): Feature {
     return {};
   }
   const receiver = createReceiver(context);
+  const authorize: Authorize = (header) => context.access.authorize("ingest", header);
   let grpc: GrpcListener | undefined;
   return {
-    mount: (app) => mountOtlp(app, receiver, context.access),
+    mount: (app) => mountOtlp(app, receiver, authorize),
     async start() {
       if (context.grpcPort === null) return;
-      grpc = await listenForGrpc(context.host, context.grpcPort, receiver, context.access);
+      grpc = await listenForGrpc(context.host, context.grpcPort, receiver, authorize);
       context.grpcPort = grpc.port;
     },
     stop: async () => grpc?.close(),

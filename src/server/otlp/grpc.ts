@@ -6,7 +6,7 @@ import { once } from "node:events";
 import { createServer, type IncomingHttpHeaders, type ServerHttp2Session, type ServerHttp2Stream } from "node:http2";
 import { InputError, messageOf } from "../../schemas/errors.js";
 import { SECOND_MS } from "../../schemas/time.js";
-import type { Access } from "../access.js";
+import type { Authorize } from "./receiver.js";
 import { type Incoming, type Receiver, UnsupportedError } from "./receiver.js";
 
 const METHODS = new Map<string | undefined, Incoming["kind"]>([
@@ -50,11 +50,11 @@ async function answer(
   stream: ServerHttp2Stream,
   headers: IncomingHttpHeaders,
   receiver: Receiver,
-  access: Access,
+  authorize: Authorize,
 ): Promise<void> {
   const isOpen = (): boolean => !stream.destroyed && !stream.closed;
   try {
-    access.authorize("ingest", headers.authorization);
+    authorize(headers.authorization);
     const kind = METHODS.get(headers[":path"]);
     if (!kind) throw new UnsupportedError("This port serves only OTLP's Export methods for traces, logs and metrics.");
     const prefix = await readPrefix(stream);
@@ -80,7 +80,7 @@ export async function listenForGrpc(
   host: string,
   port: number,
   receiver: Receiver,
-  access: Access,
+  authorize: Authorize,
 ): Promise<GrpcListener> {
   const server = createServer({ settings: { maxConcurrentStreams: MAX_CALLS_PER_CONNECTION } });
   const sessions = new Set<ServerHttp2Session>();
@@ -90,7 +90,7 @@ export async function listenForGrpc(
   server.on("stream", (stream: ServerHttp2Stream, headers) => {
     // A sender that gives up resets its stream, which is no fault of the server's.
     stream.on("error", () => {});
-    void answer(stream, headers, receiver, access);
+    void answer(stream, headers, receiver, authorize);
   });
   await once(server.listen(port, host), "listening").catch((error: NodeJS.ErrnoException) => {
     const cause =

@@ -1,16 +1,16 @@
+import type { HttpBindings } from "@hono/node-server";
+import type { Hono } from "hono";
 import { numberOf } from "../../collector/json.js";
 import { CONTENT_TYPES, encodingOf, statusBody } from "../../collector/otlp/replies.js";
-import type { Access } from "../access.js";
-import type { App } from "../feature.js";
-import { type Receiver, UnsupportedError } from "./receiver.js";
+import { type Authorize, type Receiver, UnsupportedError } from "./receiver.js";
 
-export function mountOtlp(app: App, receiver: Receiver, access: Access): void {
+export function mountOtlp(app: Hono<{ Bindings: HttpBindings }>, receiver: Receiver, authorize: Authorize): void {
   for (const kind of ["traces", "logs", "metrics"] as const) {
     app.post(`/v1/${kind}`, async ({ env: { incoming } }) => {
       const encoding = encodingOf(incoming.headers["content-type"]);
       const headers = { "content-type": CONTENT_TYPES[encoding ?? "json"] };
       try {
-        access.authorize("ingest", incoming.headers.authorization);
+        authorize(incoming.headers.authorization);
         if (!encoding) throw new UnsupportedError("Content-Type must be application/x-protobuf or application/json.");
         const length = numberOf(incoming.headers["content-length"]);
         const compression = incoming.headers["content-encoding"];

@@ -1,13 +1,13 @@
 /** What OTLP/HTTP and OTLP/gRPC share: reading a body within a memory budget, collecting it, and naming a refusal. */
 import { finished, type Readable, type Transform } from "node:stream";
 import { createUnzip } from "node:zlib";
-import type { Encoding, ExportRequest } from "../../collector/collector.js";
+import type { Logger } from "pino";
+import type { Collector, Encoding, ExportRequest } from "../../collector/collector.js";
 import { MAX_REQUEST_BYTES, MIB, TooLargeError } from "../../collector/limits.js";
 import { successBody } from "../../collector/otlp/replies.js";
-import { InputError, messageOf, UnavailableError } from "../../schemas/errors.js";
+import { AccessError, InputError, messageOf, UnavailableError } from "../../schemas/errors.js";
+import type { Sink } from "../../schemas/records.js";
 import { SECOND_MS } from "../../schemas/time.js";
-import { AccessError } from "../access.js";
-import type { EdgeContext } from "../context.js";
 
 /** The decompressed bytes of all requests that are not yet durable. Past it, senders are asked to try again. */
 const MAX_BYTES_IN_FLIGHT = 2 * MAX_REQUEST_BYTES;
@@ -35,6 +35,18 @@ export interface Refusal {
   httpStatus: 400 | 401 | 403 | 413 | 415 | 500 | 503;
   grpcCode: number;
   message: string;
+}
+
+/** Throws `AccessError` unless this Authorization header may send spans. */
+export type Authorize = (authorization: string | undefined) => void;
+
+interface Needs {
+  collector: Collector;
+  sink: Sink;
+  now(): number;
+  log: Logger;
+  /** How many exports got each HTTP status. */
+  exportStatuses: Map<number, number>;
 }
 
 export interface Receiver {
@@ -84,7 +96,7 @@ async function readBody(
   }
 }
 
-function explain(error: unknown, log: EdgeContext["log"]): Refusal {
+function explain(error: unknown, log: Logger): Refusal {
   const message = messageOf(error);
   if (error instanceof AccessError)
     return { httpStatus: error.status, grpcCode: error.status === 401 ? 16 : 7, message };
@@ -99,7 +111,7 @@ function explain(error: unknown, log: EdgeContext["log"]): Refusal {
   return { httpStatus: 500, grpcCode: 13, message: "The server failed to answer. Its log has the cause." };
 }
 
-export function createReceiver({ collector, sink, now, log, exportStatuses }: EdgeContext): Receiver {
+export function createReceiver({ collector, sink, now, log, exportStatuses }: Needs): Receiver {
   const tally = (status: number): unknown => exportStatuses.set(status, (exportStatuses.get(status) ?? 0) + 1);
   let bytesInFlight = 0;
 
