@@ -1,9 +1,10 @@
 /** The collector role: OTLP over HTTP and gRPC. */
+
+import { type GrpcListener, listenForGrpc } from "../../collector/receivers/grpc.js";
+import { mountOtlp } from "../../collector/receivers/http.js";
+import { type Authorize, createReceiver } from "../../collector/receivers/receiver.js";
 import type { EdgeContext } from "../context.js";
 import type { Feature } from "../feature.js";
-import { type GrpcListener, listenForGrpc } from "../otlp/grpc.js";
-import { mountOtlp } from "../otlp/http.js";
-import { type Authorize, createReceiver } from "../otlp/receiver.js";
 
 export function ingest(context: EdgeContext): Feature {
   if (!context.roles.has("collector")) {

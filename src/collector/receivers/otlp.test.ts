@@ -11,7 +11,7 @@ import { TEST_DATA } from "../../../test/support/airline.js";
 import { chat, fromProtobuf, logRecord, logs, says, span, toProtobuf, traces } from "../../../test/support/otlp.js";
 import { startTestServer, type TestServer } from "../../../test/support/server.js";
 import { createClient } from "../../client/client.js";
-import { MAX_REQUEST_BYTES, MIB } from "../../collector/limits.js";
+import { MAX_REQUEST_BYTES, MIB } from "../limits.js";
 import { listenForGrpc } from "./grpc.js";
 import { createReceiver } from "./receiver.js";
 

@@ -2,12 +2,12 @@
 import { finished, type Readable, type Transform } from "node:stream";
 import { createUnzip } from "node:zlib";
 import type { Logger } from "pino";
-import type { Collector, Encoding, ExportRequest } from "../../collector/collector.js";
-import { MAX_REQUEST_BYTES, MIB, TooLargeError } from "../../collector/limits.js";
-import { successBody } from "../../collector/otlp/replies.js";
 import { AccessError, InputError, messageOf, UnavailableError } from "../../schemas/errors.js";
 import type { Sink } from "../../schemas/records.js";
 import { SECOND_MS } from "../../schemas/time.js";
+import type { Collector, Encoding, ExportRequest } from "../collector.js";
+import { MAX_REQUEST_BYTES, MIB, TooLargeError } from "../limits.js";
+import { successBody } from "../otlp/replies.js";
 
 /** The decompressed bytes of all requests that are not yet durable. Past it, senders are asked to try again. */
 const MAX_BYTES_IN_FLIGHT = 2 * MAX_REQUEST_BYTES;

@@ -1,7 +1,7 @@
 import type { HttpBindings } from "@hono/node-server";
 import type { Hono } from "hono";
-import { numberOf } from "../../collector/json.js";
-import { CONTENT_TYPES, encodingOf, statusBody } from "../../collector/otlp/replies.js";
+import { numberOf } from "../json.js";
+import { CONTENT_TYPES, encodingOf, statusBody } from "../otlp/replies.js";
 import { type Authorize, type Receiver, UnsupportedError } from "./receiver.js";
 
 export function mountOtlp(app: Hono<{ Bindings: HttpBindings }>, receiver: Receiver, authorize: Authorize): void {
