@@ -3,9 +3,9 @@ import { finished, type Readable, type Transform } from "node:stream";
 import { createUnzip } from "node:zlib";
 import type { Logger } from "pino";
 import { AccessError, InputError, messageOf, UnavailableError } from "../../schemas/errors.js";
-import type { Sink } from "../../schemas/records.js";
+import type { Batch, Sink } from "../../schemas/records.js";
 import { SECOND_MS } from "../../schemas/time.js";
-import type { Collector, Encoding, ExportRequest } from "../collector.js";
+import type { Encoding, ExportRequest } from "../collector.js";
 import { MAX_REQUEST_BYTES, MIB, TooLargeError } from "../limits.js";
 import { successBody } from "../otlp/replies.js";
 
@@ -41,7 +41,7 @@ export interface Refusal {
 export type Authorize = (authorization: string | undefined) => void;
 
 interface Needs {
-  collector: Collector;
+  collector: { collect(request: ExportRequest): Batch | Promise<Batch> };
   sink: Sink;
   now(): number;
   log: Logger;
