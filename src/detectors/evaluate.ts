@@ -29,8 +29,8 @@ export interface Evaluated {
 }
 
 /** A redelivery leaves this as it was, so an old session does not become news for a newer detector. */
-const fingerprintOf = ({ spans, logs, scores }: SessionRecords): string =>
-  `${spans.length} ${logs.length} ${JSON.stringify(scores)}`;
+const fingerprintOf = ({ spans, logs, feedback }: SessionRecords): string =>
+  `${spans.length} ${logs.length} ${JSON.stringify(feedback.length > 1 ? feedback : (feedback[0]?.scores ?? {}))}`;
 
 export interface EvaluateOptions {
   rows: SessionRow[];
@@ -47,12 +47,12 @@ export async function evaluateRows(
 ): Promise<Evaluated> {
   const result: Evaluated = { evaluations: [], emptied: [], unread: [] };
   const pace = createPacer();
-  for await (const { row, traceCount, records } of readStoredSessions(pipeline, rows)) {
+  for await (const { row, isEmpty, records } of readStoredSessions(pipeline, rows)) {
     if (!records) {
-      (traceCount ? result.unread : result.emptied).push(row);
+      (isEmpty ? result.emptied : result.unread).push(row);
       continue;
     }
-    const session = assembleSession(records);
+    const session = assembleSession(records, pipeline.config);
     const fingerprint = fingerprintOf(records);
     const settledRevision = fingerprint === row.fingerprint ? row.settledRevision : revision;
     result.evaluations.push({

@@ -23,6 +23,7 @@ function printed(value: unknown): string {
 function describe(element: unknown, fields: Record<string, unknown>): string {
   if (fields.reason) return printed(fields.reason);
   if ("callId" in fields) return `${fields.name}: ${fields.error || printed(fields.arguments)}`;
+  if ("comment" in fields && "value" in fields) return `${fields.name} = ${fields.value} ${fields.comment}`;
   if ("role" in fields) return `${fields.role}: ${printed(fields.text)}`;
   if ("finishReason" in fields) {
     const detail =

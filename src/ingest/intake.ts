@@ -6,6 +6,7 @@ import { addToCounters } from "../signal-store/counters.js";
 import { recordReleases } from "../signal-store/signals/releases.js";
 import { positionsOf, readTraces } from "../signal-store/traces.js";
 import { writeRecords } from "../warehouse/records.js";
+import { applyFeedbackLogs } from "./feedback-logs.js";
 import { screenBatches } from "./filter.js";
 import type { Pipeline } from "./pipeline.js";
 import { surveyBatches } from "./summarise.js";
@@ -34,6 +35,7 @@ async function commit(pipeline: Pipeline, arrived: Batch[]): Promise<void> {
       quietMs: durationMs(config.quietPeriod),
       perService: config.sessionsPerService,
     });
+    await applyFeedbackLogs(tx, batches, nowMs);
     await recordReleases(tx, releases);
     await addToCounters(tx, counters, nowMs);
     await confirm(tx);

@@ -18,7 +18,8 @@ import {
   type Subjects,
   scrubStore,
 } from "../signal-store/erasure/session-data.js";
-import { readSessionRows, takeEarlyScores } from "../signal-store/sessions.js";
+import { deleteFeedback } from "../signal-store/feedback.js";
+import { readSessionRows } from "../signal-store/sessions.js";
 import { tracesOfSessions } from "../signal-store/traces.js";
 import { deleteSessions, findSessionKeys, removeOldParts } from "../warehouse/erasure.js";
 
@@ -92,8 +93,8 @@ export async function forget(
       subjects.sessionIds.map((id) => subjectHash("session id", id)),
       { untilMs: FOR_EVER_MS, revision },
     );
-    const early = await takeEarlyScores(tx, sessionIds);
-    return { report, erasure: { ...erasure, isScrubbed: erasure.isScrubbed && !early.size } };
+    const hadFeedback = await deleteFeedback(tx, sessionIds);
+    return { report, erasure: { ...erasure, isScrubbed: erasure.isScrubbed && !hadFeedback } };
   });
   if (erasure) {
     await waitForWorkers(pipeline, erasure.sessionKeys);

@@ -6,6 +6,8 @@
 /** Raise this, and keep reading the older form, when a field changes meaning. */
 export const RECORD_FORMAT = 1;
 
+import type { Thread } from "./session.js";
+
 export type Json = null | boolean | number | string | Json[] | { [key: string]: Json };
 
 export type Part =
@@ -78,6 +80,8 @@ interface RecordBase extends Identity, CallFacts {
   /** Other large values that are resent with each call, such as tool definitions. */
   shared?: MessageId[];
   scores?: Record<string, number>;
+  /** The words that came with a score, by its name. */
+  comments?: Record<string, string>;
   /** Content was cut at a limit, or the SDK dropped attributes. */
   cut?: true;
 }
@@ -88,6 +92,14 @@ export interface SpanRecord extends RecordBase {
   parentSpanId?: string;
   name: string;
   kind: "model" | "tool" | "retrieval" | "agent" | "other";
+  /** The instrumentation that made a span of the kind "other". */
+  scope?: string;
+  /** The name of the agent that the span is, or belongs to. */
+  agent?: string;
+  /** From the attribute `signals.thread`. */
+  thread?: Thread;
+  /** What the framework says that the work in this span is for. */
+  purpose?: "guardrail" | "evaluation" | "summary" | "handoff";
   failed?: true;
   error?: string;
   errorType?: string;
@@ -122,14 +134,22 @@ export interface Batch {
 /** Resolves once the batch is durable. Rejects with `UnavailableError` when the sender should try again. */
 export type Sink = (batch: Batch) => Promise<void>;
 
+/** Scores that were sent to the API. They are about the whole session unless they name a trace or a turn. */
+export interface PostedFeedback {
+  scores: Record<string, number>;
+  comment: string;
+  traceId: string;
+  turn: number;
+}
+
 /** All that is stored for one session, without duplicates and in no particular order. */
 export interface SessionRecords {
   id: string;
   spans: SpanRecord[];
   logs: LogRecord[];
   messages: ReadonlyMap<MessageId, string>;
-  /** Feedback sent afterwards. It wins over a score of the same name in the records. */
-  scores: Record<string, number>;
+  /** Oldest first. It wins over a score of the same name in the records. */
+  feedback: PostedFeedback[];
   /** When the newest record arrived. Later times come from a wrong clock, and are clamped to this. */
   receivedAtMs: number;
   /** The session is over the size limit, and some of its records were not read. */
@@ -138,4 +158,13 @@ export interface SessionRecords {
 
 export function messageIdsOf(record: SpanRecord | LogRecord): MessageId[] {
   return [...(record.input ?? []), ...(record.output ?? []), ...(record.shared ?? [])];
+}
+
+/**
+ * Whether the record shows an agent at work. A session without one, such as a health check, is in no count. A
+ * framework's outermost span is an agent's in all but name when it took a request in a session, or failed on one.
+ */
+export function isAgentStep(record: SpanRecord | LogRecord): boolean {
+  if (!("kind" in record)) return Boolean(record.input ?? record.output);
+  return record.kind !== "other" || Boolean(record.purpose ?? (record.input && (record.failed ?? record.sessionId)));
 }

@@ -6,7 +6,23 @@ const count = z.number().default(0);
 const flag = z.boolean().default(false);
 const time = z.coerce.date().default(new Date(0));
 
-export const Step = z.object({ seq: count, turn: count, at: time, traceId: text, spanId: text, release: text });
+/** The conversation with the user, a sub-agent's work, or a call on the side, such as a guardrail or a title. */
+export const Thread = z.enum(["main", "agent", "side"]);
+export type Thread = z.infer<typeof Thread>;
+
+export const Step = z.object({
+  seq: count,
+  turn: count,
+  at: time,
+  traceId: text,
+  spanId: text,
+  release: text,
+  thread: Thread.default("main"),
+  /** The name of the agent that took the step. */
+  agent: text,
+  /** Why the step is not in the main thread. */
+  threadReason: text,
+});
 export type Step = z.infer<typeof Step>;
 
 export const SessionMessage = Step.extend({ role: z.string(), text });
@@ -44,6 +60,10 @@ export const RetrievedDocument = z.object({ id: text, score: count, content: tex
 export const Retrieval = Step.extend({ query: text, documents: z.array(RetrievedDocument).default([]) });
 export type Retrieval = z.infer<typeof Retrieval>;
 
+/** A score with its words. As a step it is the answer that it rates. One about the whole session has `turn` 0. */
+export const Feedback = Step.extend({ name: z.string(), value: count, comment: text });
+export type Feedback = z.infer<typeof Feedback>;
+
 export const Session = z.object({
   id: text,
   userId: text,
@@ -59,16 +79,20 @@ export const Session = z.object({
   spanCount: count,
   /** A parent span never came, or content was cut. */
   partial: flag,
-  /** The conversation once, without resent history. */
+  /** The conversation with the user, once, without resent history. */
   messages: z.array(SessionMessage).default([]),
-  /** The last assistant text. */
+  /** The messages of sub-agents and side calls. */
+  asides: z.array(SessionMessage).default([]),
+  /** The last assistant text of the conversation. */
   output: text,
   modelCalls: z.array(ModelCall).default([]),
   toolCalls: z.array(ToolCall).default([]),
   toolDefinitions: z.array(z.unknown()).default([]),
   retrievals: z.array(Retrieval).default([]),
-  /** Evaluation events and user feedback. */
+  /** The latest value of each evaluation event and user feedback. */
   scores: z.record(z.string(), z.number()).default({}),
+  /** The latest value of each name for each turn. */
+  feedback: z.array(Feedback).default([]),
   inputTokens: count,
   outputTokens: count,
   costUsd: count,

@@ -1,4 +1,5 @@
 import { objectOf, textOf } from "../collector/json.js";
+import type { Config } from "../schemas/config/index.js";
 import type { Identity, Json, SessionRecords } from "../schemas/records.js";
 import type { Session } from "../schemas/session.js";
 import { Contents } from "./contents.js";
@@ -9,12 +10,15 @@ import { buildSteps } from "./steps.js";
 import { buildForest, byTime, groupBy, type SpanNode } from "./tree.js";
 
 /** Of two scores with one name, the later wins. */
-function scoresOf({ spans, logs, scores }: SessionRecords): Session["scores"] {
+function scoresOf({ spans, logs, feedback }: SessionRecords): Session["scores"] {
   const scored = [
     ...spans.filter((span) => span.scores).sort(byTime),
     ...logs.filter((log) => log.scores).sort(byLogOrder),
   ];
-  const inOrder = [...scored.sort((a, b) => a.endMs - b.endMs).map((record) => record.scores ?? {}), scores];
+  const inOrder = [
+    ...scored.sort((a, b) => a.endMs - b.endMs).map((record) => record.scores ?? {}),
+    ...feedback.map(({ scores }) => scores),
+  ];
   return Object.fromEntries(inOrder.flatMap((some) => Object.entries(some)));
 }
 
@@ -40,8 +44,10 @@ function sharedOf(nodes: SpanNode[], contents: Contents): Pick<Session, "attribu
   };
 }
 
+export type Settings = Pick<Config, "threads">;
+
 /** What a detector sees. The result depends on the set of records, and not on their order. */
-export function assembleSession(records: SessionRecords): Session {
+export function assembleSession(records: SessionRecords, _settings: Settings): Session {
   const contents = new Contents(records.messages);
   const { traces, nodes, hasOrphans } = buildForest(records);
   joinLogs(nodes);
@@ -70,7 +76,9 @@ export function assembleSession(records: SessionRecords): Session {
     partial: records.cut || hasOrphans || nodes.some(({ span, logs }) => span.cut || logs.some((log) => log.cut)),
     ...steps,
     output: steps.messages.findLast((message) => message.role === "assistant")?.text ?? "",
+    asides: [],
     scores: scoresOf(records),
+    feedback: [],
     ...usage,
     ...sharedOf(nodes, contents),
   };

@@ -1,7 +1,7 @@
 /** Sessions straight from the collector's batches, with no store between. */
 import type { Batch, LogRecord, SessionRecords, SpanRecord } from "../schemas/records.js";
 import type { Session } from "../schemas/session.js";
-import { assembleSession } from "./assemble.js";
+import { assembleSession, type Settings } from "./assemble.js";
 import { compareText, groupBy, identityOf } from "./tree.js";
 
 /** As in the warehouse, the fuller of two versions of a record wins. */
@@ -45,7 +45,7 @@ export function sessionRecordsOf(batches: Batch[], { perService = false } = {}):
       spans: members.flatMap((trace) => trace.spans),
       logs: members.flatMap((trace) => trace.logs),
       messages,
-      scores: {},
+      feedback: [],
       receivedAtMs,
       cut: false,
     }))
@@ -53,8 +53,9 @@ export function sessionRecordsOf(batches: Batch[], { perService = false } = {}):
 }
 
 /** In order of their start. */
-export function sessionsOf(batches: Batch[], options?: { perService?: boolean }): Session[] {
+export function sessionsOf(batches: Batch[], options: { perService?: boolean } & Partial<Settings> = {}): Session[] {
+  const { threads = { side: [], agent: [] } } = options;
   return sessionRecordsOf(batches, options)
-    .map(assembleSession)
+    .map((records) => assembleSession(records, { threads }))
     .sort((a, b) => a.startedAt.getTime() - b.startedAt.getTime());
 }

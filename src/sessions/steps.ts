@@ -26,6 +26,9 @@ export function buildSteps(entries: Entry[], nodes: SpanNode[], { contents, rele
     traceId: span.traceId,
     spanId: span.spanId,
     release: span.release ?? trace.identity.release ?? release,
+    thread: "main",
+    agent: "",
+    threadReason: "",
   });
 
   function addToolCall(step: Step, call: CallEntry | undefined, run: Run | undefined): void {

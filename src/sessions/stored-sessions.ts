@@ -3,9 +3,10 @@
 import type { Pipeline } from "../ingest/pipeline.js";
 import { createPacer } from "../runtime/pacing.js";
 import { NotFoundError } from "../schemas/errors.js";
-import type { SessionRecords } from "../schemas/records.js";
+import { isAgentStep, type SessionRecords } from "../schemas/records.js";
 import type { Session } from "../schemas/session.js";
-import { getSessionRow, readSessionRows, scoresOf, sessionsBefore } from "../signal-store/sessions.js";
+import { readFeedback } from "../signal-store/feedback.js";
+import { getSessionRow, readSessionRows, sessionsBefore } from "../signal-store/sessions.js";
 import type { SessionRow, TraceRow } from "../signal-store/tables.js";
 import { positionsOf, tracesOfSessions } from "../signal-store/traces.js";
 import { readRecords, rowsWithin } from "../warehouse/records.js";
@@ -17,9 +18,9 @@ const MAX_BYTES = 128 * 2 ** 20;
 
 export interface StoredSession {
   row: SessionRow;
-  /** Zero once its traces have all moved to another session. */
-  traceCount: number;
-  /** Undefined when the warehouse holds no span of it. */
+  /** It belongs in no count: its traces have all moved to another session, or none shows an agent at work. */
+  isEmpty: boolean;
+  /** Undefined when it is empty, or the warehouse holds nothing of it. */
   records: SessionRecords | undefined;
 }
 
@@ -48,7 +49,7 @@ function* readGroups(members: Member[]): Generator<Member[]> {
   if (group.length) yield group;
 }
 
-async function readGroup({ warehouse }: Pipeline, group: Member[]): Promise<StoredSession[]> {
+async function readGroup({ config, store, warehouse }: Pipeline, group: Member[]): Promise<StoredSession[]> {
   const all = group.flatMap((member) => member.traces);
   // Only a group of one session can be over a limit.
   const kept = all.length > MAX_TRACES ? all.toSorted((a, b) => a.receivedMs - b.receivedMs).slice(0, MAX_TRACES) : all;
@@ -56,13 +57,19 @@ async function readGroup({ warehouse }: Pipeline, group: Member[]): Promise<Stor
   const maxRows = bytesOf(kept) > MAX_BYTES ? await rowsWithin(warehouse, positions, MAX_BYTES) : undefined;
   const stored = await readRecords(warehouse, positions, maxRows);
   const cut = kept.length < all.length || maxRows !== undefined;
+  const posted = await readFeedback(
+    store.db,
+    group.map(({ row }) => row),
+  );
   return group.map(({ row, traces }) => {
     const found = traces.flatMap((trace) => stored.traces.get(trace.id) ?? []);
     const spans = found.flatMap((trace) => trace.spans);
     const logs = found.flatMap((trace) => trace.logs);
     const { messages } = stored;
-    const records = { id: row.id, spans, logs, messages, scores: scoresOf(row), receivedAtMs: row.receivedMs, cut };
-    return { row, traceCount: traces.length, records: spans.length ? records : undefined };
+    const feedback = posted.get(row.key) ?? [];
+    const records = { id: row.id, spans, logs, messages, feedback, receivedAtMs: row.receivedMs, cut };
+    const counts = spans.length > 0 && (config.countEmptySessions || spans.some(isAgentStep) || logs.some(isAgentStep));
+    return { row, isEmpty: !counts && found.length === traces.length, records: counts ? records : undefined };
   });
 }
 
@@ -81,7 +88,7 @@ export async function* readStoredSessions(pipeline: Pipeline, rows: SessionRow[]
 export async function loadSessions(pipeline: Pipeline, keys: string[]): Promise<Map<string, Session>> {
   const sessions = new Map<string, Session>();
   for await (const { row, records } of readStoredSessions(pipeline, await readSessionRows(pipeline.store.db, keys))) {
-    if (records) sessions.set(row.key, assembleSession(records));
+    if (records) sessions.set(row.key, assembleSession(records, pipeline.config));
   }
   return sessions;
 }
@@ -91,7 +98,11 @@ export async function getSessionRecords(
   idOrKey: string,
 ): Promise<{ key: string; records: SessionRecords }> {
   const row = await getSessionRow(pipeline.store.db, idOrKey);
-  for await (const { records } of readStoredSessions(pipeline, [row])) if (records) return { key: row.key, records };
+  for await (const { records, isEmpty } of readStoredSessions(pipeline, [row])) {
+    if (records) return { key: row.key, records };
+    if (isEmpty)
+      throw new NotFoundError(`"${idOrKey}" has no step of an agent, so it is no session. See: signals status`);
+  }
   throw new NotFoundError(`The content of session "${idOrKey}" has expired.`);
 }
 
@@ -114,7 +125,7 @@ export async function* newestSessions(
     if (!last) return;
     cursor = { cursorMs: last.receivedMs, cursorKey: last.key };
     for await (const { row, records } of readStoredSessions(pipeline, rows)) {
-      if (records) yield { key: row.key, session: assembleSession(records) };
+      if (records) yield { key: row.key, session: assembleSession(records, pipeline.config) };
       await pace();
     }
   }

@@ -1,6 +1,6 @@
 /** The way into the work queue: which sessions a stored batch touched, and when each falls due. */
 import { MINUTE_MS } from "../schemas/time.js";
-import { deleteSessionRows, readSessionRows, takeEarlyScores, writeSessionRows } from "./sessions.js";
+import { deleteSessionRows, readSessionRows, writeSessionRows } from "./sessions.js";
 import { chunksOf, type Db, nextRevision } from "./store.js";
 import type { SessionRow, TraceRow } from "./tables.js";
 import { mergeTraces, readTraces, type SessionIdentity, sessionOfTrace, writeTraces } from "./traces.js";
@@ -51,10 +51,10 @@ async function rootlessBySession(tx: Db, keys: string[]): Promise<Map<string | n
   return found;
 }
 
-function newSession({ identity, activeMs, receivedMs }: Touch, scores = "{}"): SessionRow {
+function newSession({ identity, activeMs, receivedMs }: Touch): SessionRow {
   const unqueued = { queuedMs: null, dueMs: null, touchedRevision: 0, leaseRevision: null, leasedUntilMs: 0 };
   const unevaluated = { evaluatedActiveMs: null, fingerprint: "", settledRevision: 0 };
-  return { ...identity, scores, activeMs, receivedMs, ...unqueued, ...unevaluated };
+  return { ...identity, activeMs, receivedMs, ...unqueued, ...unevaluated };
 }
 
 async function queueSessions(
@@ -66,11 +66,7 @@ async function queueSessions(
   const keys = [...new Set([...touches.keys(), ...left])];
   const stored = new Map((await readSessionRows(tx, keys)).map((row) => [row.key, row]));
   const unseen = [...touches.values()].filter((touch) => !stored.has(touch.identity.key));
-  const earlyScores = await takeEarlyScores(
-    tx,
-    unseen.map((touch) => touch.identity.id),
-  );
-  for (const touch of unseen) stored.set(touch.identity.key, newSession(touch, earlyScores.get(touch.identity.id)));
+  for (const touch of unseen) stored.set(touch.identity.key, newSession(touch));
   const rootless = await rootlessBySession(tx, keys);
   const touchedRevision = await nextRevision(tx, options.nowMs);
   const queued: SessionRow[] = [];

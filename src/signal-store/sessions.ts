@@ -1,6 +1,4 @@
-import { z } from "zod";
 import { InputError, NotFoundError } from "../schemas/errors.js";
-import { deniedUntil, subjectHash } from "./erasure/deny-list.js";
 import { chunksOf, type Db, nextRevision } from "./store.js";
 import type { SessionRow } from "./tables.js";
 
@@ -24,15 +22,21 @@ export async function writeSessionRows(tx: Db, rows: SessionRow[]): Promise<void
   for (const chunk of chunksOf(rows)) await tx.insertInto("sessions").values(chunk).execute();
 }
 
-/** By its id or its key. */
-export async function findSession(db: Db, idOrKey: string): Promise<SessionRow | undefined> {
-  const rows = await db
+/** One id names a session in each environment that it is used in. The latest comes first. */
+export function sessionsWithId(db: Db, idOrKey: string): Promise<SessionRow[]> {
+  return db
     .selectFrom("sessions")
     .selectAll()
     .where((eb) => eb.or([eb("id", "=", idOrKey), eb("key", "=", idOrKey)]))
     .where((eb) => eb.exists(eb.selectFrom("traces").select("id").whereRef("sessionKey", "=", "sessions.key")))
+    .orderBy("activeMs", "desc")
     .limit(10)
     .execute();
+}
+
+/** By its id or its key. */
+export async function findSession(db: Db, idOrKey: string): Promise<SessionRow | undefined> {
+  const rows = await sessionsWithId(db, idOrKey);
   if (rows.length <= 1) return rows[0];
   const choices = rows.map(
     (row) => `${row.key} (${row.environment || "no environment"}, ${row.service || "no service"})`,
@@ -47,43 +51,11 @@ export async function getSessionRow(db: Db, idOrKey: string): Promise<SessionRow
   return row;
 }
 
-const Scores = z.record(z.string(), z.number());
-export const scoresOf = (row: { scores: string } | undefined): Record<string, number> =>
-  row ? Scores.parse(JSON.parse(row.scores)) : {};
-
-/** Feedback often beats the exporter's batch, so it is kept until the session comes. */
-export async function addScores(
-  tx: Db,
-  { id, scores, nowMs }: { id: string; scores: Record<string, number>; nowMs: number },
-): Promise<{ scores: Record<string, number>; waiting: boolean }> {
-  const session = await findSession(tx, id);
-  if (!session) {
-    if ((await deniedUntil(tx, [subjectHash("session id", id)])).size) {
-      throw new NotFoundError("That session was erased, so it takes no scores.");
-    }
-    const early = await tx.deleteFrom("earlyScores").where("sessionId", "=", id).returningAll().executeTakeFirst();
-    const merged = { ...scoresOf(early), ...scores };
-    await tx
-      .insertInto("earlyScores")
-      .values({ sessionId: id, scores: JSON.stringify(merged), receivedMs: nowMs })
-      .execute();
-    return { scores: merged, waiting: true };
-  }
-  const merged = { ...scoresOf(session), ...scores };
+/** Has a session evaluated again, since something other than its records has changed. */
+export async function touchSession(tx: Db, session: SessionRow, nowMs: number): Promise<void> {
   const touchedRevision = await nextRevision(tx, nowMs);
   const queue = { queuedMs: session.queuedMs ?? nowMs, dueMs: session.dueMs ?? nowMs, touchedRevision };
-  await writeSessionRows(tx, [{ ...session, ...queue, scores: JSON.stringify(merged) }]);
-  return { scores: merged, waiting: false };
-}
-
-/** The waiting scores of the sessions, as JSON by id. */
-export async function takeEarlyScores(tx: Db, ids: string[]): Promise<Map<string, string>> {
-  const taken = new Map<string, string>();
-  for (const chunk of chunksOf(ids, 5000)) {
-    const rows = await tx.deleteFrom("earlyScores").where("sessionId", "in", chunk).returningAll().execute();
-    for (const row of rows) taken.set(row.sessionId, row.scores);
-  }
-  return taken;
+  await writeSessionRows(tx, [{ ...session, ...queue }]);
 }
 
 /** A place in the order of arrival. */

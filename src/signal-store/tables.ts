@@ -52,8 +52,6 @@ export interface SessionRow {
   environment: string;
   service: string;
   named: number;
-  /** Feedback, as JSON. */
-  scores: string;
   receivedMs: number;
   /** The last activity that intake has seen, and the last that a verdict was written for. */
   activeMs: number;
@@ -98,7 +96,6 @@ export interface Tables {
   traces: TraceRow;
   sessions: SessionRow;
   /** Feedback that came before its session did. */
-  earlyScores: { sessionId: string; scores: string; receivedMs: number };
   backfills: BackfillRow;
   /** What intake was handed each day, redeliveries included. */
   counters: { dayMs: number; name: string; value: number };

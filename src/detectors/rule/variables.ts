@@ -1,12 +1,21 @@
 import type { Environment } from "@marcbachmann/cel-js";
 import { z } from "zod";
-import { ModelCall, Retrieval, RetrievedDocument, Session, SessionMessage, ToolCall } from "../../schemas/session.js";
+import {
+  Feedback,
+  ModelCall,
+  Retrieval,
+  RetrievedDocument,
+  Session,
+  SessionMessage,
+  ToolCall,
+} from "../../schemas/session.js";
 
 // CEL tells one kind of object from another by its class.
 class MessageValue {}
 class ModelCallValue {}
 class ToolCallValue {}
 class DocumentValue {}
+class FeedbackValue {}
 class RetrievalValue {}
 
 const OBJECT_TYPES = [
@@ -15,6 +24,7 @@ const OBJECT_TYPES = [
   { name: "ToolCall", schema: ToolCall, ctor: ToolCallValue },
   { name: "Document", schema: RetrievedDocument, ctor: DocumentValue },
   { name: "Retrieval", schema: Retrieval, ctor: RetrievalValue },
+  { name: "Feedback", schema: Feedback, ctor: FeedbackValue },
 ];
 
 export const SESSION_FIELDS = Object.keys(Session.shape);
@@ -25,7 +35,7 @@ function celTypeOf(schema: z.core.$ZodType): string {
   if (schema instanceof z.ZodDefault) return celTypeOf(schema.unwrap());
   if (schema instanceof z.ZodArray) return `list<${celTypeOf(schema.element)}>`;
   if (schema instanceof z.ZodRecord) return `map<string, ${celTypeOf(schema.valueType)}>`;
-  if (schema instanceof z.ZodString) return "string";
+  if (schema instanceof z.ZodString || schema instanceof z.ZodEnum) return "string";
   if (schema instanceof z.ZodNumber) return "double";
   if (schema instanceof z.ZodBoolean) return "bool";
   if (schema instanceof z.ZodDate) return "google.protobuf.Timestamp";
@@ -50,6 +60,8 @@ export function variablesOf(session: Session): object {
     variables = {
       ...session,
       messages: session.messages.map((message) => Object.assign(new MessageValue(), message)),
+      asides: session.asides.map((message) => Object.assign(new MessageValue(), message)),
+      feedback: session.feedback.map((one) => Object.assign(new FeedbackValue(), one)),
       modelCalls: session.modelCalls.map((call) => Object.assign(new ModelCallValue(), call)),
       toolCalls: session.toolCalls.map((call) => Object.assign(new ToolCallValue(), call)),
       retrievals: session.retrievals.map((retrieval) =>

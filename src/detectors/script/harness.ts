@@ -1,4 +1,12 @@
-import { ModelCall, Retrieval, type Session, SessionMessage, type Step, ToolCall } from "../../schemas/session.js";
+import {
+  Feedback,
+  ModelCall,
+  Retrieval,
+  type Session,
+  SessionMessage,
+  type Step,
+  ToolCall,
+} from "../../schemas/session.js";
 
 const WITHOUT_CLOCK_OR_CHANCE = `
   const refuse = (what) => () => { throw new Error(what + " is not available in a script"); };
@@ -22,10 +30,14 @@ const LOAD = `
 /** Steps cross as rows of values, which QuickJS reads much faster than objects. Results are most of the bytes. */
 const COLUMNS = {
   messages: Object.keys(SessionMessage.shape),
+  asides: Object.keys(SessionMessage.shape),
+  feedback: Object.keys(Feedback.shape),
   modelCalls: Object.keys(ModelCall.shape),
   toolCalls: Object.keys(ToolCall.shape).filter((name) => name !== "result"),
   retrievals: Object.keys(Retrieval.shape),
 };
+
+const isList = (name: string): name is keyof typeof COLUMNS => Object.hasOwn(COLUMNS, name);
 
 const LAZY_RESULT = `
   get result() { return results.has(index) ? results.get(index) : (this.result = JSON.parse(read(String(index)))); },
@@ -72,11 +84,20 @@ function rowsOf(steps: Step[], columns: string[]): unknown[][] {
 /** One list, the result of the tool call with this index, or for "" all that is not a list of steps or tools. */
 function fieldOf(session: Session, name: string): unknown {
   if (name === "toolDefinitions") return session[name];
-  if (name === "messages" || name === "modelCalls" || name === "toolCalls" || name === "retrievals") {
-    return rowsOf(session[name], COLUMNS[name]);
-  }
+  if (isList(name)) return rowsOf(session[name], COLUMNS[name]);
   if (name !== "") return session.toolCalls[Number(name)]?.result ?? null;
-  const { messages, modelCalls, toolCalls, toolDefinitions, retrievals, startedAt, endedAt, ...rest } = session;
+  const {
+    messages,
+    asides,
+    feedback,
+    modelCalls,
+    toolCalls,
+    toolDefinitions,
+    retrievals,
+    startedAt,
+    endedAt,
+    ...rest
+  } = session;
   return { ...rest, startedAt: startedAt.getTime(), endedAt: endedAt.getTime() };
 }
 

@@ -8,6 +8,7 @@ import { Hono } from "hono";
 import type { Collector } from "../../collector/collector.js";
 import { ToolExchange, ToolReply } from "../../schemas/case.js";
 import { messageOf } from "../../schemas/errors.js";
+import type { Settings } from "../../sessions/assemble.js";
 import { type Driver, type Exchange, errorOf } from "./agent.js";
 import { AgentFailure } from "./failures.js";
 import { isAnswered, type Stub } from "./recorded-tools.js";
@@ -37,9 +38,9 @@ function environmentFor(url: string): Record<string, string> {
   };
 }
 
-export function commandDriver(command: string, collector: Collector): Driver {
+export function commandDriver(command: string, collector: Collector, settings: Settings): Driver {
   return async (request, exchange, signal) => {
-    const spans = createSpanReceiver(collector);
+    const spans = createSpanReceiver(collector, settings);
     const path = `/${randomUUID()}`;
     const app = new Hono().route(path, toolsApp(exchange)).route(path, spans.app);
     let fault: unknown;

@@ -50,7 +50,8 @@ export function answerIn(session: Session, first: number, last = first): AgentAn
     output: isClosed ? closing.content : "",
     toolCalls: calls.map((call) => ({ ...exchangeOf(call), ...reported({ durationMs: Math.round(call.durationMs) }) })),
     modelCalls: models.map((call) => {
-      const { seq, turn, at, traceId, spanId, release, failed, output, error, ...facts } = call;
+      const { seq, turn, at, traceId, spanId, release, thread, agent, threadReason, failed, output, error, ...facts } =
+        call;
       const failure = failed && { error: error || "The model call failed." };
       return {
         ...reported({ ...facts, durationMs: Math.round(facts.durationMs) }),

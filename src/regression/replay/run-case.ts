@@ -58,10 +58,10 @@ async function driverOf({ agent, command = "", config }: RunOptions): Promise<Dr
     import("./command.js"),
     import("../../collector/collector.js"),
   ]);
-  const settings = loadConfig({ file: config, only: ["attributes", "controlFlowErrors"] });
+  const settings = loadConfig({ file: config, only: ["attributes", "controlFlowErrors", "threads"] });
   // Spans are read as they were sent, like a JSON answer. Scoring scrubs both.
   const redactor = createRedactor({ ...settings.redaction, enabled: false, key: "" });
-  return commandDriver(command, createCollector({ config: settings, redactor }));
+  return commandDriver(command, createCollector({ config: settings, redactor }), settings);
 }
 
 function expectedOf({ expect }: Case, { signal }: Check): string {

@@ -8,7 +8,7 @@ import type { AgentAnswer, AgentRequest } from "../../schemas/case.js";
 import { messageOf } from "../../schemas/errors.js";
 import type { Batch, SpanRecord } from "../../schemas/records.js";
 import type { Session, Step } from "../../schemas/session.js";
-import { assembleSession } from "../../sessions/assemble.js";
+import { assembleSession, type Settings } from "../../sessions/assemble.js";
 import { sessionRecordsOf } from "../../sessions/batches.js";
 import { AgentFailure } from "./failures.js";
 import { answerIn, startOf, turnCount } from "./from-session.js";
@@ -36,7 +36,7 @@ function withOwnStepsAfter(start: number, session: Session, spans: SpanRecord[])
   };
 }
 
-export function createSpanReceiver(collector: Collector): SpanReceiver {
+export function createSpanReceiver(collector: Collector, settings: Settings): SpanReceiver {
   const batches: Batch[] = [];
   const app = new Hono();
   for (const kind of ["traces", "logs", "metrics"] as const) {
@@ -62,7 +62,7 @@ export function createSpanReceiver(collector: Collector): SpanReceiver {
       const [first] = parts;
       if (!first) return undefined;
       const spans = parts.flatMap((part) => part.spans);
-      const session = assembleSession({ ...first, spans, logs: parts.flatMap((part) => part.logs) });
+      const session = assembleSession({ ...first, spans, logs: parts.flatMap((part) => part.logs) }, settings);
       if (session.modelCalls.length + session.toolCalls.length === 0 && !session.output) return undefined;
       // The spans resend the case's history, and that is not new.
       const asked = input.messages.filter(({ role }) => role === "user").length;

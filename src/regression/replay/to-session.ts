@@ -24,7 +24,17 @@ export function toSession(id: string, input: CaseInput, answer: AgentAnswer): Re
   function step(durationMs = 0): Step {
     const at = new Date(atMs);
     atMs += durationMs;
-    return { seq: seq++, turn, at, traceId: "", spanId: "", release: session.release };
+    return {
+      seq: seq++,
+      turn,
+      at,
+      traceId: "",
+      spanId: "",
+      release: session.release,
+      thread: "main",
+      agent: "",
+      threadReason: "",
+    };
   }
 
   function say(role: string, text: string): void {

@@ -62,6 +62,15 @@ export const sessionRoutes = {
     input: z.strictObject({
       id,
       scores: z.record(z.string().min(1).max(200), z.union([z.number(), z.boolean().transform(Number)])),
+      comment: z.string().max(10_000).nullish().describe("What the person said"),
+      traceId: z
+        .string()
+        .trim()
+        .toLowerCase()
+        .regex(/^[0-9a-f]{32}$/, "a trace id is 32 hexadecimal digits")
+        .nullish()
+        .describe("The trace of the answer that is rated"),
+      turn: z.int32().min(1).nullish().describe("The turn that is rated, counted from 1. It wins over traceId"),
     }),
     reply: z.object({
       id: z.string(),

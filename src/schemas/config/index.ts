@@ -6,6 +6,7 @@ import { collectorSettings } from "./collector.js";
 import { discoverySettings } from "./discovery.js";
 import { judgeSettings } from "./judge.js";
 import { privacySettings } from "./privacy.js";
+import { sessionSettings } from "./sessions.js";
 
 /** `signals.yaml`. Every key is optional. */
 export const Config = z.strictObject({
@@ -16,6 +17,7 @@ export const Config = z.strictObject({
   /** The address that links in pages start with. The default is the address that the server listens on. */
   publicUrl: z.url({ protocol: /^https?$/ }).optional(),
   ...collectorSettings,
+  ...sessionSettings,
   ...privacySettings,
   ...judgeSettings,
   ...discoverySettings,

@@ -8,6 +8,7 @@ import { InputError, NotFoundError } from "../../schemas/errors.js";
 import { getSignal, type StoredSignal } from "../../signal-store/signals/signals.js";
 import type { Context } from "../context.js";
 import type { Feature } from "../feature.js";
+import { storedSessionId } from "../session-id.js";
 import { windowOf } from "../window.js";
 
 export function calibration(context: Context): Feature {
@@ -25,7 +26,13 @@ export function calibration(context: Context): Feature {
     handlers: {
       async labelSession({ id, session, match, note }, { actor }) {
         const signal = await getSignal(store.db, id);
-        const request = { session, match, note: redactor.text(note), actor, nowMs: now() };
+        const request = {
+          session: await storedSessionId(context, session),
+          match,
+          note: redactor.text(note),
+          actor,
+          nowMs: now(),
+        };
         const [label] = (await readLabelled(context, signal, [await labelSession(context, signal, request)])).labels;
         if (label) return label;
         throw new NotFoundError(`The session "${session}" has just been erased.`);

@@ -8,6 +8,7 @@ import { SYSTEM } from "../../signal-store/signals/history.js";
 import { findSignal, getSignal } from "../../signal-store/signals/signals.js";
 import type { Context } from "../context.js";
 import type { Feature } from "../feature.js";
+import { storedSessionId } from "../session-id.js";
 import { windowOf } from "../window.js";
 
 export function cases(context: Context): Feature {
@@ -28,7 +29,10 @@ export function cases(context: Context): Feature {
           throw new InputError("Give only one of session, examples and labelled.");
         }
         const nowMs = context.now();
-        const sessions = session === undefined ? undefined : [session].flat();
+        const sessions =
+          session === undefined
+            ? undefined
+            : await Promise.all([session].flat().map((one) => storedSessionId(context, one)));
         const options = {
           limit,
           sessions,

@@ -70,7 +70,7 @@ export async function expireLogs(
   tx: Db,
   { contentMs, verdictsMs }: { contentMs: number; verdictsMs: number },
 ): Promise<void> {
-  await tx.deleteFrom("earlyScores").where("receivedMs", "<", contentMs).execute();
+  await tx.deleteFrom("feedback").where("sessionKey", "is", null).where("atMs", "<", contentMs).execute();
   await tx.deleteFrom("counters").where("dayMs", "<", verdictsMs).execute();
   await tx.deleteFrom("judgeSpend").where("dayMs", "<", verdictsMs).execute();
   const unread = tx.selectFrom("outboxCursors").select("consumer").whereRef("position", "<", sql.ref("outbox.id"));

@@ -14,7 +14,7 @@ declare module "../tables.js" {
 }
 
 /** These go when the session's content expires. */
-export const EXPIRING_TABLES = ["judgeQueue", "judgeAnswers"] as const;
+export const EXPIRING_TABLES = ["judgeQueue", "judgeAnswers", "feedback"] as const;
 /** These stay until the session is erased. */
 export const LASTING_TABLES = ["labels", "reviews", "cases"] as const;
 
@@ -113,7 +113,7 @@ export async function scrubStore(db: Db): Promise<void> {
       throw new UnavailableError("Another program is reading store.sqlite. Close it; the server keeps trying.");
     return;
   }
-  for (const table of [...KEYED_TABLES, "traces", "sessions", "earlyScores", "pages"]) {
+  for (const table of [...KEYED_TABLES, "traces", "sessions", "pages"]) {
     const { rows } = await sql<{ bytes: number }>`SELECT pg_total_relation_size(${`"${table}"`}) AS bytes`.execute(db);
     const isSmall = (rows[0]?.bytes ?? 0) <= LARGEST_REWRITE_BYTES;
     // The planner's statistics hold sample values too.
