@@ -1,12 +1,12 @@
 /** What a page offers to start the search with: the figures, the slice that stands out, and sessions to read. */
 import type { Pipeline } from "../ingest/pipeline.js";
+import { firstSeenTimes, readFleet } from "../measures/releases/fleet.js";
 import { representativeSessions } from "../measures/representatives.js";
 import { findConcentration } from "../measures/slices.js";
 import type { Concentration } from "../schemas/api/measures.js";
 import type { SignalEvent } from "../schemas/events.js";
 import { DAY_MS, type Window } from "../schemas/time.js";
-import { staleReleasesOf } from "../signal-store/signals/regression.js";
-import { releaseTimes } from "../signal-store/signals/releases.js";
+import { staleReleasesOf } from "../signal-store/releases/fix.js";
 import type { StoredSignal } from "../signal-store/signals/signals.js";
 import { readBuckets } from "../warehouse/buckets.js";
 import { readVerdictsOfSessions, type StoredVerdict } from "../warehouse/evidence.js";
@@ -52,10 +52,11 @@ async function behindRise(pipeline: Pipeline, detector: DetectorVersion, rise: W
 }
 
 export async function cluesOf(pipeline: Pipeline, signal: StoredSignal, event: SignalEvent): Promise<Clues> {
-  const { warehouse, store } = pipeline;
+  const { warehouse } = pipeline;
   const detector = { signalId: signal.id, version: event.detectorVersion };
-  const releases = await releaseTimes(store.db);
-  const staleReleases = staleReleasesOf(signal, releases);
+  const fleet = await readFleet(pipeline);
+  const releases = firstSeenTimes(fleet.deployments);
+  const staleReleases = staleReleasesOf(signal, fleet).map(({ release }) => release);
   const [culprit] = await readVerdictsOfSessions(warehouse, [detector], event.sessionKey ? [event.sessionKey] : []);
   const afterMs = Math.min(signal.alertFromMs, event.atMs);
   // The clean days before the release that brought it back would only dilute the rate.

@@ -1,10 +1,10 @@
 /** The buckets that deciding reads, kept in memory and read again only from where verdicts have changed. */
 import type { Pipeline } from "../ingest/pipeline.js";
+import { readFleet } from "../measures/releases/fleet.js";
 import { DAY_MS, floorTo, type Window } from "../schemas/time.js";
 import type { Bucket } from "../schemas/verdict.js";
 import { changesSince } from "../signal-store/changes.js";
-import { staleReleasesOf } from "../signal-store/signals/regression.js";
-import { releaseTimes } from "../signal-store/signals/releases.js";
+import { type Fleet, staleReleasesOf } from "../signal-store/releases/fix.js";
 import { detectorOf, type StoredSignal } from "../signal-store/signals/signals.js";
 import { type Freshness, readBuckets } from "../warehouse/buckets.js";
 import { HISTORY_DAYS } from "./deciding/baseline.js";
@@ -14,12 +14,12 @@ import { BUCKET_MS } from "./deciding/counts.js";
 export const seriesStartMs = (throughMs: number): number => floorTo(throughMs, DAY_MS) - (HISTORY_DAYS + 7) * DAY_MS;
 
 /** A regression does not make the releases from before the fix news, or a rollout's stragglers would page after it. */
-function freshnessOf(signal: StoredSignal, releases: ReadonlyMap<string, number>): Freshness {
-  return { afterMs: signal.alertFromMs, staleReleases: staleReleasesOf(signal, releases) };
+function freshnessOf(signal: StoredSignal, fleet: Fleet): Freshness {
+  return { afterMs: signal.alertFromMs, staleReleases: staleReleasesOf(signal, fleet).map(({ release }) => release) };
 }
 
 export async function readSeries(pipeline: Pipeline, signal: StoredSignal, window: Window): Promise<Bucket[]> {
-  const freshness = freshnessOf(signal, await releaseTimes(pipeline.store.db));
+  const freshness = freshnessOf(signal, await readFleet(pipeline));
   const read = await readBuckets(pipeline.warehouse, [detectorOf(signal)], { ...freshness, window, stepMs: BUCKET_MS });
   return read.get(signal.id) ?? [];
 }
@@ -34,19 +34,20 @@ interface Entry {
 export type SeriesCache = (signals: StoredSignal[], throughMs: number) => Promise<Map<string, Bucket[]>>;
 
 /** Calls must not overlap. */
-export function createSeriesCache({ store, warehouse }: Pipeline): SeriesCache {
+export function createSeriesCache(pipeline: Pipeline): SeriesCache {
+  const { store, warehouse } = pipeline;
   let entries = new Map<string, Entry>();
   let revision = 0;
 
   return async (signals, throughMs) => {
     const changes = await changesSince(store.db, revision);
-    const releases = await releaseTimes(store.db);
+    const fleet = await readFleet(pipeline);
     const startMs = seriesStartMs(throughMs);
     const next = new Map<string, Entry>();
     // Most signals need the same stretch under the same conditions, and share one query.
     const queries = new Map<string, Freshness & { fromMs: number; signals: StoredSignal[] }>();
     for (const signal of signals) {
-      const freshness = freshnessOf(signal, releases);
+      const freshness = freshnessOf(signal, fleet);
       const key = JSON.stringify([signal.detectorVersion, freshness]);
       const known = entries.get(signal.id);
       const validMs = known?.key === key ? Math.min(known.validUntilMs, changes.fromMsOf(signal.id), throughMs) : 0;

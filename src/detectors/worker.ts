@@ -4,8 +4,9 @@ import type { Pipeline } from "../ingest/pipeline.js";
 import { UnavailableError } from "../schemas/errors.js";
 import { MINUTE_MS, SECOND_MS } from "../schemas/time.js";
 import { recordChange } from "../signal-store/changes.js";
+import type { Fleet } from "../signal-store/releases/fix.js";
+import { regressesOnOneMatch, regressIfQualifying } from "../signal-store/releases/regression.js";
 import { SYSTEM } from "../signal-store/signals/history.js";
-import { regressesOnOneMatch, regressIfQualifying } from "../signal-store/signals/regression.js";
 import { activeSignals, getSignal, listVersions, resolvedSignalIds } from "../signal-store/signals/signals.js";
 import type { Db } from "../signal-store/store.js";
 import {
@@ -23,16 +24,22 @@ import { earliestChangeMs, evaluateRows, recordSeen } from "./evaluate.js";
 const SESSIONS_PER_LEASE = 250;
 const RETRY_MS = SECOND_MS;
 
-async function checkRegressions(tx: Db, evaluations: Evaluation[], nowMs: number): Promise<void> {
+async function checkRegressions(
+  tx: Db,
+  evaluations: Evaluation[],
+  when: Pick<Fleet, "nowMs" | "production">,
+): Promise<void> {
   for (const id of await resolvedSignalIds(tx)) {
     const signal = await getSignal(tx, id);
     if (!regressesOnOneMatch(signal)) continue;
-    const sightings = evaluations.flatMap(({ sessionKey, verdicts }) =>
+    const sightings = evaluations.flatMap(({ sessionKey, session: { environment, service }, verdicts }) =>
       verdicts
         .filter((verdict) => verdict.live && verdict.signalId === id && verdict.version === signal.detectorVersion)
-        .flatMap((verdict) => verdict.outcome.occurrences.map(({ atMs, release }) => ({ sessionKey, atMs, release }))),
+        .flatMap((verdict) =>
+          verdict.outcome.occurrences.map(({ atMs, release }) => ({ sessionKey, environment, service, atMs, release })),
+        ),
     );
-    await regressIfQualifying(tx, signal, sightings, { actor: SYSTEM, nowMs });
+    await regressIfQualifying(tx, signal, sightings, { actor: SYSTEM, ...when });
   }
 }
 
@@ -61,7 +68,7 @@ async function work(pipeline: Pipeline, { revision, sessions }: Lease): Promise<
     await acknowledgeSessions(tx, { revision, settlements, nowMs });
     await recordChange(tx, { fromMs: earliestChangeMs(evaluated), nowMs });
     await recordSeen(tx, evaluations);
-    await checkRegressions(tx, evaluations, nowMs);
+    await checkRegressions(tx, evaluations, { nowMs, production: config.production });
   });
 }
 

@@ -3,9 +3,10 @@ import type { Batch, Sink } from "../schemas/records.js";
 import { durationMs } from "../schemas/time.js";
 import { recordArrivals } from "../signal-store/arrivals.js";
 import { addToCounters } from "../signal-store/counters.js";
-import { recordReleases } from "../signal-store/signals/releases.js";
+import { recordDeployments } from "../signal-store/releases/deployments.js";
 import { positionsOf, readTraces } from "../signal-store/traces.js";
 import { writeRecords } from "../warehouse/records.js";
+import { deploymentsIn } from "./deployments.js";
 import { applyFeedbackLogs } from "./feedback-logs.js";
 import { screenBatches } from "./filter.js";
 import type { Pipeline } from "./pipeline.js";
@@ -15,7 +16,7 @@ import { surveyBatches } from "./summarise.js";
 async function commit(pipeline: Pipeline, arrived: Batch[]): Promise<void> {
   const { config, store, warehouse } = pipeline;
   const { batches, confirm } = await screenBatches(pipeline, arrived);
-  const { arrivals, releases, counters } = surveyBatches(batches);
+  const { arrivals, counters } = surveyBatches(batches);
   const known = await readTraces(
     store.db,
     arrivals.map((arrival) => arrival.trace.id),
@@ -36,7 +37,7 @@ async function commit(pipeline: Pipeline, arrived: Batch[]): Promise<void> {
       perService: config.sessionsPerService,
     });
     await applyFeedbackLogs(tx, batches, nowMs);
-    await recordReleases(tx, releases);
+    await recordDeployments(tx, deploymentsIn(batches));
     await addToCounters(tx, counters, nowMs);
     await confirm(tx);
   });

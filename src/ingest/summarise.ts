@@ -6,8 +6,6 @@ import { leastClaim } from "../signal-store/traces.js";
 /** What the signal store needs to know about some batches. */
 export interface Survey {
   arrivals: Arrival[];
-  /** The earliest event time of each release. */
-  releases: Map<string, number>;
   counters: Map<string, number>;
 }
 
@@ -31,7 +29,6 @@ function addClaims(trace: TraceRow, record: SpanRecord | LogRecord, rank: number
 
 export function surveyBatches(batches: Batch[]): Survey {
   const arrivals = new Map<string, Arrival>();
-  const releases = new Map<string, number>();
   const counters = new Map<string, number>();
   const count = (name: string, amount: number): void => {
     if (amount) counters.set(name, (counters.get(name) ?? 0) + amount);
@@ -53,8 +50,6 @@ export function surveyBatches(batches: Batch[]): Survey {
       const arrival = see(batch, span, span.parentSpanId ? RANK.child : RANK.root);
       arrival.activeMs = Math.max(arrival.activeMs ?? 0, clamp(span.endMs));
       if (!span.parentSpanId) arrival.trace.hasRoot = 1;
-      if (span.release)
-        releases.set(span.release, Math.min(releases.get(span.release) ?? Infinity, clamp(span.startMs)));
       count(`dialect:${span.dialect}`, 1);
     }
     for (const log of batch.logs) see(batch, log, RANK.log);
@@ -62,7 +57,7 @@ export function surveyBatches(batches: Batch[]): Survey {
     count("logs", batch.logs.length);
     for (const [reason, amount] of Object.entries(batch.rejected)) count(`rejected:${reason}`, amount);
   }
-  return { arrivals: [...arrivals.values()], releases, counters };
+  return { arrivals: [...arrivals.values()], counters };
 }
 
 function weighContent(batch: Batch, record: SpanRecord | LogRecord): number {

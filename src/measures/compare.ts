@@ -3,11 +3,11 @@ import type { Comparison } from "../schemas/api/measures.js";
 import { InputError } from "../schemas/errors.js";
 import { samplingOf } from "../schemas/signal.js";
 import { iso, type Window } from "../schemas/time.js";
-import { releaseTimes } from "../signal-store/signals/releases.js";
 import { detectorOf, type StoredSignal } from "../signal-store/signals/signals.js";
 import { utcMinute } from "../text/figures.js";
 import { readSlices, type SliceCounts } from "../warehouse/slices.js";
 import { difference, tally } from "./intervals.js";
+import { firstSeenTimes, readFleet } from "./releases/fleet.js";
 import { sumOf } from "./slices.js";
 
 type Side = Comparison["before"];
@@ -69,7 +69,7 @@ async function sidesOf(pipeline: Pipeline, signal: StoredSignal, options: Compar
     throw new InputError("Compare either two releases or the two sides of a time, not both.");
   if (atMs !== undefined) return aroundTime(pipeline, signal, window, atMs);
   const counts = await readSlices(pipeline.warehouse, detectorOf(signal), { window, dimensions: ["release"] });
-  const known = [...(await releaseTimes(pipeline.store.db)).keys()];
+  const known = [...firstSeenTimes((await readFleet(pipeline)).deployments).keys()];
   if (isNamed || signal.resolvedMs === null) return twoReleases(counts, known, options);
   const fixIndex = known.indexOf(signal.resolvedRelease ?? "");
   if (fixIndex < 0) return aroundTime(pipeline, signal, window, signal.resolvedMs);

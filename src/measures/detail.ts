@@ -4,10 +4,11 @@ import { iso, isoOrNull, type Window } from "../schemas/time.js";
 import { listIncidents } from "../signal-store/pages/incidents.js";
 import { findSession } from "../signal-store/sessions.js";
 import { readHistory } from "../signal-store/signals/history.js";
-import { releaseTimes } from "../signal-store/signals/releases.js";
 import { detectorOf, listVersions, type StoredSignal } from "../signal-store/signals/signals.js";
 import type { StoredVerdict } from "../warehouse/evidence.js";
 import { judgeWarnings, readAlignment } from "./alignment.js";
+import { firstSeenTimes, readFleet } from "./releases/fleet.js";
+import { fixServiceOf, fixWarnings } from "./releases/resolution.js";
 import { representativeSessions } from "./representatives.js";
 import { checkDimension, concentrationOf, dimensionsOf, readAllSlices, slicesBy } from "./slices.js";
 import { summariseSignals } from "./summary.js";
@@ -22,13 +23,6 @@ export function nameOfSession({ store }: Pipeline, { sessionId, sessionKey }: St
   );
 }
 
-function releaseWarnings({ status, resolvedRelease }: StoredSignal, releases: ReadonlyMap<string, number>): string[] {
-  if (status !== "resolved" || !resolvedRelease || releases.has(resolvedRelease)) return [];
-  return [
-    `No span has named the fix release ${resolvedRelease} yet. Until one does, no other release can regress this signal.`,
-  ];
-}
-
 export async function describeSignal(
   pipeline: Pipeline,
   signal: StoredSignal,
@@ -36,11 +30,11 @@ export async function describeSignal(
 ): Promise<SignalDetail> {
   const { db } = pipeline.store;
   checkDimension(pipeline.config, by);
-  const [[summary], counts, representatives, releases] = await Promise.all([
+  const [[summary], counts, representatives, fleet] = await Promise.all([
     summariseSignals(pipeline, [signal], window),
     readAllSlices(pipeline, detectorOf(signal), window),
     representativeSessions(pipeline.warehouse, detectorOf(signal), { window, limit: REPRESENTATIVES }),
-    releaseTimes(db),
+    readFleet(pipeline),
   ]);
   if (!summary) throw new Error("A signal has no summary.");
   const slices = slicesBy(counts, by);
@@ -58,7 +52,7 @@ export async function describeSignal(
     slices,
     unlabelledShare: evaluated ? (slices.find((slice) => slice.key === null)?.evaluated ?? 0) / evaluated : null,
     concentration: concentrationOf(counts),
-    releases: [...releases]
+    releases: [...firstSeenTimes(fleet.deployments)]
       .filter(([, atMs]) => atMs >= window.fromMs && atMs < window.toMs)
       .map(([release, atMs]) => ({ release, firstSeenAt: iso(atMs) })),
     versions: (await listVersions(db, signal.id)).map((row) => ({
@@ -70,9 +64,12 @@ export async function describeSignal(
       openedAt: iso(openedMs),
       closedAt: isoOrNull(closedMs),
     })),
-    resolution: resolvedMs === null ? null : { at: iso(resolvedMs), release: resolvedRelease, below: resolvedBelow },
+    resolution:
+      resolvedMs === null
+        ? null
+        : { at: iso(resolvedMs), release: resolvedRelease, service: fixServiceOf(signal, fleet), below: resolvedBelow },
     alignment: alignment?.labels ? alignment : null,
-    warnings: [...releaseWarnings(signal, releases), ...(await judgeWarnings(pipeline, signal.definition, signal))],
+    warnings: [...fixWarnings(signal, fleet), ...(await judgeWarnings(pipeline, signal.definition, signal))],
     representativeSessions: await Promise.all(representatives.map((verdict) => nameOfSession(pipeline, verdict))),
     links: fixUrl ? [{ kind: "fix", url: fixUrl }] : [],
     history: await readHistory(db, signal.id),

@@ -3,9 +3,12 @@ import type { Series, SeriesPoint } from "../schemas/api/measures.js";
 import type { SignalSummary } from "../schemas/api/signals.js";
 import { detectorKindOf, samplingOf } from "../schemas/signal.js";
 import { DAY_MS, HOUR_MS, iso, isoOrNull, MINUTE_MS, type Window } from "../schemas/time.js";
+import type { Fleet } from "../signal-store/releases/fix.js";
 import { type StoredSignal, stateOf } from "../signal-store/signals/signals.js";
 import { readTotals, type Totals } from "../warehouse/totals.js";
 import { estimateMatched, tally, wilson } from "./intervals.js";
+import { readFleet } from "./releases/fleet.js";
+import { awaitedReleaseOf } from "./releases/resolution.js";
 
 const STEPS_MS = [5 * MINUTE_MS, 15 * MINUTE_MS, HOUR_MS, 3 * HOUR_MS, 6 * HOUR_MS, DAY_MS];
 const MAX_POINTS = 125;
@@ -41,12 +44,14 @@ function seenTimes(
 }
 
 interface Measured {
+  fleet: Fleet;
   window: Window;
   stepMs: number;
   versions: Totals[];
 }
 
-function summaryOf(signal: StoredSignal, { window, stepMs, versions }: Measured, nowMs: number): SignalSummary {
+function summaryOf(signal: StoredSignal, { fleet, window, stepMs, versions }: Measured): SignalSummary {
+  const { nowMs } = fleet;
   const { name, definition, priority, severity } = signal.definition;
   const current = versions.at(-1);
   if (!current) throw new Error("A signal has no detector version.");
@@ -65,6 +70,7 @@ function summaryOf(signal: StoredSignal, { window, stepMs, versions }: Measured,
     detectorVersion: signal.detectorVersion,
     sampling,
     mutedUntil: isoOrNull((signal.mutedUntilMs ?? 0) > nowMs ? signal.mutedUntilMs : null),
+    awaitedRelease: awaitedReleaseOf(signal, fleet),
     window: { from: iso(window.fromMs), to: iso(window.toMs) },
     ...seenTimes(signal, current, window),
     sessions,
@@ -91,8 +97,9 @@ export async function summariseSignals(
     Array.from({ length: detectorVersion }, (_, index) => ({ signalId: id, version: index + 1 })),
   );
   const totals = await readTotals(pipeline.warehouse, detectors, { window, stepMs });
+  const fleet = await readFleet(pipeline);
   return signals.map((signal) => {
     const versions = totals.filter((version) => version.signalId === signal.id);
-    return summaryOf(signal, { window, stepMs, versions }, pipeline.now());
+    return summaryOf(signal, { fleet, window, stepMs, versions });
   });
 }

@@ -57,7 +57,12 @@ export const Detector = z
   .refine(({ script, source }) => script || source === undefined, "source is a script's text, so it needs script");
 export type Detector = z.infer<typeof Detector>;
 
+const ENVIRONMENTS_HELP = "expected a list of environment names, such as [prod, prod-eu]";
+export const Environments = z.array(z.string(ENVIRONMENTS_HELP).trim(), ENVIRONMENTS_HELP).min(1, ENVIRONMENTS_HELP);
+
 export const AlertPolicy = z.strictObject({
+  /** The environments that can page for this signal or regress it, in place of production. */
+  environments: Environments.optional(),
   shift: z.number("expected a multiple of the baseline above 1, such as 1.5").gt(1).default(2),
   falseAlarmEvery: Duration.default("90d"),
   above: Share.optional(),

@@ -9,10 +9,10 @@ import { withLease } from "./leases.js";
 import { migrateStore } from "./migrate.js";
 import { relayEvents } from "./outbox/outbox.js";
 import { listIncidents, openIncident } from "./pages/incidents.js";
+import { readDeployments, recordDeployments } from "./releases/deployments.js";
 import { applySignal } from "./signals/apply.js";
 import { readHistory } from "./signals/history.js";
 import { resolveSignal } from "./signals/lifecycle.js";
-import { recordReleases, releaseTimes } from "./signals/releases.js";
 import { getSignal, stateOf } from "./signals/signals.js";
 import { nextRevision, type Store } from "./store.js";
 import { acknowledgeSessions, leaseSessions, readBacklog, releaseSessions } from "./work-queue.js";
@@ -108,16 +108,25 @@ for (const [engine, open] of Object.entries(engines)) {
     });
 
     test("text with a NUL or half an emoji is stored whole", async () => {
-      await store.transaction((tx) => recordReleases(tx, new Map([["a\0b\ud83dc", 5]])));
-      expect([...(await releaseTimes(store.db)).keys()]).toEqual([expect.stringMatching(/^a.b.c$/)]);
+      await store.transaction((tx) =>
+        recordDeployments(tx, [
+          { service: "", environment: "", release: "a\0b\ud83dc", firstSeenMs: 5, lastSeenMs: 5 },
+        ]),
+      );
+      expect((await readDeployments(store.db)).map(({ release }) => release)).toEqual([
+        expect.stringMatching(/^a.b.c$/),
+      ]);
     });
 
-    test("releases keep their earliest time, and counters add up", async () => {
+    test("deployments keep their first and last time, and counters add up", async () => {
+      const place = { service: "shop", environment: "prod", release: "v1" };
       for (const atMs of [5, 3, 4]) {
-        await store.transaction((tx) => recordReleases(tx, new Map([["v1", atMs]])));
+        await store.transaction((tx) =>
+          recordDeployments(tx, [{ ...place, firstSeenMs: atMs, lastSeenMs: atMs * DAY_MS }]),
+        );
         await store.transaction((tx) => addToCounters(tx, new Map([["spans", atMs]]), nowMs));
       }
-      expect(await releaseTimes(store.db)).toEqual(new Map([["v1", 3]]));
+      expect(await readDeployments(store.db)).toEqual([{ ...place, firstSeenMs: 3, lastSeenMs: 5 * DAY_MS }]);
       expect(await readCounters(store.db, nowMs)).toEqual(new Map([["spans", 12]]));
     });
 

@@ -15,6 +15,8 @@ export interface SignalRow {
   mutedUntilMs: number | null;
   resolvedMs: number | null;
   resolvedRelease: string | null;
+  /** Null when the resolve was not tied to one service. */
+  resolvedService: string | null;
   resolvedBelow: number | null;
   fixUrl: string | null;
   firstSeenMs: number | null;
@@ -92,7 +94,6 @@ export interface Tables {
   outbox: { id: number; event: string; createdMs: number };
   outboxCursors: { consumer: string; position: number };
   changes: { revision: number; signalId: string; fromMs: number };
-  releases: { release: string; firstSeenMs: number };
   traces: TraceRow;
   sessions: SessionRow;
   /** Feedback that came before its session did. */

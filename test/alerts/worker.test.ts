@@ -2,7 +2,7 @@ import { rmSync } from "node:fs";
 import { afterAll, afterEach, beforeAll, describe, expect, test } from "vitest";
 import { createAlertWorker } from "../../src/alerts/worker.js";
 import { DAY_MS as DAY, HOUR_MS as HOUR, MINUTE_MS as MINUTE } from "../../src/schemas/time.js";
-import { recordReleases } from "../../src/signal-store/signals/releases.js";
+import { recordDeployments } from "../../src/signal-store/releases/deployments.js";
 import { signalOf, startTestServer, type TestServer, tempFolder } from "../support/server.js";
 import { otlp, TOOL_ERROR, turn } from "../support/traffic.js";
 import { type Stretch, storeVerdicts } from "../support/verdicts.js";
@@ -226,8 +226,14 @@ describe("what people do", () => {
   test("a signal resolved below a rate regresses over it, but not on a release from before the fix", async () => {
     await create();
     await imported([4 * DAY, 0.3]);
-    const releases = new Map(Object.entries({ v1: 1, v2: 2 }));
-    await server.context.store.transaction((tx) => recordReleases(tx, releases));
+    const releases = ["v1", "v2"].map((release, index) => ({
+      service: "",
+      environment: "",
+      release,
+      firstSeenMs: index + 1,
+      lastSeenMs: nowMs,
+    }));
+    await server.context.store.transaction((tx) => recordDeployments(tx, releases));
     await server.api.resolveSignal({ id, below: 0.1, release: "v2" });
     await lived([4 * HOUR, 0.3, { release: "v1" }], [12 * HOUR, 0.09, { release: "v2" }]);
     expect(await state()).toBe("resolved");

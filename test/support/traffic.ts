@@ -25,6 +25,7 @@ export interface Turn {
   trace?: string;
   atMs: number;
   release?: string;
+  service?: string;
   environment?: string;
   user?: string;
   model?: string;
@@ -38,7 +39,7 @@ export interface Turn {
 /** One trace of 100 ms: a model call, tool calls, and last the root, which alone names the session. */
 export function turn({ session, trace = "", atMs, tools = [], ...rest }: Turn): TestSpan[] {
   const resource = {
-    "service.name": "shop",
+    "service.name": rest.service ?? "shop",
     "service.version": rest.release,
     "deployment.environment.name": rest.environment,
   };

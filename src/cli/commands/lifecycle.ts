@@ -8,9 +8,11 @@ import { stateCell, when } from "../views/words.js";
 
 type Flags<More = object> = ServerFlags & { note?: string } & More;
 
-function viewState({ id, state, owner, mutedUntil, warnings }: SignalDetail): void {
+function viewState({ id, state, owner, mutedUntil, resolution, warnings }: SignalDetail): void {
   const muted = mutedUntil ? `, and muted until ${when(mutedUntil)}` : "";
-  print(`${id} is `, stateCell(state), `, owned by ${owner || "nobody"}${muted}.`);
+  const { release, service } = (state === "resolved" && resolution) || {};
+  const place = [release && `release ${release}`, service].filter(Boolean).join(" of ");
+  print(`${id} is `, stateCell(state), place && ` in ${place}`, `, owned by ${owner || "nobody"}${muted}.`);
   printWarnings(warnings);
 }
 
@@ -24,10 +26,14 @@ export function lifecycleCommands(program: Command): void {
 
   command("resolve <id>", "Mark a signal as fixed, and watch for its return")
     .option("--release <release>", "the release with the fix; older ones cannot reopen the signal")
+    .option("--service <name>", "the service that was fixed (default: the one that ran the release)")
     .option("--fix <url>", "a link to the fix")
     .option("--below <rate>", "for a failure that was reduced, not removed: reopen only above this rate", shareFlag)
-    .action((id: string, { url, json, ...input }: Flags<{ release?: string; fix?: string; below?: number }>) =>
-      act({ url, json }, (client) => client.resolveSignal({ id, ...input })),
+    .action(
+      (
+        id: string,
+        { url, json, ...input }: Flags<{ release?: string; service?: string; fix?: string; below?: number }>,
+      ) => act({ url, json }, (client) => client.resolveSignal({ id, ...input })),
     );
 
   command("ignore <id>", "Archive a signal as noise, and stop evaluating it").action((id: string, flags: Flags) =>

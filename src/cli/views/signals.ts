@@ -33,6 +33,9 @@ export function viewList({ signals }: RouteReply<"listSignals">, isFiltered: boo
     head: ["SIGNAL", "STATE", "PRIORITY", "OWNER", "SESSIONS MATCHED", "TREND", "USERS", "LAST SEEN"],
   });
   print({ text: `Window: ${when(first.window.from)} to ${when(first.window.to)}`, style: "dim" });
+  for (const { id, awaitedRelease } of signals) {
+    if (awaitedRelease) printWarnings([`${id} is resolved in ${awaitedRelease}, which has not reached production.`]);
+  }
   if (signals.every(({ sessions }) => sessions.seen === 0)) {
     print(
       "No session is evaluated yet. `signals flush` skips the quiet period, and `signals status` shows what arrived.",

@@ -28,6 +28,8 @@ export const SignalSummary = z.object({
   detectorVersion: z.number(),
   sampling: z.number(),
   mutedUntil: Timestamp.nullable(),
+  /** The fix release of a resolved signal, while production has run neither it nor a later one. */
+  awaitedRelease: z.string().nullable(),
   window: WindowReply,
   firstSeenAt: Timestamp.nullable(),
   lastSeenAt: Timestamp.nullable(),
@@ -59,7 +61,14 @@ export const SignalDetail = SignalSummary.extend({
   releases: z.array(z.object({ release: z.string(), firstSeenAt: Timestamp })),
   versions: z.array(z.object({ version: z.number(), createdAt: Timestamp })),
   incidents: z.array(z.object({ id: z.string(), openedAt: Timestamp, closedAt: Timestamp.nullable() })),
-  resolution: z.object({ at: Timestamp, release: z.string().nullable(), below: z.number().nullable() }).nullable(),
+  resolution: z
+    .object({
+      at: Timestamp,
+      release: z.string().nullable(),
+      service: z.string().nullable(),
+      below: z.number().nullable(),
+    })
+    .nullable(),
   alignment: Alignment.nullable(),
   warnings: z.array(z.string()),
   representativeSessions: z.array(z.string()),
@@ -159,7 +168,8 @@ export const signalRoutes = {
     reply: Comparison,
   }),
   resolveSignal: action("resolve", "Mark a signal as fixed, and watch for its return", {
-    release: z.string().min(1).max(200).optional(),
+    release: z.string().trim().min(1).max(200).optional(),
+    service: z.string().trim().min(1).max(200).optional().describe("Default: the one that ran the release"),
     fix: z.url({ protocol: /^https?$/, error: "expected an http or https address" }).optional(),
     below: Share.optional(),
   }),

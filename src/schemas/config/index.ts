@@ -1,4 +1,5 @@
 import { z } from "zod";
+import { Environments } from "../signal.js";
 import { Duration } from "../time.js";
 import { channelSettings } from "./channels.js";
 import { clusterSettings } from "./cluster.js";
@@ -14,6 +15,8 @@ export const Config = z.strictObject({
   quietPeriod: Duration.default("2m"),
   /** Whether one session id in two services is two sessions. */
   sessionsPerService: z.boolean().default(false),
+  /** The environments that page and regress signals. The default goes by the words in their names. */
+  production: Environments.optional(),
   /** The address that links in pages start with. The default is the address that the server listens on. */
   publicUrl: z.url({ protocol: /^https?$/ }).optional(),
   ...collectorSettings,

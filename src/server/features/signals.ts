@@ -2,7 +2,9 @@
 import { compareSignal } from "../../measures/compare.js";
 import { describeSignal } from "../../measures/detail.js";
 import { pageOfOccurrences } from "../../measures/occurrences.js";
+import { placeFix } from "../../measures/releases/resolution.js";
 import { summariseSignals } from "../../measures/summary.js";
+import type { ParsedInput } from "../../schemas/api/index.js";
 import { windowInput } from "../../schemas/api/measures.js";
 import type { SignalDetail, SignalSummary } from "../../schemas/api/signals.js";
 import { PRIORITIES, type SignalState } from "../../schemas/signal.js";
@@ -74,7 +76,11 @@ export function signals(context: Context): Feature {
         const options = { window: windowOf(span, now()), before, after, atMs: at ? momentMs(at, now()) : undefined };
         return compareSignal(context, await getSignal(store.db, id), options);
       },
-      resolveSignal: action(resolveSignal),
+      async resolveSignal(input, call) {
+        const { service, notes } = await placeFix(context, await getSignal(store.db, input.id), input);
+        const resolved = await action<ParsedInput<"resolveSignal">>(resolveSignal)({ ...input, service }, call);
+        return { ...resolved, warnings: [...notes, ...resolved.warnings] };
+      },
       ignoreSignal: action(ignoreSignal),
       reopenSignal: action(reopenSignal),
       assignSignal: action((tx, signal, input) => assignSignal(tx, signal, input)),

@@ -13,7 +13,7 @@ export interface Request extends Act {
 
 const sentences = (...parts: (string | false | undefined)[]): string => parts.filter(Boolean).join(" ");
 
-const NO_RESOLUTION = { resolvedMs: null, resolvedRelease: null, resolvedBelow: null };
+const NO_RESOLUTION = { resolvedMs: null, resolvedRelease: null, resolvedService: null, resolvedBelow: null };
 
 async function close(
   tx: Db,
@@ -30,21 +30,24 @@ async function close(
 
 export interface Resolution extends Request {
   release?: string | undefined;
+  service?: string | undefined;
   fix?: string | undefined;
   below?: number | undefined;
 }
 
 export async function resolveSignal(tx: Db, signal: StoredSignal, resolution: Resolution): Promise<void> {
-  const { release, fix, below, note, nowMs } = resolution;
+  const { release, service, fix, below, note, nowMs } = resolution;
   if (signal.status === "ignored") await updateSignal(tx, signal.id, { watchRevision: await nextRevision(tx, nowMs) });
   await updateSignal(tx, signal.id, {
     resolvedMs: nowMs,
     resolvedRelease: release ?? null,
+    resolvedService: service ?? null,
     resolvedBelow: below ?? null,
     fixUrl: fix ?? signal.fixUrl,
   });
+  const place = [release && `release ${release}`, service].filter(Boolean).join(" of ");
   const reason = sentences(
-    release ? `Resolved in release ${release}.` : "Resolved.",
+    place ? `Resolved in ${place}.` : "Resolved.",
     below !== undefined && `The rate is to stay below ${Number((below * 100).toPrecision(4))}%.`,
     note,
     fix && `Fix: ${fix}`,
