@@ -6,6 +6,8 @@ export interface ClientOptions {
   token?: string | undefined;
   /** The name to record in a signal's history. */
   actor?: string | undefined;
+  /** Ends the requests that are under way. */
+  signal?: AbortSignal | undefined;
 }
 
 /** One method for each route of the API. */
@@ -53,11 +55,10 @@ async function call(options: ClientOptions, route: Route, input: Record<string, 
   if (body) headers["content-type"] = "application/json";
   if (options.token) headers.authorization = `Bearer ${options.token}`;
   if (options.actor) headers[ACTOR_HEADER] = encodeURIComponent(options.actor);
-  const response = await fetch(options.url.replace(/\/+$/, "") + path, { method: route.method, headers, body }).catch(
-    (error: unknown) => {
-      throw unreachable(options.url, error);
-    },
-  );
+  const request = { method: route.method, headers, body, signal: options.signal };
+  const response = await fetch(options.url.replace(/\/+$/, "") + path, request).catch((error: unknown) => {
+    throw unreachable(options.url, error);
+  });
   const reply: unknown = await response.json().catch(() => undefined);
   if (response.ok && reply !== undefined) return route.reply.parse(reply);
   const explained = typeof reply === "object" && reply !== null && "error" in reply;

@@ -10,7 +10,7 @@ import type { App, Feature } from "../feature.js";
 /** The same folder from `src/server/features` and from `dist/server/features`. */
 const ROOT = fileURLToPath(new URL("../../../dist/web", import.meta.url));
 
-/** The paths of the routes in `web/app.tsx`. */
+/** The paths of the routes in `web/screens/routes.ts`. */
 const SCREENS = ["/", "/signals/*", "/sessions/*", "/calibrate/*", "/discover/*", "/status/*"];
 
 const SELF = ["'self'"];

@@ -1,8 +1,9 @@
 import { X } from "lucide-preact";
 import type { ComponentChildren, InputHTMLAttributes, VNode } from "preact";
 import { useId, useLayoutEffect, useRef } from "preact/hooks";
-import { useTask } from "../state/api.js";
-import { FailureNotice } from "./states.js";
+import { failureOf, useTask } from "../state/api.js";
+import { FailureNotice, LateNotice } from "./states.js";
+import { toast } from "./toast.js";
 
 interface DialogProps {
   title: string;
@@ -23,7 +24,7 @@ export function Dialog({ title, onClose, children }: DialogProps): VNode {
     };
   }, []);
   return (
-    <dialog ref={dialog} aria-label={title} onClose={onClose}>
+    <dialog ref={dialog} aria-label={title} onClose={({ currentTarget }) => currentTarget.isConnected && onClose()}>
       <h2>{title}</h2>
       {children}
       <button type="button" class="icon-button dialog-close" aria-label="Close" onClick={onClose}>
@@ -39,22 +40,33 @@ export type ReadField = (name: string) => string | undefined;
 interface FormProps {
   submit: string;
   onSubmit(field: ReadField): Promise<void>;
+  /** Called after `onSubmit` has succeeded, unless the form has been closed meanwhile. */
+  onDone?: () => void;
   onCancel?: () => void;
   children: ComponentChildren;
 }
 
-export function Form({ submit, onSubmit, onCancel, children }: FormProps): VNode {
+export function Form({ submit, onSubmit, onDone, onCancel, children }: FormProps): VNode {
   const task = useTask();
+  function send(form: HTMLFormElement): void {
+    const values = new FormData(form);
+    const work = (): Promise<void> =>
+      onSubmit((name) => values.get(name)?.toString().trim() || undefined).catch((error: unknown) => {
+        if (!form.isConnected) toast(`${submit} failed. ${failureOf(error).message}`, { failed: true });
+        throw error;
+      });
+    task.run(work, onDone);
+  }
   return (
     <form
       class="form"
       onSubmit={(event) => {
         event.preventDefault();
-        const values = new FormData(event.currentTarget);
-        void task.run(() => onSubmit((name) => values.get(name)?.toString().trim() || undefined));
+        send(event.currentTarget);
       }}
     >
       {children}
+      {task.busy && <LateNotice>It may still carry this out.</LateNotice>}
       <FailureNotice failure={task.failure} />
       <div class="form-buttons">
         {onCancel && (

@@ -9,7 +9,7 @@ async function save(field: ReadField): Promise<void> {
 }
 
 function IdentityFields({ asking }: { asking: boolean }): VNode {
-  const { token, name, remember } = identity.get();
+  const { token, name, remember } = identity.value;
   return (
     <>
       <Field
@@ -34,7 +34,7 @@ function IdentityFields({ asking }: { asking: boolean }): VNode {
 
 /** Stands in for any screen while the server answers 401. The address stays, so the link still leads to its page. */
 export function TokenPrompt(): VNode {
-  const refused = identity.get().token !== "";
+  const refused = identity.value.token !== "";
   return (
     <div class="card token-prompt">
       <KeyRound class="empty-icon" />
@@ -52,7 +52,7 @@ export function TokenPrompt(): VNode {
 export function IdentityDialog({ onClose }: { onClose(): void }): VNode {
   return (
     <Dialog title="Name and token" onClose={onClose}>
-      <Form submit="Save" onSubmit={(field) => save(field).then(onClose)} onCancel={onClose}>
+      <Form submit="Save" onSubmit={save} onDone={onClose} onCancel={onClose}>
         <IdentityFields asking={false} />
       </Form>
     </Dialog>

@@ -1,11 +1,12 @@
 import { CircleUser, Keyboard, Moon, Sun } from "lucide-preact";
 import type { ComponentChildren, VNode } from "preact";
 import { useState } from "preact/hooks";
+import { screenHref } from "../state/address.js";
 import { useKeys } from "../state/keys.js";
-import { useStore } from "../state/store.js";
 import { theme, toggleTheme } from "../state/theme.js";
 import { Dialog } from "./dialog.js";
 import { IdentityDialog } from "./identity.js";
+import { LateNotice } from "./states.js";
 import { Toast } from "./toast.js";
 
 const SECTIONS = { Signals: "/", Discover: "/discover", Calibrate: "/calibrate", Status: "/status" };
@@ -55,7 +56,7 @@ function ShortcutsDialog({ onClose }: { onClose(): void }): VNode {
 export function Shell({ section, children }: { section: SectionName | null; children: ComponentChildren }): VNode {
   const [open, setOpen] = useState<"shortcuts" | "identity">();
   const close = (): void => setOpen(undefined);
-  const dark = useStore(theme) === "dark";
+  const dark = theme.value === "dark";
   useKeys({ "?": () => setOpen("shortcuts") });
   const tools = [
     { name: "Keyboard shortcuts", icon: Keyboard, onClick: () => setOpen("shortcuts") },
@@ -71,7 +72,7 @@ export function Shell({ section, children }: { section: SectionName | null; chil
         <img src="/favicon.svg" alt="" width="22" height="22" />
         <nav class="tabs" aria-label="Sections">
           {Object.entries(SECTIONS).map(([name, href]) => (
-            <a key={name} href={href} aria-current={name === section ? "page" : undefined}>
+            <a key={name} href={screenHref(href)} aria-current={name === section ? "page" : undefined}>
               {name}
             </a>
           ))}
@@ -83,6 +84,7 @@ export function Shell({ section, children }: { section: SectionName | null; chil
         ))}
       </header>
       <main id="main" tabIndex={-1}>
+        <LateNotice>The figures below may be out of date.</LateNotice>
         {children}
       </main>
       {open === "shortcuts" && <ShortcutsDialog onClose={close} />}

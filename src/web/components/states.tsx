@@ -1,6 +1,6 @@
 import { CircleAlert, type LucideIcon, SearchX, TriangleAlert, Unplug } from "lucide-preact";
 import type { ComponentChildren, VNode } from "preact";
-import { type Failure, type Query, reloadAll } from "../state/api.js";
+import { type Failure, lateRequests, type Query, reloadAll } from "../state/api.js";
 import { Sentence } from "./code.js";
 
 interface EmptyProps {
@@ -24,6 +24,17 @@ export function Warning({ children }: { children: ComponentChildren }): VNode {
     <div class="notice tone-warn">
       <TriangleAlert />
       <div>{children}</div>
+    </div>
+  );
+}
+
+/** Shows while the server keeps a request waiting. */
+export function LateNotice({ children }: { children: string }): VNode | null {
+  if (!lateRequests.value) return null;
+  return (
+    <div class="notice tone-warn" role="status">
+      <TriangleAlert />
+      <div>The server is not answering. {children}</div>
     </div>
   );
 }

@@ -1,22 +1,14 @@
-import { createStore, useStore } from "./store.js";
+/** The addresses of the screens. Following a link, and Back, are the router's work: see `app.tsx`. */
+import { useLocation } from "preact-iso/router";
 
 type Query = Record<string, string | undefined>;
 
-const address = createStore(new URL(location.href));
-
-export const useAddress = (): URL => useStore(address);
-
 export function useParam(name: string): string | undefined {
-  return useAddress().searchParams.get(name) || undefined;
+  return useLocation().query[name] || undefined;
 }
 
-export function navigate(href: string, { replace = false } = {}): void {
-  const url = new URL(href, location.href);
-  const moved = url.pathname !== location.pathname;
-  history[replace ? "replaceState" : "pushState"](null, "", url);
-  address.set(url);
-  if (moved) scrollTo(0, 0);
-}
+/** Goes to an address. With `replace`, Back skips the one that it leaves. */
+export const useNavigate = (): ((href: string, replace?: boolean) => void) => useLocation().route;
 
 /** `path` with a query. An empty or undefined value removes its name. */
 export function withQuery(path: string, query: Query, base = ""): string {
@@ -28,25 +20,21 @@ export function withQuery(path: string, query: Query, base = ""): string {
   return params.size ? `${path}?${params}` : path;
 }
 
-/** This page's address with some of its query changed. */
+/** This screen's address with some of its query changed. */
 export const hereWith = (query: Query): string => withQuery(location.pathname, query, location.search);
 
-export const signalHref = (id: string, query: Query = {}): string =>
-  withQuery(`/signals/${encodeURIComponent(id)}`, query);
+/** Another screen's address. The chosen environment and service go along. */
+export function screenHref(path: string, query: Query = {}): string {
+  const here = new URLSearchParams(location.search);
+  const [environment, service] = [here.get("environment") ?? undefined, here.get("service") ?? undefined];
+  return withQuery(path, { environment, service, ...query });
+}
+
+const signalPath = (id: string): string => `/signals/${encodeURIComponent(id)}`;
+
+export const signalHref = (id: string, query: Query = {}): string => screenHref(signalPath(id), query);
+
+export const calibrateHref = (id: string): string => screenHref(`${signalPath(id)}/calibrate`);
 
 export const sessionHref = (idOrKey: string, query: Query = {}): string =>
-  withQuery(`/sessions/${encodeURIComponent(idOrKey)}`, query);
-
-export const calibrateHref = (id: string): string => `${signalHref(id)}/calibrate`;
-
-/** Makes plain links within the interface change the screen without loading the page again. */
-export function followLinks(): void {
-  addEventListener("popstate", () => address.set(new URL(location.href)));
-  addEventListener("click", (event) => {
-    const link = event.target instanceof Element ? event.target.closest("a") : null;
-    const modified = event.ctrlKey || event.metaKey || event.shiftKey || event.altKey;
-    if (!link || modified || link.target || link.hash || link.origin !== location.origin) return;
-    event.preventDefault();
-    navigate(link.href);
-  });
-}
+  screenHref(`/sessions/${encodeURIComponent(idOrKey)}`, query);

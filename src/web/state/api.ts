@@ -1,24 +1,71 @@
-import { useEffect, useState } from "preact/hooks";
+/** How screens reach the API: `useQuery` to read, and `call` inside `useTask` to act. */
+import { signal } from "@preact/signals";
+import { keepPreviousData, QueryClient, useQuery as useCachedQuery, useMutation } from "@tanstack/preact-query";
+import { useRef } from "preact/hooks";
 import { ZodError } from "zod";
 import { ApiError, createClient } from "../../client/client.js";
-import type { RouteInput, RouteName, RouteReply } from "../../schemas/api/index.js";
+import { type RouteInput, type RouteName, type RouteReply, routes } from "../../schemas/api/index.js";
 import { messageOf } from "../../schemas/errors.js";
-import { SECOND_MS } from "../../schemas/time.js";
-import { identity, needsToken } from "./identity.js";
-import { createStore, useStore } from "./store.js";
+import { MINUTE_MS, SECOND_MS } from "../../schemas/time.js";
+import { useParam } from "./address.js";
+import { actorName, identity, needsToken } from "./identity.js";
 
 const REFRESH_MS = 30 * SECOND_MS;
+/** A reply that takes longer is late, and the screen says so while it goes on waiting. */
+const LATE_MS = 8 * SECOND_MS;
+/** A connection that died silently would otherwise hold up every later refresh. */
+const GIVE_UP_MS = 2 * MINUTE_MS;
+
+export const queryClient = new QueryClient({
+  defaultOptions: {
+    // A server on loopback answers while the browser is offline, and no figure outlives its screen.
+    queries: { retry: false, networkMode: "always", gcTime: 0 },
+    mutations: { networkMode: "always" },
+  },
+});
+
+/** Reads again all that is on the screen. */
+export const reloadAll = (): void => void queryClient.invalidateQueries();
+
+identity.subscribe(reloadAll);
+
+/** How many requests are late now. */
+export const lateRequests = signal(0);
+
+export interface CallOptions {
+  /** For a route that may take minutes, such as a preview. It is never late. */
+  slow?: boolean;
+  stop?: AbortSignal;
+}
 
 type Methods = { [Name in RouteName]: (input: RouteInput<Name>) => Promise<RouteReply<Name>> };
 
-export async function call<Name extends RouteName>(name: Name, input: RouteInput<Name>): Promise<RouteReply<Name>> {
-  const { token, name: actor } = identity.get();
-  const client: Methods = createClient({ url: location.origin, token, actor: actor || "web" });
+export async function call<Name extends RouteName>(
+  name: Name,
+  input: RouteInput<Name>,
+  { slow = false, stop }: CallOptions = {},
+): Promise<RouteReply<Name>> {
+  const signals = [stop ?? [], slow ? [] : AbortSignal.timeout(GIVE_UP_MS)].flat();
+  const { token } = identity.peek();
+  const client: Methods = createClient({
+    url: location.origin,
+    token,
+    actor: actorName(),
+    signal: AbortSignal.any(signals),
+  });
+  let isLate = false;
+  const timer = setTimeout(() => {
+    isLate = !slow;
+    if (isLate) lateRequests.value++;
+  }, LATE_MS);
   try {
     return await client[name](input);
   } catch (error) {
-    if (error instanceof ApiError && error.status === 401) needsToken.set(true);
+    if (error instanceof ApiError && error.status === 401 && token === identity.peek().token) needsToken.value = true;
     throw error;
+  } finally {
+    clearTimeout(timer);
+    if (isLate) lateRequests.value--;
   }
 }
 
@@ -37,13 +84,6 @@ export function failureOf(error: unknown): Failure {
   return { message, status };
 }
 
-const revision = createStore(0);
-
-/** Reads again all that is on the screen. */
-export const reloadAll = (): void => revision.set(revision.get() + 1);
-
-identity.subscribe(reloadAll);
-
 export interface Query<Reply> {
   /** The last good reply. It stays while the next is on its way, and through a failed refresh. */
   data: Reply | undefined;
@@ -52,71 +92,63 @@ export interface Query<Reply> {
   loading: boolean;
 }
 
-interface QueryOptions {
+interface QueryOptions extends Pick<CallOptions, "slow"> {
   /** How often to read again while the tab is visible; 0 for never. */
   refreshMs?: number;
 }
 
-/** Reads a route, and keeps the reply fresh. With a null input it reads nothing. */
+/** The environment and service that the address names. */
+export function useTraffic(): { environment: string | undefined; service: string | undefined } {
+  return { environment: useParam("environment"), service: useParam("service") };
+}
+
+/**
+ * Reads a route, and keeps the reply fresh. With a null input it reads nothing. A route that takes an environment and
+ * a service gets those of the address, unless the input has its own.
+ */
 export function useQuery<Name extends RouteName>(
   name: Name,
   input: RouteInput<Name> | null,
-  { refreshMs = REFRESH_MS }: QueryOptions = {},
+  { refreshMs = REFRESH_MS, slow }: QueryOptions = {},
 ): Query<RouteReply<Name>> {
-  const key = JSON.stringify([name, input]);
-  const [last, setLast] = useState<{ key?: string; data?: RouteReply<Name>; failure?: Failure }>({});
-  const seenRevision = useStore(revision);
-
-  useEffect(() => {
-    if (!input) return;
-    let wanted = true;
-    let reading = false;
-    const read = async (): Promise<void> => {
-      reading = true;
-      try {
-        const data = await call(name, input);
-        if (wanted) setLast({ key, data });
-      } catch (error) {
-        // Figures for another input must not stand under this one's heading.
-        if (wanted)
-          setLast((old) => ({ key, data: old.key === key ? old.data : undefined, failure: failureOf(error) }));
-      }
-      reading = false;
-    };
-    function refresh(): void {
-      if (refreshMs && !reading && !document.hidden) void read();
-    }
-    void read();
-    const timer = refreshMs ? setInterval(refresh, refreshMs) : undefined;
-    document.addEventListener("visibilitychange", refresh);
-    return () => {
-      wanted = false;
-      clearInterval(timer);
-      document.removeEventListener("visibilitychange", refresh);
-    };
-  }, [key, seenRevision, refreshMs]);
-
-  if (!input) return { data: undefined, failure: undefined, loading: false };
-  return { data: last.data, failure: last.key === key ? last.failure : undefined, loading: last.key !== key };
+  const traffic = useTraffic();
+  const asked = input && ("environment" in routes[name].input.shape ? { ...traffic, ...input } : input);
+  const { data, error, isPending, isPlaceholderData } = useCachedQuery({
+    queryKey: [name, asked],
+    queryFn: async ({ signal: stop }) => ({ reply: asked ? await call(name, asked, { slow, stop }) : undefined }),
+    enabled: asked !== null,
+    placeholderData: keepPreviousData,
+    refetchInterval: refreshMs || false,
+    refetchOnWindowFocus: refreshMs > 0,
+  });
+  if (!asked) return { data: undefined, failure: undefined, loading: false };
+  return { data: data?.reply, failure: error ? failureOf(error) : undefined, loading: isPending || isPlaceholderData };
 }
 
 export interface Task {
-  /** Does nothing while an earlier run is unfinished, so a double click acts once. */
-  run(work: () => Promise<void>): Promise<void>;
+  /**
+   * Does nothing while an earlier run is unfinished, so a double click acts once. `onDone` is left out if the component
+   * has gone by then, so a late reply cannot close another dialog.
+   */
+  run(work: () => Promise<void>, onDone?: () => void): void;
   busy: boolean;
   failure: Failure | undefined;
 }
 
 /** Tracks a request that a person started. */
 export function useTask(): Task {
-  const [busy] = useState(() => createStore(false));
-  const [failure, setFailure] = useState<Failure>();
-  async function run(work: () => Promise<void>): Promise<void> {
-    if (busy.get()) return;
-    busy.set(true);
-    setFailure(undefined);
-    await work().catch((error: unknown) => setFailure(failureOf(error)));
-    busy.set(false);
+  // `isPending` changes only with the next drawing, which a double click can beat.
+  const isRunning = useRef(false);
+  const { mutate, isPending, error } = useMutation({
+    mutationFn: (work: () => Promise<void>) => work(),
+    onSettled() {
+      isRunning.current = false;
+    },
+  });
+  function run(work: () => Promise<void>, onDone?: () => void): void {
+    if (isRunning.current) return;
+    isRunning.current = true;
+    mutate(work, { onSuccess: () => onDone?.() });
   }
-  return { run, busy: useStore(busy), failure };
+  return { run, busy: isPending, failure: error ? failureOf(error) : undefined };
 }

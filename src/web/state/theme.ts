@@ -1,4 +1,4 @@
-import { createStore } from "./store.js";
+import { signal } from "@preact/signals";
 
 const KEY = "signals.theme";
 const systemDark = matchMedia("(prefers-color-scheme: dark)");
@@ -9,11 +9,11 @@ function chosen(): "light" | "dark" {
   return systemDark.matches ? "dark" : "light";
 }
 
-export const theme = createStore(chosen());
+export const theme = signal(chosen());
 
 function show(): void {
   document.documentElement.dataset.theme = chosen();
-  theme.set(chosen());
+  theme.value = chosen();
 }
 
 export function applyTheme(): void {
@@ -23,7 +23,7 @@ export function applyTheme(): void {
 
 /** Switching to the system's own theme goes back to following the system. */
 export function toggleTheme(): void {
-  const wantsDark = theme.get() === "light";
+  const wantsDark = theme.peek() === "light";
   if (wantsDark === systemDark.matches) localStorage.removeItem(KEY);
   else localStorage.setItem(KEY, wantsDark ? "dark" : "light");
   show();

@@ -42,12 +42,12 @@ function Round({ signal }: { signal: SignalDetail }): VNode {
   const [labels, setLabels] = useState<Label[]>([]);
   const [alignment, setAlignment] = useState(signal.alignment);
   const drawing = useTask();
-  const draw = (): Promise<void> =>
+  const draw = (): void =>
     drawing.run(async () => {
       setReviews((await call("drawReviews", { id })).reviews);
       setPlace(0);
     });
-  useEffect(() => void draw(), []);
+  useEffect(draw, []);
 
   const review = reviews?.[place];
   const last = labels.at(-1);

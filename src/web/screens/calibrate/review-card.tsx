@@ -25,7 +25,7 @@ export function ReviewCard({ session, place, total, onLabel, onMove }: ReviewCar
   }, [session]);
 
   const readable = !query.loading && query.data !== undefined;
-  const label = (match: boolean): Promise<void> => task.run(() => onLabel(match, note.trim()));
+  const label = (match: boolean): void => task.run(() => onLabel(match, note.trim()));
   const choices = [
     { name: "Match", key: "y", allowed: readable, act: () => label(true) },
     { name: "No match", key: "n", allowed: readable, act: () => label(false) },

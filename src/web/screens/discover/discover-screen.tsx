@@ -111,11 +111,11 @@ function Findings({
 
 export function DiscoverScreen(): VNode {
   const [since, wanted] = [useParam("since"), useParam("all")];
-  const uncovered = useQuery("discover", wanted === "true" ? null : { since }, { refreshMs: 0 });
+  const uncovered = useQuery("discover", wanted === "true" ? null : { since }, { refreshMs: 0, slow: true });
   // A catch-all such as the starter `tool-error` covers every error, and its causes are still worth seeing.
   const isAllCovered = !wanted && uncovered.data?.groups.length === 0 && uncovered.data.covered > 0;
   const all = wanted === "true" || isAllCovered;
-  const everything = useQuery("discover", all ? { since, all } : null, { refreshMs: 0 });
+  const everything = useQuery("discover", all ? { since, all } : null, { refreshMs: 0, slow: true });
   const tabs = [
     { name: "Uncovered", href: hereWith({ all: "false" }), current: !all },
     { name: "All", href: hereWith({ all: "true" }), current: all },

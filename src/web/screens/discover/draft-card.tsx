@@ -64,10 +64,10 @@ export function DraftCard({ draft, yaml, onEdit }: DraftProps): VNode {
   const since = useParam("since");
   const [result, setResult] = useState<{ yaml: string; preview: Preview }>();
   const task = useTask();
-  const preview = (): Promise<void> =>
+  const preview = (): void =>
     task.run(async () => {
       setResult(undefined);
-      setResult({ yaml, preview: await call("previewSignal", { yaml, since }) });
+      setResult({ yaml, preview: await call("previewSignal", { yaml, since }, { slow: true }) });
     });
   const buttons = (
     <div class="button-row">

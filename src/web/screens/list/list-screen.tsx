@@ -6,7 +6,7 @@ import { PRIORITIES, SignalState } from "../../../schemas/signal.js";
 import { PageHead } from "../../components/page.js";
 import { Empty, Loaded } from "../../components/states.js";
 import { Tabs, WindowPicker } from "../../components/tabs.js";
-import { hereWith, navigate, useParam } from "../../state/address.js";
+import { hereWith, useNavigate, useParam } from "../../state/address.js";
 import { useQuery } from "../../state/api.js";
 import { focusRow, useKeys } from "../../state/keys.js";
 import { useWindow } from "../../state/window.js";
@@ -24,6 +24,7 @@ function inView(view: string, { state }: SignalSummary): boolean {
 
 function Choice({ name, options }: { name: string; options: readonly string[] }): VNode {
   const value = useParam(name) ?? "";
+  const navigate = useNavigate();
   return (
     <select
       aria-label={capitalised(name)}
@@ -41,6 +42,7 @@ function Choice({ name, options }: { name: string; options: readonly string[] })
 function FilteredSignals({ signals }: { signals: SignalSummary[] }): VNode {
   const view = useParam("state") ?? "open";
   const [owner, priority, search = ""] = [useParam("owner"), useParam("priority"), useParam("q")];
+  const navigate = useNavigate();
   const searchBox = useRef<HTMLInputElement>(null);
   useKeys({ "/": () => searchBox.current?.focus(), j: () => focusRow(1), k: () => focusRow(-1) });
 
@@ -71,7 +73,8 @@ function FilteredSignals({ signals }: { signals: SignalSummary[] }): VNode {
               aria-label="Search"
               placeholder="Search"
               value={search}
-              onInput={(event) => navigate(hereWith({ q: event.currentTarget.value }), { replace: true })}
+              // The first letter makes one step for Back to undo, and the rest stay in that step.
+              onInput={(event) => navigate(hereWith({ q: event.currentTarget.value }), search !== "")}
               onKeyDown={(event) => event.key === "Enter" && focusRow(1)}
             />
           </label>

@@ -115,11 +115,10 @@ export function ActionDialog({
   async function submit(field: ReadField): Promise<void> {
     toast(await action.run({ id: signal.id, note: field("note") }, field));
     reloadAll();
-    onClose();
   }
   return (
     <Dialog title={action.title} onClose={onClose}>
-      <Form submit={action.submit} onSubmit={submit} onCancel={onClose}>
+      <Form submit={action.submit} onSubmit={submit} onDone={onClose} onCancel={onClose}>
         <p class="muted">{action.explanation}</p>
         {action.fields?.(signal)}
         <Field label="Note" name="note" maxLength={2000} hint="Optional. It is kept in the history." />

@@ -10,7 +10,7 @@ import { LongText } from "../../components/long-text.js";
 import { PageHead, Panel } from "../../components/page.js";
 import { PromoteDialog } from "../../components/promote-dialog.js";
 import { Loaded, Warning } from "../../components/states.js";
-import { navigate, sessionHref, useParam, withQuery } from "../../state/address.js";
+import { screenHref, sessionHref, useNavigate, useParam } from "../../state/address.js";
 import { useQuery } from "../../state/api.js";
 import { focusRow, useKeys } from "../../state/keys.js";
 import { useWindow } from "../../state/window.js";
@@ -56,6 +56,7 @@ function culpritHref({ state, firing }: SignalDetail, pages: SentPage[] | undefi
 function Signal({ signal }: { signal: SignalDetail }): VNode {
   const { id } = signal;
   const window = useWindow();
+  const navigate = useNavigate();
   const alert = useQuery("getAlert", { id, ...window });
   const pages = useQuery("listPages", { signal: id }).data?.pages;
   const latest = useQuery("listOccurrences", { id, limit: 1 }).data?.occurrences[0];
@@ -86,7 +87,7 @@ function Signal({ signal }: { signal: SignalDetail }): VNode {
     <>
       <PageHead
         title={signal.name}
-        trail={[{ name: "Signals", href: withQuery("/", window) }]}
+        trail={[{ name: "Signals", href: screenHref("/", window) }]}
         actions={actions}
         badges={
           <>

@@ -16,7 +16,7 @@ function exporterSettings(): string {
     `export OTEL_EXPORTER_OTLP_ENDPOINT=${location.origin}`,
     "export OTEL_EXPORTER_OTLP_PROTOCOL=http/protobuf",
   ];
-  if (identity.get().token) lines.push('export OTEL_EXPORTER_OTLP_HEADERS="authorization=Bearer%20$INGEST_TOKEN"');
+  if (identity.value.token) lines.push('export OTEL_EXPORTER_OTLP_HEADERS="authorization=Bearer%20$INGEST_TOKEN"');
   return lines.join("\n");
 }
 

@@ -3,8 +3,7 @@ import { useLayoutEffect, useRef, useState } from "preact/hooks";
 import { floorTo, iso, MINUTE_MS } from "../../../../schemas/time.js";
 import { Fact } from "../../../components/page.js";
 import { RateText } from "../../../components/rate.js";
-import { hereWith, navigate } from "../../../state/address.js";
-import { useStore } from "../../../state/store.js";
+import { hereWith, useNavigate } from "../../../state/address.js";
 import { theme } from "../../../state/theme.js";
 import { outOf, percent } from "../../../text/numbers.js";
 import { moment, span } from "../../../text/times.js";
@@ -35,16 +34,18 @@ function Tooltip({ data, step }: { data: ChartData; step: ChartStep }): VNode {
   );
 }
 
-function zoom(fromMs: number, toMs: number): void {
-  navigate(hereWith({ since: iso(floorTo(fromMs, MINUTE_MS)), until: iso(floorTo(toMs, MINUTE_MS) + MINUTE_MS) }));
+function zoomHref(fromMs: number, toMs: number): string {
+  return hereWith({ since: iso(floorTo(fromMs, MINUTE_MS)), until: iso(floorTo(toMs, MINUTE_MS) + MINUTE_MS) });
 }
 
 export function RateChart({ data }: { data: ChartData }): VNode {
   const holder = useRef<HTMLDivElement>(null);
   const [hover, setHover] = useState<{ place: number; x: number } | null>(null);
-  const look = useStore(theme);
+  const look = theme.value;
+  const navigate = useNavigate();
   useLayoutEffect(() => {
-    if (holder.current) return drawPlots(holder.current, data, { onHover: setHover, onZoom: zoom });
+    const onZoom = (fromMs: number, toMs: number): void => navigate(zoomHref(fromMs, toMs));
+    if (holder.current) return drawPlots(holder.current, data, { onHover: setHover, onZoom });
   }, [JSON.stringify(data), look]);
   const step = hover && data.steps[hover.place];
   const side = hover && hover.x > (holder.current?.clientWidth ?? 0) / 2 ? "left" : "right";

@@ -1,0 +1,23 @@
+import type { VNode } from "preact";
+import type { SectionName } from "../components/shell.js";
+import { CalibrateScreen } from "./calibrate/calibrate-screen.js";
+import { ChooserScreen } from "./calibrate/chooser-screen.js";
+import { DiscoverScreen } from "./discover/discover-screen.js";
+import { ListScreen } from "./list/list-screen.js";
+import { SessionScreen } from "./session/session-screen.js";
+import { SignalScreen } from "./signal/signal-screen.js";
+import { StatusScreen } from "./status/status-screen.js";
+
+/** `id` is the `:id` of its path, if that has one. */
+export type Screen = (props: { id: string }) => VNode;
+
+export const ROUTES: [path: string, section: SectionName, screen: Screen][] = [
+  ["/", "Signals", ListScreen],
+  ["/signals", "Signals", ListScreen],
+  ["/signals/:id", "Signals", SignalScreen],
+  ["/sessions/:id", "Signals", SessionScreen],
+  ["/signals/:id/calibrate", "Calibrate", CalibrateScreen],
+  ["/calibrate", "Calibrate", ChooserScreen],
+  ["/discover", "Discover", DiscoverScreen],
+  ["/status", "Status", StatusScreen],
+];
