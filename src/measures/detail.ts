@@ -71,7 +71,10 @@ export async function describeSignal(
     alignment: alignment?.labels ? alignment : null,
     warnings: [...fixWarnings(signal, fleet), ...(await judgeWarnings(pipeline, signal.definition, signal))],
     representativeSessions: await Promise.all(representatives.map((verdict) => nameOfSession(pipeline, verdict))),
-    links: fixUrl ? [{ kind: "fix", url: fixUrl }] : [],
+    links: [
+      ...(fixUrl ? [{ kind: "fix", url: fixUrl }] : []),
+      ...file.links.map((link) => ({ kind: "link", ...(typeof link === "string" ? { url: link } : link) })),
+    ],
     history: await readHistory(db, signal.id),
   };
 }

@@ -52,7 +52,7 @@ interface Measured {
 
 function summaryOf(signal: StoredSignal, { fleet, window, stepMs, versions }: Measured): SignalSummary {
   const { nowMs } = fleet;
-  const { name, definition, priority, severity } = signal.definition;
+  const { name, definition, priority, severity, tags } = signal.definition;
   const current = versions.at(-1);
   if (!current) throw new Error("A signal has no detector version.");
   const { sessions, occurrences, traces, users, costUsd, eligibleCostUsd } = current;
@@ -66,6 +66,7 @@ function summaryOf(signal: StoredSignal, { fleet, window, stepMs, versions }: Me
     owner: signal.owner,
     priority,
     severity,
+    tags,
     detectorKind: detectorKindOf(signal.definition),
     detectorVersion: signal.detectorVersion,
     sampling,

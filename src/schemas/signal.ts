@@ -75,6 +75,18 @@ export const AlertPolicy = z.strictObject({
 });
 export type AlertPolicy = z.infer<typeof AlertPolicy>;
 
+const Address = z.url({ protocol: /^https?$/, error: "expected an http or https address" }).max(2000);
+
+/** A runbook, a ticket or a dashboard. */
+export const Link = z.union([Address, z.strictObject({ title: z.string().trim().min(1).max(200), url: Address })], {
+  error: "expected an http or https address, or { title: Runbook, url: ADDRESS }",
+});
+
+/** Lower case, so that a filter finds a tag however it was typed. */
+export const Tag = z
+  .union([z.string(), z.number().transform(String)], "expected a word")
+  .pipe(z.string().trim().toLowerCase().min(1).max(60));
+
 export const MAX_EXAMPLES = 200;
 
 export const Example = z.strictObject({
@@ -94,6 +106,8 @@ export const SignalDefinition = z.strictObject({
   owner: z.string().trim().max(200).default(""),
   priority: typedEnum(PRIORITIES).default("medium"),
   severity: typedEnum(SEVERITIES).default("warning"),
+  tags: z.array(Tag, "expected a list, such as [payments, safety]").max(30).default([]),
+  links: z.array(Link, "expected a list of addresses").max(30).default([]),
   scope: Expression.optional(),
   detector: Detector.optional(),
   examples: z.array(Example).max(MAX_EXAMPLES).default([]),

@@ -26,7 +26,8 @@ function figureLines({ signal, figures, rise, concentration }: Facts, { resoluti
   const { window, rate, occurrences, affectedUsers } = figures;
   const baseline =
     typeof rise?.baselineRate === "number" ? `, against a baseline of ${percent(rise.baselineRate)}` : "";
-  const fix = [resolution?.release && `release ${label(resolution.release)}`, ...links.map(({ url }) => url)];
+  const fixes = links.filter(({ kind }) => kind === "fix").map(({ url }) => url);
+  const fix = [resolution?.release && `release ${label(resolution.release)}`, ...fixes];
   return [
     `State: ${signal.state}. Priority: ${signal.priority}. Owner: ${signal.owner || "nobody"}.`,
     rise && `The page counted ${share(rise)} ${period(rise)}${baseline}.`,

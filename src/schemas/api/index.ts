@@ -4,9 +4,12 @@ import { calibrationRoutes } from "./calibration.js";
 import { caseRoutes } from "./cases.js";
 import { changeRoutes } from "./changes.js";
 import { deadLetterRoutes } from "./dead-letters.js";
+import { digestRoutes } from "./digest.js";
 import { discoveryRoutes } from "./discovery.js";
 import { dispatchRoutes } from "./dispatch.js";
+import { editingRoutes } from "./editing.js";
 import { erasureRoutes } from "./erasure.js";
+import { searchRoutes } from "./search.js";
 import { sessionRoutes } from "./sessions.js";
 import { signalRoutes } from "./signals.js";
 import { statusRoutes } from "./status.js";
@@ -14,6 +17,9 @@ import { statusRoutes } from "./status.js";
 export const routes = {
   ...signalRoutes,
   ...sessionRoutes,
+  ...searchRoutes,
+  ...editingRoutes,
+  ...digestRoutes,
   ...changeRoutes,
   ...alertRoutes,
   ...calibrationRoutes,

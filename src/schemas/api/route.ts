@@ -5,7 +5,7 @@ import type { z } from "zod";
  * go there, and the rest go in the query of a GET or else in the JSON body.
  */
 export interface Route<Input extends z.ZodObject = z.ZodObject, Reply extends z.ZodType = z.ZodType> {
-  method: "GET" | "POST" | "PUT";
+  method: "GET" | "POST" | "PUT" | "DELETE";
   path: string;
   summary: string;
   /** The token scope that it needs. */

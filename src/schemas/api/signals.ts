@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { DetectorKind, PRIORITIES, SEVERITIES, Share, SignalDefinition, SignalState } from "../signal.js";
+import { DetectorKind, PRIORITIES, SEVERITIES, Share, SignalDefinition, SignalState, Tag } from "../signal.js";
 import { Duration, Moment, Timestamp } from "../time.js";
 import { Alignment } from "./calibration.js";
 import { Comparison, Concentration, Funnel, Rate, Series, Slice, WindowReply, windowInput } from "./measures.js";
@@ -24,6 +24,7 @@ export const SignalSummary = z.object({
   owner: z.string(),
   priority: z.enum(PRIORITIES),
   severity: z.enum(SEVERITIES),
+  tags: z.array(z.string()).default([]),
   detectorKind: DetectorKind,
   detectorVersion: z.number(),
   sampling: z.number(),
@@ -72,7 +73,8 @@ export const SignalDetail = SignalSummary.extend({
   alignment: Alignment.nullable(),
   warnings: z.array(z.string()),
   representativeSessions: z.array(z.string()),
-  links: z.array(z.object({ kind: z.string(), url: z.string() })),
+  /** The fix has the kind "fix". Those of the definition have "link", and may have a title. */
+  links: z.array(z.object({ kind: z.string(), url: z.string(), title: z.string().optional() })),
   history: z.array(HistoryEntry),
 });
 export type SignalDetail = z.infer<typeof SignalDetail>;
@@ -94,8 +96,12 @@ export type OccurrenceReply = z.infer<typeof OccurrenceReply>;
 
 export const Applied = z.object({
   id: z.string(),
-  change: z.enum(["created", "new version", "updated", "unchanged"]),
+  change: z.enum(["created", "new version", "updated", "unchanged", "conflict"]),
   detectorVersion: z.number(),
+  /** With the change "conflict" nothing was saved. The difference is what saving would do to the server's text. */
+  conflict: z.object({ reason: z.string(), difference: z.string() }).optional(),
+  /** A judge costs money, so its backfill is only "offered". Absent when no stored session needs one. */
+  backfill: z.enum(["started", "offered"]).optional(),
   warnings: z.array(z.string()),
 });
 export type Applied = z.infer<typeof Applied>;
@@ -121,7 +127,12 @@ export const signalRoutes = {
     path: "/api/signals",
     summary: "List signals with their rates, escalating and regressed ones first",
     scope: "read",
-    input: z.object({ ...windowInput, state: SignalState.optional(), owner: z.string().optional() }),
+    input: z.object({
+      ...windowInput,
+      state: SignalState.optional(),
+      owner: z.string().optional(),
+      tag: Tag.optional(),
+    }),
     reply: z.object({ signals: z.array(SignalSummary) }),
   }),
   getSignal: route({

@@ -59,9 +59,12 @@ export function signals(context: Context): Feature {
 
   return {
     handlers: {
-      async listSignals({ state, owner, ...span }) {
+      async listSignals({ state, owner, tag, ...span }) {
         const chosen = (await listSignals(store.db)).filter(
-          (signal) => (!state || stateOf(signal, now()) === state) && (owner === undefined || signal.owner === owner),
+          (signal) =>
+            (!state || stateOf(signal, now()) === state) &&
+            (owner === undefined || signal.owner === owner) &&
+            (!tag || signal.definition.tags.includes(tag)),
         );
         return { signals: (await summariseSignals(context, chosen, windowOf(span, now()))).sort(byUrgency) };
       },
