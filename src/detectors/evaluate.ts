@@ -17,6 +17,7 @@ import { fillInLabels } from "./labelled.js";
 
 export interface SettledEvaluation extends Evaluation {
   row: SessionRow;
+  traceDays: ReadonlyMap<string, number>;
   fingerprint: string;
   settledRevision: number;
 }
@@ -47,7 +48,7 @@ export async function evaluateRows(
 ): Promise<Evaluated> {
   const result: Evaluated = { evaluations: [], emptied: [], unread: [] };
   const pace = createPacer();
-  for await (const { row, isEmpty, records } of readStoredSessions(pipeline, rows)) {
+  for await (const { row, isEmpty, records, traceDays } of readStoredSessions(pipeline, rows)) {
     if (!records) {
       (isEmpty ? result.emptied : result.unread).push(row);
       continue;
@@ -61,6 +62,7 @@ export async function evaluateRows(
       session,
       verdicts: [],
       row,
+      traceDays,
       fingerprint,
       settledRevision,
     });

@@ -3,6 +3,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import type { Pipeline } from "../ingest/pipeline.js";
 import { UnavailableError } from "../schemas/errors.js";
 import { MINUTE_MS, SECOND_MS } from "../schemas/time.js";
+import { textRowsOf } from "../sessions/passages.js";
 import { recordChange } from "../signal-store/changes.js";
 import type { Fleet } from "../signal-store/releases/fix.js";
 import { regressesOnOneMatch, regressIfQualifying } from "../signal-store/releases/regression.js";
@@ -18,6 +19,7 @@ import {
   releaseSessions,
   type Settlement,
 } from "../signal-store/work-queue.js";
+import { writeTexts } from "../warehouse/texts.js";
 import { type Evaluation, withdrawSessions, writeSummaries } from "../warehouse/verdicts.js";
 import { earliestChangeMs, evaluateRows, recordSeen } from "./evaluate.js";
 
@@ -48,6 +50,7 @@ async function work(pipeline: Pipeline, { revision, sessions }: Lease): Promise<
   const signals = await activeSignals(store.db);
   const evaluated = await evaluateRows(pipeline, { rows: sessions, signals, revision, liveOnly: true });
   const { evaluations, emptied, unread } = evaluated;
+  await writeTexts(warehouse, evaluations.flatMap(textRowsOf), revision);
   await writeSummaries(warehouse, evaluations, { revision, cohorts: config.attributes.cohorts });
   const settlements = new Map<string, Settlement>(emptied.map((row) => [row.key, "withdrawn"]));
   if (emptied.length) {

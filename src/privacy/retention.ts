@@ -18,6 +18,7 @@ export async function applyRetention({ config, store, warehouse, now }: Pipeline
     cursor = await store.transaction((tx) => expireTraces(tx, contentMs, afterId));
   }
   await dropDays(warehouse, "records", days);
+  await dropDays(warehouse, "texts", await daysBefore(warehouse, "texts", contentMs));
 
   for (const table of ["verdicts", "sessions"] as const) {
     const expired = await daysBefore(warehouse, table, verdictsMs);

@@ -5,6 +5,7 @@ import { createPacer } from "../runtime/pacing.js";
 import { NotFoundError } from "../schemas/errors.js";
 import { isAgentStep, type SessionRecords } from "../schemas/records.js";
 import type { Session } from "../schemas/session.js";
+import { DAY_MS, floorTo } from "../schemas/time.js";
 import { readFeedback } from "../signal-store/feedback.js";
 import { getSessionRow, readSessionRows, sessionsBefore } from "../signal-store/sessions.js";
 import type { SessionRow, TraceRow } from "../signal-store/tables.js";
@@ -22,6 +23,8 @@ export interface StoredSession {
   isEmpty: boolean;
   /** Undefined when it is empty, or the warehouse holds nothing of it. */
   records: SessionRecords | undefined;
+  /** The day from which the retention of each trace's content is counted. */
+  traceDays: Map<string, number>;
 }
 
 interface Member {
@@ -69,7 +72,15 @@ async function readGroup({ config, store, warehouse }: Pipeline, group: Member[]
     const feedback = posted.get(row.key) ?? [];
     const records = { id: row.id, spans, logs, messages, feedback, receivedAtMs: row.receivedMs, cut };
     const counts = spans.length > 0 && (config.countEmptySessions || spans.some(isAgentStep) || logs.some(isAgentStep));
-    return { row, isEmpty: !counts && found.length === traces.length, records: counts ? records : undefined };
+    const traceDays = new Map(
+      traces.map((trace) => [trace.id, floorTo(Math.min(...positionsOf(trace)) / 1000, DAY_MS)]),
+    );
+    return {
+      row,
+      isEmpty: !counts && found.length === traces.length,
+      records: counts ? records : undefined,
+      traceDays,
+    };
   });
 }
 

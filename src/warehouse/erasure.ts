@@ -5,7 +5,7 @@ import { UnavailableError } from "../schemas/errors.js";
 import { iso, MINUTE_MS } from "../schemas/time.js";
 import type { Warehouse } from "./warehouse.js";
 
-const TABLES = ["records", "verdicts", "sessions"] as const;
+const TABLES = ["records", "texts", "verdicts", "sessions"] as const;
 type Table = (typeof TABLES)[number];
 
 /** Sessions with one of the ids in any revision, withdrawn or not. */
@@ -30,7 +30,8 @@ async function deleteWhere(warehouse: Warehouse, table: Table, column: string, v
   if (!values.every((value) => /^[\da-f-]+$/.test(value))) throw new Error(`A ${column} is not hexadecimal.`);
   let hasDeleted = false;
   for (let start = 0; start < values.length; start += VALUES_PER_STATEMENT) {
-    const condition = `${column} IN ('${values.slice(start, start + VALUES_PER_STATEMENT).join("','")}')`;
+    const list = `('${values.slice(start, start + VALUES_PER_STATEMENT).join("','")}')`;
+    const condition = column === "traceIds" ? `arrayExists(one -> one IN ${list}, traceIds)` : `${column} IN ${list}`;
     const query = `SELECT DISTINCT _partition_id AS id FROM ${table} WHERE ${condition}`;
     for (const { id } of await warehouse.select<{ id: string }>(query)) {
       // `DELETE FROM` would only mask the rows. This rewrites the parts that hold them.
@@ -50,6 +51,8 @@ export async function deleteSessions(
 ): Promise<boolean> {
   return [
     await deleteWhere(warehouse, "records", "traceId", traceIds),
+    await deleteWhere(warehouse, "texts", "session", sessionKeys),
+    await deleteWhere(warehouse, "texts", "traceIds", traceIds),
     await deleteWhere(warehouse, "verdicts", "session", sessionKeys),
     await deleteWhere(warehouse, "sessions", "session", sessionKeys),
   ].includes(true);

@@ -55,6 +55,13 @@ const MIGRATIONS: string[][] = [
        scores Map(LowCardinality(String), Float64)
      ) ENGINE = ReplacingMergeTree(rev) PARTITION BY toDate(written) ORDER BY session SETTINGS ${DURABLE}, ${SETTLED}`,
   ],
+  [
+    `CREATE TABLE IF NOT EXISTS texts (
+       session UUID, day Date, rev UInt64 CODEC(ZSTD(1)), traceIds Array(String) CODEC(ZSTD(1)),
+       opening String CODEC(ZSTD(1)), text String CODEC(ZSTD(1))
+     ) ENGINE = ReplacingMergeTree(rev) PARTITION BY day ORDER BY session
+     SETTINGS ${DURABLE}, index_granularity = 128, merge_selector_base = 20`,
+  ],
 ];
 
 export async function migrateWarehouse(warehouse: Warehouse): Promise<void> {
