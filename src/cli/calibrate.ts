@@ -3,12 +3,12 @@ import { ApiError, type Client } from "../client/client.js";
 import type { Review } from "../schemas/api/calibration.js";
 import type { Session } from "../schemas/session.js";
 import { connect, type ServerFlags } from "./connection.js";
-import type { WindowFlags } from "./flags.js";
+import { type SelectionFlags, selectionOf } from "./flags.js";
 import { print, printReply } from "./output.js";
 import { viewAlignment, viewVerdict } from "./views/alignment.js";
 import { viewSession } from "./views/session.js";
 
-export interface CalibrateFlags extends ServerFlags, WindowFlags {
+export interface CalibrateFlags extends ServerFlags, SelectionFlags {
   limit?: number;
   by?: string;
   report?: boolean;
@@ -63,16 +63,17 @@ async function walk(client: Client, id: string, reviews: Review[]): Promise<void
 }
 
 export async function calibrate(id: string, flags: CalibrateFlags): Promise<void> {
-  const { since, until, limit, by } = flags;
+  const { limit, by } = flags;
+  const selection = selectionOf(flags);
   const client = await connect(flags);
   // A mistake in the flags shows now, and not after the last label.
-  let alignment = await client.getAlignment({ id, since, until, by });
+  let alignment = await client.getAlignment({ id, ...selection, by });
   if (!flags.report && !flags.json) {
-    const { reviews } = await client.drawReviews({ id, since, until, limit });
+    const { reviews } = await client.drawReviews({ id, ...selection, limit });
     if (reviews.length) await walk(client, id, reviews);
     else if (alignment.rate) print("Every evaluated session in this window has a label.\n");
     else print(`This version has evaluated no session in this window. Run \`signals backfill ${id}\` first.\n`);
-    alignment = await client.getAlignment({ id, since, until, by });
+    alignment = await client.getAlignment({ id, ...selection, by });
   }
   printReply(flags, alignment, viewAlignment);
 }

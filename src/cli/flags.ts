@@ -23,3 +23,28 @@ export function withWindow(command: Command): Command {
     .option("--since <when>", "an age, a date or a time (default: 30d)")
     .option("--until <when>", "the end of the window (default: now)");
 }
+
+export interface TrafficFlags {
+  environment?: string;
+  service?: string;
+}
+
+export function withTraffic(command: Command): Command {
+  return command
+    .option("--environment <name>", "only this environment's sessions (default: all)")
+    .option("--service <name>", "only this service's sessions (default: all)");
+}
+
+export type SelectionFlags = WindowFlags & TrafficFlags;
+
+export const withSelection = (command: Command): Command => withTraffic(withWindow(command));
+
+/** The flags of `withSelection`, without a command's others. */
+export function selectionOf({
+  since,
+  until,
+  environment,
+  service,
+}: SelectionFlags): Record<keyof SelectionFlags, string | undefined> {
+  return { since, until, environment, service };
+}

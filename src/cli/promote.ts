@@ -4,12 +4,12 @@ import { shellWord, shortId } from "../regression/queue/wording.js";
 import { InputError } from "../schemas/errors.js";
 import { counted } from "../text/figures.js";
 import { connectPatiently, type ServerFlags } from "./connection.js";
-import type { WindowFlags } from "./flags.js";
+import { type SelectionFlags, selectionOf } from "./flags.js";
 import { clip, print, printReply, whileShowing } from "./output.js";
 
 const MAX_SKIPS_SHOWN = 5;
 
-interface PromoteFlags extends ServerFlags, WindowFlags {
+interface PromoteFlags extends ServerFlags, SelectionFlags {
   limit?: number;
   session?: string[];
   examples?: boolean;
@@ -19,8 +19,8 @@ interface PromoteFlags extends ServerFlags, WindowFlags {
 }
 
 export async function promote(id: string, flags: PromoteFlags): Promise<void> {
-  const { limit, session, examples, labelled, since, until } = flags;
-  const choice = { limit, session, examples, labelled, since, until };
+  const { limit, session, examples, labelled } = flags;
+  const choice = { limit, session, examples, labelled, ...selectionOf(flags) };
   if (flags.pull && Object.values(choice).some((value) => value !== undefined)) {
     throw new InputError("--pull adds no case, so it takes none of the options that choose sessions.");
   }

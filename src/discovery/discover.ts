@@ -3,6 +3,7 @@ import { createPacer } from "../runtime/pacing.js";
 import type { Discovery, FailureGroup } from "../schemas/api/discovery.js";
 import { sha256 } from "../schemas/case-id.js";
 import { messageOf } from "../schemas/errors.js";
+import { windowReply } from "../schemas/selection.js";
 import { iso, type Window } from "../schemas/time.js";
 import { loadSessions } from "../sessions/stored-sessions.js";
 import { chunksOf } from "../signal-store/store.js";
@@ -134,7 +135,7 @@ export async function discover(
   const { groups, model, problem } = await groupByMeaning(complaints, embedder, pipeline.config.discovery.similarity);
   const ungrouped = groups.reduce((rest, group) => rest - group.sessions, complaints.length);
   return {
-    window: { from: iso(window.fromMs), to: iso(window.toMs) },
+    window: windowReply(window),
     examined,
     limited: keys.length > limit,
     covered,

@@ -33,8 +33,8 @@ async function aroundTime(
     return { label: `${label} ${utcMinute(iso(atMs))}`, ...tally(sumOf(counts)) };
   };
   return [
-    await side("before", { fromMs: window.fromMs, toMs: Math.min(atMs, window.toMs) }),
-    await side("since", { fromMs: Math.max(atMs, window.fromMs), toMs: window.toMs }),
+    await side("before", { ...window, toMs: Math.min(atMs, window.toMs) }),
+    await side("since", { ...window, fromMs: Math.max(atMs, window.fromMs) }),
   ];
 }
 

@@ -2,9 +2,9 @@
 import type { Pipeline } from "../ingest/pipeline.js";
 import type { Preview } from "../schemas/api/changes.js";
 import type { Funnel } from "../schemas/api/measures.js";
+import { type Selection, windowReply } from "../schemas/selection.js";
 import type { Session } from "../schemas/session.js";
 import { type SignalDefinition, samplingOf } from "../schemas/signal.js";
-import { iso } from "../schemas/time.js";
 import type { Outcome, VerdictStatus } from "../schemas/verdict.js";
 import { newestSessions } from "../sessions/stored-sessions.js";
 import { countSessions } from "../signal-store/sessions.js";
@@ -68,16 +68,16 @@ async function againstLive({ store, warehouse }: Pipeline, id: string, results: 
 export interface PreviewOptions {
   definition: SignalDefinition;
   run(sessionKey: string, session: Session): Promise<Outcome>;
-  fromMs: number;
+  window: Selection;
   limit: number;
 }
 
 export async function previewSignal(
   pipeline: Pipeline,
-  { definition, run, fromMs, limit }: PreviewOptions,
+  { definition, run, window, limit }: PreviewOptions,
 ): Promise<Preview> {
   const running: Promise<Result>[] = [];
-  for await (const { key, session } of newestSessions(pipeline, { fromMs, limit })) {
+  for await (const { key, session } of newestSessions(pipeline, { ...window, limit })) {
     const result = (async () => ({ ...(await run(key, session)), sessionId: session.id, sessionKey: key }))();
     // A failure is reported below, where all are awaited.
     result.catch(() => undefined);
@@ -89,8 +89,8 @@ export async function previewSignal(
   const sampling = samplingOf(definition);
   return {
     id: definition.id,
-    window: { from: iso(fromMs), to: iso(pipeline.now()) },
-    limited: (await countSessions(pipeline.store.db, fromMs)) > limit,
+    window: windowReply(window),
+    limited: (await countSessions(pipeline.store.db, window)) > limit,
     sampling,
     sessions,
     occurrences: results.reduce((sum, result) => sum + result.occurrences.length, 0),

@@ -1,8 +1,10 @@
 /** The facts behind `signals status`. */
+
 import { type JudgeStatus, readJudgeStatus } from "../detectors/judge/status.js";
 import type { Pipeline } from "../ingest/pipeline.js";
 import { GAP_FIELDS, type Gap, type Status } from "../schemas/api/status.js";
-import { iso, isoOrNull, type Window } from "../schemas/time.js";
+import { windowReply } from "../schemas/selection.js";
+import { isoOrNull, type Window } from "../schemas/time.js";
 import { readCounters } from "../signal-store/counters.js";
 import { listDeliveryFailures } from "../signal-store/pages/deliveries.js";
 import { listSignals } from "../signal-store/signals/signals.js";
@@ -69,7 +71,7 @@ export async function readStatus(
     .limit(1)
     .execute();
   const facts: Omit<Status, "findings"> = {
-    window: { from: iso(window.fromMs), to: iso(window.toMs) },
+    window: windowReply(window),
     lastReceivedAt: isoOrNull(newest[0]?.receivedMs ?? null),
     spans: {
       accepted: counters.get("spans") ?? 0,

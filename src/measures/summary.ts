@@ -1,6 +1,7 @@
 import type { Pipeline } from "../ingest/pipeline.js";
 import type { Series, SeriesPoint } from "../schemas/api/measures.js";
 import type { SignalSummary } from "../schemas/api/signals.js";
+import { windowReply } from "../schemas/selection.js";
 import { detectorKindOf, samplingOf } from "../schemas/signal.js";
 import { DAY_MS, HOUR_MS, iso, isoOrNull, MINUTE_MS, type Window } from "../schemas/time.js";
 import type { Fleet } from "../signal-store/releases/fix.js";
@@ -72,7 +73,7 @@ function summaryOf(signal: StoredSignal, { fleet, window, stepMs, versions }: Me
     sampling,
     mutedUntil: isoOrNull((signal.mutedUntilMs ?? 0) > nowMs ? signal.mutedUntilMs : null),
     awaitedRelease: awaitedReleaseOf(signal, fleet),
-    window: { from: iso(window.fromMs), to: iso(window.toMs) },
+    window: windowReply(window),
     ...seenTimes(signal, current, window),
     sessions,
     estimatedMatched: estimateMatched(sessions, sampling),

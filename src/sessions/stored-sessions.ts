@@ -7,7 +7,7 @@ import { isAgentStep, type SessionRecords } from "../schemas/records.js";
 import type { Session } from "../schemas/session.js";
 import { DAY_MS, floorTo } from "../schemas/time.js";
 import { readFeedback } from "../signal-store/feedback.js";
-import { getSessionRow, readSessionRows, sessionsBefore } from "../signal-store/sessions.js";
+import { getSessionRow, type RecentSessions, readSessionRows, sessionsBefore } from "../signal-store/sessions.js";
 import type { SessionRow, TraceRow } from "../signal-store/tables.js";
 import { positionsOf, tracesOfSessions } from "../signal-store/traces.js";
 import { readRecords, rowsWithin } from "../warehouse/records.js";
@@ -119,17 +119,17 @@ export async function getSessionRecords(
 
 const SESSIONS_PER_PAGE = 500;
 
-/** Up to `limit` sessions that were active since `fromMs`, the latest to arrive first. */
+/** Up to `limit` of the sessions, the latest to arrive first. */
 export async function* newestSessions(
   pipeline: Pipeline,
-  { fromMs, limit }: { fromMs: number; limit: number },
+  { limit, ...sessions }: RecentSessions & { limit: number },
 ): AsyncGenerator<{ key: string; session: Session }> {
   const pace = createPacer();
   let cursor = { cursorMs: Number.MAX_SAFE_INTEGER, cursorKey: "" };
   for (let left = limit; left > 0; left -= SESSIONS_PER_PAGE) {
     const rows = await sessionsBefore(pipeline.store.db, {
       ...cursor,
-      fromMs,
+      ...sessions,
       limit: Math.min(left, SESSIONS_PER_PAGE),
     });
     const last = rows.at(-1);

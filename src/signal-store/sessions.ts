@@ -1,6 +1,8 @@
+import type { SelectQueryBuilder } from "kysely";
 import { InputError, NotFoundError } from "../schemas/errors.js";
+import type { TrafficFilter } from "../schemas/selection.js";
 import { chunksOf, type Db, nextRevision } from "./store.js";
-import type { SessionRow } from "./tables.js";
+import type { SessionRow, Tables } from "./tables.js";
 
 export async function readSessionRows(db: Db, keys: string[]): Promise<SessionRow[]> {
   const rows: SessionRow[][] = [];
@@ -64,29 +66,37 @@ export interface ArrivalCursor {
   cursorKey: string;
 }
 
-/** Sessions that arrived since `fromMs` and before the cursor, newest first. */
-export function sessionsBefore(
+/** The sessions of some traffic that arrived, and were active, since a time. */
+export type RecentSessions = TrafficFilter & { fromMs: number };
+
+function recent(
   db: Db,
-  { fromMs, cursorMs, cursorKey, limit }: ArrivalCursor & { fromMs: number; limit: number },
-): Promise<SessionRow[]> {
+  { fromMs, environment, service }: RecentSessions,
+): SelectQueryBuilder<Tables, "sessions", object> {
   return db
     .selectFrom("sessions")
-    .selectAll()
-    .where(({ eb, refTuple, tuple }) => eb(refTuple("receivedMs", "key"), "<", tuple(cursorMs, cursorKey)))
     .where("receivedMs", ">=", fromMs)
     .where("activeMs", ">=", fromMs)
+    .where((eb) => eb.and({ environment, service }));
+}
+
+/** Those before the cursor, newest first. */
+export function sessionsBefore(
+  db: Db,
+  { cursorMs, cursorKey, limit, ...sessions }: ArrivalCursor & RecentSessions & { limit: number },
+): Promise<SessionRow[]> {
+  return recent(db, sessions)
+    .selectAll()
+    .where(({ eb, refTuple, tuple }) => eb(refTuple("receivedMs", "key"), "<", tuple(cursorMs, cursorKey)))
     .orderBy("receivedMs", "desc")
     .orderBy("key", "desc")
     .limit(limit)
     .execute();
 }
 
-export async function countSessions(db: Db, fromMs: number): Promise<number> {
-  const { count } = await db
-    .selectFrom("sessions")
+export async function countSessions(db: Db, sessions: RecentSessions): Promise<number> {
+  const { count } = await recent(db, sessions)
     .select(({ fn }) => fn.countAll<number>().as("count"))
-    .where("receivedMs", ">=", fromMs)
-    .where("activeMs", ">=", fromMs)
     .executeTakeFirstOrThrow();
   return Number(count);
 }

@@ -4,7 +4,7 @@ import { InputError } from "../../schemas/errors.js";
 import type { BackfillFlags } from "../backfill.js";
 import { connect, connectPatiently, type ServerFlags, serverCommand } from "../connection.js";
 import { readDefinitions } from "../definitions.js";
-import { wholeNumber } from "../flags.js";
+import { type TrafficFlags, wholeNumber, withTraffic } from "../flags.js";
 import { print, printReply, printWarnings, whileShowing } from "../output.js";
 
 async function apply(paths: string[], flags: ServerFlags & { dryRun?: boolean }): Promise<void> {
@@ -26,14 +26,15 @@ async function apply(paths: string[], flags: ServerFlags & { dryRun?: boolean })
   });
 }
 
-async function preview(file: string, flags: ServerFlags & { since?: string; limit?: number }): Promise<void> {
+async function preview(
+  file: string,
+  flags: ServerFlags & TrafficFlags & { since?: string; limit?: number },
+): Promise<void> {
   const [signal, another] = await readDefinitions([file]);
   if (another) throw new InputError(`${file} holds several signals. Name one file.`);
   const client = await connectPatiently(flags);
-  const reply = await whileShowing(
-    "Previewing",
-    client.previewSignal({ signal, since: flags.since, limit: flags.limit }),
-  );
+  const { since, environment, service, limit } = flags;
+  const reply = await whileShowing("Previewing", client.previewSignal({ signal, since, environment, service, limit }));
   printReply(flags, reply, (await import("../views/preview.js")).viewPreview);
 }
 
@@ -42,7 +43,7 @@ export function changeCommands(program: Command): void {
     .option("--dry-run", "check them and say what would change")
     .action(apply);
 
-  serverCommand(program, "preview <file>", "Run an unsaved definition on stored sessions")
+  withTraffic(serverCommand(program, "preview <file>", "Run an unsaved definition on stored sessions"))
     .option("--since <when>", "an age, a date or a time (default: 30d)")
     .option("--limit <count>", "the most sessions to read (default: 5,000, or 50 for a judge)", wholeNumber)
     .action(preview);

@@ -1,7 +1,7 @@
 import { type Command, InvalidArgumentError } from "commander";
 import type { CalibrateFlags } from "../calibrate.js";
 import { connect, type ServerFlags, serverCommand } from "../connection.js";
-import { wholeNumber, withWindow } from "../flags.js";
+import { wholeNumber, withSelection } from "../flags.js";
 import { print, printReply } from "../output.js";
 import type { TestFlags } from "../test-examples.js";
 
@@ -41,7 +41,7 @@ export function detectorCommands(program: Command): void {
     .option("--note <text>", "why")
     .action(label);
 
-  withWindow(serverCommand(program, "calibrate <id>", "Label a random draw of sessions, and see the corrected rate"))
+  withSelection(serverCommand(program, "calibrate <id>", "Label a random draw of sessions, and see the corrected rate"))
     .option("--limit <count>", "random sessions to label (default: 50)", wholeNumber)
     .option("--by <dimension>", "how to slice the disagreements (default: release)")
     .option("--report", "only show the figures; --json implies it")

@@ -4,11 +4,11 @@ import type { Command } from "commander";
 import type { Discovery } from "../../schemas/api/discovery.js";
 import { InputError, messageOf } from "../../schemas/errors.js";
 import { connect, type ServerFlags, serverCommand } from "../connection.js";
-import { wholeNumber } from "../flags.js";
+import { type TrafficFlags, wholeNumber, withTraffic } from "../flags.js";
 import { print, printReply, whileShowing } from "../output.js";
 import { printDiscovery } from "../views/discovery.js";
 
-interface DiscoverFlags extends ServerFlags {
+interface DiscoverFlags extends ServerFlags, TrafficFlags {
   since?: string;
   limit?: number;
   all?: boolean;
@@ -22,7 +22,7 @@ const DRAFTS_FOLDER = "drafts";
 function writeDraft({ groups }: Discovery, id: string, flags: DiscoverFlags): void {
   const group = groups.find((candidate) => candidate.id === id.trim().toLowerCase());
   if (!group) {
-    throw new InputError(`There is no group "${id}". List the groups again, with the same --since, --limit and --all.`);
+    throw new InputError(`There is no group "${id}". List the groups again, with the same options.`);
   }
   const file = flags.out ?? join(DRAFTS_FOLDER, `${group.draft.id}.yaml`);
   try {
@@ -41,16 +41,19 @@ function writeDraft({ groups }: Discovery, id: string, flags: DiscoverFlags): vo
 }
 
 export function discoveryCommands(program: Command): void {
-  serverCommand(program, "discover", "Group the failures that no signal covers")
+  withTraffic(serverCommand(program, "discover", "Group the failures that no signal covers"))
     .option("--since <when>", "an age, a date or a time (default: 30d)")
     .option("--limit <sessions>", "the most sessions to read, newest first (default: 2000)", wholeNumber)
     .option("--all", "include the failures that a signal covers")
     .option("--draft <group>", "write a draft signal file for this group")
     .option("--out <file>", `where the draft goes (default: ${DRAFTS_FOLDER}/<id>.yaml)`)
     .action(async (flags: DiscoverFlags) => {
-      const { since, limit, all, draft, out } = flags;
+      const { since, environment, service, limit, all, draft, out } = flags;
       if (out && !draft) throw new InputError("--out names the file of a draft. Add --draft with a group's id.");
-      const reply = await whileShowing("Grouping failures", (await connect(flags)).discover({ since, limit, all }));
+      const reply = await whileShowing(
+        "Grouping failures",
+        (await connect(flags)).discover({ since, environment, service, limit, all }),
+      );
       if (draft === undefined) printReply(flags, reply, printDiscovery);
       else writeDraft(reply, draft, flags);
     });

@@ -1,15 +1,15 @@
 import type { Command } from "commander";
 import type { SignalState } from "../../schemas/signal.js";
 import { connect, type ServerFlags, serverCommand } from "../connection.js";
-import { type WindowFlags, wholeNumber, withWindow } from "../flags.js";
+import { type SelectionFlags, selectionOf, wholeNumber, withSelection } from "../flags.js";
 import { printReply } from "../output.js";
 
-type Flags<More> = ServerFlags & WindowFlags & More;
+type Flags<More> = ServerFlags & SelectionFlags & More;
 
 const views = (): Promise<typeof import("../views/signals.js")> => import("../views/signals.js");
 
 export function measureCommands(program: Command): void {
-  withWindow(serverCommand(program, "list", "List signals with their rates"))
+  withSelection(serverCommand(program, "list", "List signals with their rates"))
     .option("--state <state>", "new, ongoing, escalating, resolved, regressed or ignored", (text) => text.toLowerCase())
     .option("--owner <owner>", "only this owner's")
     .action(async ({ url, json, ...query }: Flags<{ state?: SignalState; owner?: string }>) => {
@@ -18,13 +18,13 @@ export function measureCommands(program: Command): void {
       printReply({ json }, await (await connect({ url })).listSignals(query), (reply) => viewList(reply, isFiltered));
     });
 
-  withWindow(serverCommand(program, "show <id>", "Show one signal: its rate, slices and history"))
+  withSelection(serverCommand(program, "show <id>", "Show one signal: its rate, slices and history"))
     .option("--by <label>", "release, promptVersion, model, provider, environment, service, tool or a cohort")
     .action(async (id: string, { url, json, ...query }: Flags<{ by?: string }>) => {
       printReply({ json }, await (await connect({ url })).getSignal({ id, ...query }), (await views()).viewSignal);
     });
 
-  withWindow(serverCommand(program, "occurrences <id>", "List where a signal showed, newest first"))
+  withSelection(serverCommand(program, "occurrences <id>", "List where a signal showed, newest first"))
     .option("--limit <count>", "rows in a page (default: 50)", wholeNumber)
     .option("--cursor <cursor>", "go on from an earlier page")
     .action(async (id: string, { url, json, ...query }: Flags<{ limit?: number; cursor?: string }>) => {
@@ -39,13 +39,20 @@ export function measureCommands(program: Command): void {
     },
   );
 
-  withWindow(serverCommand(program, "compare <id> [before] [after]", "Compare two releases, or before and after a fix"))
+  withSelection(
+    serverCommand(program, "compare <id> [before] [after]", "Compare two releases, or before and after a fix"),
+  )
     .option("--at <when>", "compare the two sides of this time instead")
     .addHelpText("after", "\nWith no releases named: around the fix if the signal was resolved, or else the last two.")
     .action(
       async (id: string, before: string | undefined, after: string | undefined, flags: Flags<{ at?: string }>) => {
-        const { since, until, at } = flags;
-        const reply = await (await connect(flags)).compareSignal({ id, before, after, since, until, at });
+        const reply = await (await connect(flags)).compareSignal({
+          id,
+          before,
+          after,
+          ...selectionOf(flags),
+          at: flags.at,
+        });
         printReply(flags, reply, (await views()).viewComparison);
       },
     );

@@ -7,7 +7,7 @@ import {
   REPLAY_REPORT,
 } from "../../regression/paths.js";
 import { serverCommand } from "../connection.js";
-import { wholeNumber, withWindow } from "../flags.js";
+import { wholeNumber, withSelection } from "../flags.js";
 
 const withReviewFiles = (command: Command): Command =>
   command
@@ -69,7 +69,7 @@ function queueCommands(queue: Command): void {
 }
 
 export function regressionCommands(program: Command): void {
-  withWindow(serverCommand(program, "promote <id>", "Turn a signal's matched sessions into regression cases"))
+  withSelection(serverCommand(program, "promote <id>", "Turn a signal's matched sessions into regression cases"))
     .option("--limit <n>", "how many varied sessions to choose (default: 10)", wholeNumber)
     .option("--session <id...>", "these sessions, and no others")
     .option("--examples", "the signal's examples")

@@ -3,6 +3,7 @@ import type { Erasure } from "../../schemas/api/erasure.js";
 import { InputError } from "../../schemas/errors.js";
 import { counted } from "../../text/figures.js";
 import { connect, type ServerFlags, serverCommand } from "../connection.js";
+import { type TrafficFlags, withTraffic } from "../flags.js";
 import { print, printReply, printTable, whileShowing } from "../output.js";
 
 interface ForgetFlags extends ServerFlags {
@@ -28,11 +29,12 @@ function printErasure({ dryRun, sessions, traces, labels, cases }: Erasure): voi
 }
 
 export function statusCommands(program: Command): void {
-  serverCommand(program, "status", "Show what arrives, what is missing, and why a signal is quiet")
+  withTraffic(serverCommand(program, "status", "Show what arrives, what is missing, and why a signal is quiet"))
     .option("--since <when>", "an age, a date or a time (default: 30d)")
-    .action(async (flags: ServerFlags & { since?: string }) => {
+    .action(async (flags: ServerFlags & TrafficFlags & { since?: string }) => {
       const { printStatus } = await import("../views/status.js");
-      printReply(flags, await (await connect(flags)).getStatus({ since: flags.since }), printStatus);
+      const { since, environment, service } = flags;
+      printReply(flags, await (await connect(flags)).getStatus({ since, environment, service }), printStatus);
     });
 
   serverCommand(program, "forget", "Erase users or sessions from disk, for good")

@@ -1,6 +1,6 @@
 import { z } from "zod";
 import { VerdictStatus } from "../verdict.js";
-import { Rate, windowInput } from "./measures.js";
+import { Rate, selectionInput } from "./measures.js";
 import { route } from "./route.js";
 
 /** The detector's verdicts against people's labels. A false positive is a match that a person rejected. */
@@ -90,7 +90,7 @@ export const calibrationRoutes = {
     scope: "write",
     input: z.strictObject({
       id,
-      ...windowInput,
+      ...selectionInput,
       limit: z
         .int()
         .min(1)
@@ -105,7 +105,7 @@ export const calibrationRoutes = {
     path: "/api/signals/:id/alignment",
     summary: "How far the current detector version agrees with people's labels, and the corrected rate",
     scope: "read",
-    input: z.object({ id, ...windowInput, by: z.string().default("release") }),
+    input: z.object({ id, ...selectionInput, by: z.string().default("release") }),
     reply: Alignment.extend({ id, rate: Rate.nullable(), sampling: z.number() }),
   }),
 };

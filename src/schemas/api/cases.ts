@@ -1,6 +1,6 @@
 import { z } from "zod";
 import { Case } from "../case.js";
-import { windowInput } from "./measures.js";
+import { selectionInput } from "./measures.js";
 import { route } from "./route.js";
 
 export const Dataset = z.object({
@@ -40,7 +40,7 @@ export const caseRoutes = {
         .max(1000)
         .default(10)
         .describe("How many sessions to choose; those that are in the dataset already count"),
-      ...windowInput,
+      ...selectionInput,
       session: z
         .union([z.string(), z.array(z.string()).max(1000)])
         .optional()

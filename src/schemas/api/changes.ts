@@ -1,7 +1,7 @@
 import { z } from "zod";
 import { SignalDefinition } from "../signal.js";
 import { Moment, Timestamp } from "../time.js";
-import { Funnel, Rate, WindowReply } from "./measures.js";
+import { Funnel, Rate, trafficInput, WindowReply } from "./measures.js";
 import { route } from "./route.js";
 
 const Sample = z.object({ sessionId: z.string(), sessionKey: z.string(), summary: z.string() });
@@ -47,6 +47,7 @@ export const changeRoutes = {
       signal: SignalDefinition.optional(),
       yaml: z.string().max(100_000).optional().describe("The text of a signal file, instead of signal"),
       since: Moment.default("30d"),
+      ...trafficInput,
       limit: z.int().min(1).max(100_000).optional().describe("Default: 5,000 sessions, or 50 for a judge"),
     }),
     reply: Preview,

@@ -1,6 +1,6 @@
 import { z } from "zod";
 import { Moment, Timestamp } from "../time.js";
-import { WindowReply } from "./measures.js";
+import { trafficInput, WindowReply } from "./measures.js";
 import { route } from "./route.js";
 
 export const GroupExample = z.object({
@@ -57,6 +57,7 @@ export const discoveryRoutes = {
     scope: "read",
     input: z.object({
       since: Moment.default("30d"),
+      ...trafficInput,
       limit: z.coerce.number().int().min(1).max(20_000).default(2000).describe("The most sessions to read"),
       all: z.union([z.boolean(), z.stringbool()]).default(false).describe("Include the failures that a signal covers"),
     }),

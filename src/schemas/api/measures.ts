@@ -6,7 +6,22 @@ export const Rate = z.object({ value: z.number(), low: z.number(), high: z.numbe
 export type Rate = z.infer<typeof Rate>;
 
 export const windowInput = { since: Moment.default("30d"), until: Moment.optional() };
-export const WindowReply = z.object({ from: Timestamp, to: Timestamp });
+
+/** A blank value counts as none, since that is what a form sends for "all". */
+export const trafficInput = {
+  environment: z.string().max(1000).optional().describe("Only sessions of this environment; default: all"),
+  service: z.string().max(1000).optional().describe("Only sessions of this service; default: all"),
+};
+export const selectionInput = { ...windowInput, ...trafficInput };
+
+/** What a reply covers. It names an environment or a service only if the request did. */
+export const WindowReply = z.object({
+  from: Timestamp,
+  to: Timestamp,
+  environment: z.string().optional(),
+  service: z.string().optional(),
+});
+export type WindowReply = z.infer<typeof WindowReply>;
 
 export const Funnel = z.object({
   seen: z.number(),

@@ -2,7 +2,7 @@ import { z } from "zod";
 import { DetectorKind, PRIORITIES, SEVERITIES, Share, SignalDefinition, SignalState, Tag } from "../signal.js";
 import { Duration, Moment, Timestamp } from "../time.js";
 import { Alignment } from "./calibration.js";
-import { Comparison, Concentration, Funnel, Rate, Series, Slice, WindowReply, windowInput } from "./measures.js";
+import { Comparison, Concentration, Funnel, Rate, Series, Slice, selectionInput, WindowReply } from "./measures.js";
 import { route } from "./route.js";
 
 export const HistoryEntry = z.object({
@@ -128,7 +128,7 @@ export const signalRoutes = {
     summary: "List signals with their rates, escalating and regressed ones first",
     scope: "read",
     input: z.object({
-      ...windowInput,
+      ...selectionInput,
       state: SignalState.optional(),
       owner: z.string().optional(),
       tag: Tag.optional(),
@@ -140,7 +140,7 @@ export const signalRoutes = {
     path: "/api/signals/:id",
     summary: "One signal with its measures, slices and history",
     scope: "read",
-    input: z.object({ id, ...windowInput, by: z.string().default("release") }),
+    input: z.object({ id, ...selectionInput, by: z.string().default("release") }),
     reply: SignalDetail,
   }),
   applySignal: route({
@@ -158,7 +158,7 @@ export const signalRoutes = {
     scope: "read",
     input: z.object({
       id,
-      ...windowInput,
+      ...selectionInput,
       limit: z.coerce.number().int().min(1).max(1000).default(50),
       cursor: z.string().optional(),
     }),
@@ -171,7 +171,7 @@ export const signalRoutes = {
     scope: "read",
     input: z.object({
       id,
-      ...windowInput,
+      ...selectionInput,
       before: z.string().optional(),
       after: z.string().optional(),
       at: Moment.optional(),

@@ -1,6 +1,6 @@
 import { z } from "zod";
 import { Moment, Timestamp } from "../time.js";
-import { Funnel, WindowReply } from "./measures.js";
+import { Funnel, trafficInput, WindowReply } from "./measures.js";
 import { route } from "./route.js";
 
 export const GAP_FIELDS = ["sessionId", "userId", "release", "content"] as const;
@@ -73,7 +73,7 @@ export const statusRoutes = {
     path: "/api/status",
     summary: "Why the system is quiet: what arrived, what was refused, what is missing, and each signal's funnel",
     scope: "read",
-    input: z.object({ since: Moment.default("30d") }),
+    input: z.object({ since: Moment.default("30d"), ...trafficInput }),
     reply: Status,
   }),
 };

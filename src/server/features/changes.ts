@@ -28,7 +28,7 @@ export function changes(context: Context): Feature {
   return {
     jobs: [{ name: "backfill", role: "detector", everyMs: SECOND_MS / 2, run: () => advanceBackfills(context) }],
     handlers: {
-      async previewSignal({ signal, yaml, since, limit }, call) {
+      async previewSignal({ signal, yaml, limit, ...selection }, call) {
         if ((signal === undefined) === (yaml === undefined))
           throw new InputError("Give exactly one of signal and yaml.");
         const definition = signal ?? (await parseSignalText(yaml ?? ""));
@@ -37,7 +37,7 @@ export function changes(context: Context): Feature {
         return previewSignal(context, {
           definition,
           run: (await createStoredRunner(context, definition)).run,
-          fromMs: windowOf({ since }, now()).fromMs,
+          window: windowOf(selection, now()),
           limit: limit ?? (isJudge ? JUDGE_PREVIEW_SESSIONS : PREVIEW_SESSIONS),
         });
       },

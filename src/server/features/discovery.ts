@@ -8,8 +8,8 @@ export function discovery(context: Context): Feature {
   const embedder = createEmbedder(context.config.discovery.embeddings);
   return {
     handlers: {
-      discover: ({ since, limit, all }) =>
-        discover(context, { window: windowOf({ since }, context.now()), limit, all, embedder }),
+      discover: ({ limit, all, ...selection }) =>
+        discover(context, { window: windowOf(selection, context.now()), limit, all, embedder }),
     },
   };
 }

@@ -48,7 +48,7 @@ function saveCases({ signal, cases, skipped }: RouteReply<"promoteCases">): stri
 }
 
 function previewTool(mayWrite: boolean): Tool {
-  const input = routes.previewSignal.input.pick({ since: true, limit: true }).extend({
+  const input = routes.previewSignal.input.pick({ since: true, environment: true, service: true, limit: true }).extend({
     yaml: routes.previewSignal.input.shape.yaml.unwrap().describe("The text of a signal file"),
   });
   return {

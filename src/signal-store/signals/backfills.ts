@@ -28,7 +28,7 @@ export async function planBackfill(db: Db, signal: StoredSignal, fromMs: number)
   const stored = await findBackfill(db, signal);
   if (stored?.finishedMs === null && stored.fromMs <= fromMs) return stored;
   const progress = { cursorMs: Number.MAX_SAFE_INTEGER, cursorKey: "", done: 0, finishedMs: null };
-  const total = await countSessions(db, fromMs);
+  const total = await countSessions(db, { fromMs });
   return { signalId: signal.id, detectorVersion: signal.detectorVersion, fromMs, total, ...progress };
 }
 

@@ -1,0 +1,24 @@
+/** Which sessions a read covers. */
+import type { WindowReply } from "./api/measures.js";
+import { iso, type Window } from "./time.js";
+
+/** A field that is left out lets all traffic through. */
+export interface TrafficFilter {
+  environment?: string | undefined;
+  service?: string | undefined;
+  /** Any of these. */
+  environments?: readonly string[] | undefined;
+}
+
+/** The sessions that were last active in the window, and pass the filter. */
+export type Selection = Window & TrafficFilter;
+
+export function passes(filter: TrafficFilter, session: { environment: string; service: string }): boolean {
+  const { environment = session.environment, service = session.service, environments } = filter;
+  const isListed = environments?.includes(session.environment) ?? true;
+  return isListed && environment === session.environment && service === session.service;
+}
+
+export function windowReply({ fromMs, toMs, environment, service }: Selection): WindowReply {
+  return { from: iso(fromMs), to: iso(toMs), ...(environment && { environment }), ...(service && { service }) };
+}
