@@ -5,6 +5,7 @@ import { type DetectorKind, detectorKindOf, type SignalDefinition, samplingOf } 
 import { type Outcome, outcomeOf } from "../schemas/verdict.js";
 import { decideAll, decideOne, type Stage } from "./batch.js";
 import { unfitOutcome } from "./judge/question.js";
+import { compileMetric } from "./metric.js";
 import { reasonLine } from "./occurrences.js";
 import { compileCondition, compileRule } from "./rule/rule.js";
 
@@ -40,6 +41,7 @@ const DETECTOR_KINDS: Record<DetectorKind, (definition: SignalDefinition) => Det
     return compileScript(detector.script ?? "", detector.source);
   },
   judge: () => ({ decide: (session) => unfitOutcome(session) ?? outcomeOf("pending") }),
+  metric: ({ detector }) => ({ decide: compileMetric(detector?.metric ?? "") }),
   none: () => ({ decide: () => outcomeOf("no_match") }),
 };
 
@@ -56,10 +58,18 @@ async function underKey<Result>(path: string[], compile: () => Result | Promise<
   }
 }
 
+/** These keys speak of sessions that match, and a metric has no answer for one session alone. */
+function checkMetricKeys({ alert, examples }: SignalDefinition): void {
+  const instead = "For a fixed limit, write a rule such as costUsd > 0.5.";
+  if (alert.above !== undefined) throw new DefinitionError(["alert", "above"], `a metric has no ceiling. ${instead}`);
+  if (examples.length) throw new DefinitionError(["examples"], `a metric gives a number, not a match. ${instead}`);
+}
+
 /** Throws `DefinitionError` if the scope, the detector or `replay.expect` has a mistake. */
 export async function compileSignal(definition: SignalDefinition): Promise<CompiledSignal> {
   const { id, scope, replay } = definition;
   const kind = detectorKindOf(definition);
+  if (kind === "metric") checkMetricKeys(definition);
   const isInScope = await underKey(["scope"], () => (scope ? compileCondition(scope) : () => true));
   const detector = await underKey(["detector", kind], () => DETECTOR_KINDS[kind](definition));
   await underKey(["replay", "expect"], () => replay.expect && compileCondition(replay.expect));

@@ -47,12 +47,14 @@ export const Detector = z
       script: z.string().min(1).optional(),
       source: z.string().max(1_000_000).optional(),
       judge: JudgeDetector.optional(),
+      /** A number for each session, for which more is worse. */
+      metric: Expression.optional(),
     },
-    keysHelp("expected one of the keys rule, script and judge below it"),
+    keysHelp("expected one of the keys rule, script, judge and metric below it"),
   )
   .refine(
-    ({ rule, script, judge }) => [rule, script, judge].filter(Boolean).length === 1,
-    "give exactly one of rule, script and judge",
+    ({ rule, script, judge, metric }) => [rule, script, judge, metric].filter(Boolean).length === 1,
+    "give exactly one of rule, script, judge and metric",
   )
   .refine(({ script, source }) => script || source === undefined, "source is a script's text, so it needs script");
 export type Detector = z.infer<typeof Detector>;
@@ -116,11 +118,12 @@ export const SignalDefinition = z.strictObject({
 });
 export type SignalDefinition = z.infer<typeof SignalDefinition>;
 
-export const DetectorKind = z.enum(["rule", "script", "judge", "none"]);
+export const DetectorKind = z.enum(["rule", "script", "judge", "metric", "none"]);
 export type DetectorKind = z.infer<typeof DetectorKind>;
 
 export function detectorKindOf({ detector }: SignalDefinition): DetectorKind {
   if (!detector) return "none";
+  if (detector.metric) return "metric";
   return detector.judge ? "judge" : detector.script ? "script" : "rule";
 }
 

@@ -26,6 +26,17 @@ export function durationMs(duration: string): number {
   return Math.round(total);
 }
 
+function isTimeZone(name: string): boolean {
+  try {
+    return Boolean(new Intl.DateTimeFormat("en-US", { timeZone: name }));
+  } catch {
+    return false;
+  }
+}
+
+const ZONE_HELP = "expected the IANA name of a time zone, such as Europe/Berlin or America/New_York";
+export const TimeZone = z.string(ZONE_HELP).trim().refine(isTimeZone, ZONE_HELP);
+
 export const Timestamp = z.iso.datetime({ offset: true });
 
 /** A point in time, given as an age ("30d"), a date or a timestamp. */

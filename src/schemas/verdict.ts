@@ -21,6 +21,8 @@ export interface Outcome {
   /** A judge's confidence that the session matches, from 0 to 1. */
   score: number | null;
   occurrences: Occurrence[];
+  /** A metric's number. Its status is `no_match`, since only other sessions can tell whether it is high. */
+  value?: number;
 }
 
 export function outcomeOf(status: Exclude<VerdictStatus, "match">, reason = ""): Outcome {

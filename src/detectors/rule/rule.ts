@@ -6,7 +6,7 @@ import { checkExpression, summaryOf } from "./check.js";
 import { metered } from "./meter.js";
 import { variablesOf } from "./variables.js";
 
-function run(evaluate: (variables: object) => unknown, session: Session): unknown {
+export function run(evaluate: (variables: object) => unknown, session: Session): unknown {
   try {
     return metered(() => evaluate(variablesOf(session)));
   } catch (error) {

@@ -1,6 +1,6 @@
 import { z } from "zod";
 import { Environments } from "../signal.js";
-import { Duration } from "../time.js";
+import { Duration, TimeZone } from "../time.js";
 import { channelSettings } from "./channels.js";
 import { clusterSettings } from "./cluster.js";
 import { collectorSettings } from "./collector.js";
@@ -19,6 +19,8 @@ export const Config = z.strictObject({
   production: Environments.optional(),
   /** The address that links in pages start with. The default is the address that the server listens on. */
   publicUrl: z.url({ protocol: /^https?$/ }).optional(),
+  /** Sets the hours and days of each alert's baseline. */
+  timeZone: TimeZone.default("UTC"),
   ...collectorSettings,
   ...sessionSettings,
   ...privacySettings,

@@ -17,9 +17,9 @@ export interface Sighting {
   service: string;
 }
 
-/** A judge errs, and a signal resolved with `below` is expected to match now and then. */
+/** A judge errs, a metric is high by chance, and a signal resolved with `below` is expected to match now and then. */
 export function regressesOnOneMatch(signal: StoredSignal): boolean {
-  return signal.resolvedBelow === null && detectorKindOf(signal.definition) !== "judge";
+  return signal.resolvedBelow === null && !["judge", "metric"].includes(detectorKindOf(signal.definition));
 }
 
 /**

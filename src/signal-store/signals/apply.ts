@@ -9,7 +9,8 @@ import { findSignal, type StoredSignal, updateSignal } from "./signals.js";
 /** What decides a verdict. A script's file name and a judge's budget do not, and neither do line endings. */
 function detectorText({ scope, detector }: SignalDefinition): string {
   const judge = detector?.judge && { ...detector.judge, dailyBudgetUsd: undefined };
-  return canonicalJson({ scope, rule: detector?.rule, source: detector?.source?.replaceAll("\r\n", "\n"), judge });
+  const source = detector?.source?.replaceAll("\r\n", "\n");
+  return canonicalJson({ scope, rule: detector?.rule, source, judge, metric: detector?.metric });
 }
 
 type Plan = Pick<Applied, "change" | "detectorVersion">;
