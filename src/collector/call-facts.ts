@@ -75,6 +75,7 @@ export function callFactsOf(facts: Facts, atMs: number): CallFacts {
     finishReason: finishReasonOf(facts.finishReason),
     // The conventions count cached tokens in the input. A smaller input shows a library that, like Anthropic, does not.
     inputTokens: input !== undefined && input < cacheRead + cacheWrite ? input + cacheRead + cacheWrite : input,
+    cacheReadTokens: amountOf(facts.cacheReadTokens),
     outputTokens: amountOf(facts.outputTokens),
     costUsd: amountOf(facts.costUsd),
   };

@@ -44,6 +44,8 @@ export interface CallFacts {
   finishReason?: string;
   /** Cached tokens included. */
   inputTokens?: number;
+  /** The part of the input that the provider read from its cache. */
+  cacheReadTokens?: number;
   outputTokens?: number;
   costUsd?: number;
 }
@@ -56,6 +58,7 @@ export const CALL_FACTS = [
   "promptVersion",
   "finishReason",
   "inputTokens",
+  "cacheReadTokens",
   "outputTokens",
   "costUsd",
 ] as const satisfies (keyof CallFacts)[];

@@ -37,6 +37,9 @@ export const ModelCall = Step.extend({
   output: text,
   finishReason: text,
   inputTokens: count,
+  /** The input that was, and was not, read from the provider's cache. Both are 0 if the SDK does not say. */
+  cachedTokens: count,
+  uncachedTokens: count,
   outputTokens: count,
   failed: flag,
   error: text,

@@ -42,7 +42,7 @@ function lend(outer: SpanRecord, { first, last }: Below): void {
   first.input ??= outer.input;
   if (!last.failed) last.output ??= outer.output;
   if (outer.kind !== "model" || first !== last) return;
-  fillIn(last, outer, ["finishReason", "inputTokens", "outputTokens", "costUsd"]);
+  fillIn(last, outer, ["finishReason", "inputTokens", "cacheReadTokens", "outputTokens", "costUsd"]);
   if (outer.failed) fillIn(last, outer, ["failed", "error", "errorType"]);
 }
 

@@ -54,6 +54,8 @@ export function buildSteps(entries: Entry[], nodes: SpanNode[], { contents, rele
         // Gemini says "stop" after asking for a tool.
         finishReason: asksForTool && (span.finishReason ?? "stop") === "stop" ? "tool_call" : (span.finishReason ?? ""),
         inputTokens: span.inputTokens ?? 0,
+        cachedTokens: span.cacheReadTokens ?? 0,
+        uncachedTokens: Math.max(0, (span.inputTokens ?? 0) - (span.cacheReadTokens ?? Infinity)),
         outputTokens: span.outputTokens ?? 0,
         failed: span.failed ?? false,
         error: span.error ?? span.errorType ?? "",

@@ -26,7 +26,6 @@ export const FIELDS = [
   "service",
   "environment",
   "release",
-  "cacheReadTokens",
   "cacheWriteTokens",
   "responseId",
   "toolName",
