@@ -1,6 +1,7 @@
 import { createInterface } from "node:readline";
 import { ApiError, type Client } from "../client/client.js";
 import type { Review } from "../schemas/api/calibration.js";
+import type { RouteInput } from "../schemas/api/index.js";
 import type { Session } from "../schemas/session.js";
 import { connect, type ServerFlags } from "./connection.js";
 import { type SelectionFlags, selectionOf } from "./flags.js";
@@ -40,6 +41,20 @@ function unlessGone(error: unknown): undefined {
   if (!(error instanceof ApiError && error.status === 404)) throw error;
 }
 
+/** A slip of one key must not page anyone, so a match that would regress the signal is asked about again. */
+async function save(client: Client, answer: RouteInput<"labelSession">, lines: AsyncIterator<string>): Promise<void> {
+  try {
+    viewVerdict(await client.labelSession({ ...answer, mayRegress: false }));
+  } catch (error) {
+    if (!(error instanceof ApiError && error.status === 409)) throw error;
+    print({ text: error.message, style: "yellow" });
+    process.stdout.write('Type "regress" to save it, or press Enter to skip the session: ');
+    const line = await lines.next();
+    if (line.done || !process.stdin.isTTY) print();
+    if (!line.done && /^\s*regress\s*$/i.test(line.value)) viewVerdict(await client.labelSession(answer));
+  }
+}
+
 /** Each answer is saved at once, and the next run goes on with the same draw. */
 async function walk(client: Client, id: string, reviews: Review[]): Promise<void> {
   const { definition } = await client.getSignal({ id, since: "1h" });
@@ -54,7 +69,8 @@ async function walk(client: Client, id: string, reviews: Review[]): Promise<void
       print("\n", { text: "Does this session show it? ", style: "bold" }, definition);
       const { key, note } = await askAbout(session, lines);
       if (key === "q") return;
-      if (key !== "s") viewVerdict(await client.labelSession({ id, session: sessionKey, match: key === "y", note }));
+      if (key !== "s")
+        await save(client, { id, session: sessionKey, match: key === "y", note: note || undefined }, lines);
       print();
     }
   } finally {

@@ -1,48 +1,74 @@
 import { evaluateSessions } from "../detectors/evaluate.js";
 import type { Pipeline } from "../ingest/pipeline.js";
-import { loadSessions } from "../sessions/stored-sessions.js";
-import { saveLabel } from "../signal-store/labels/labels.js";
-import { regressIfQualifying, type Sighting } from "../signal-store/releases/regression.js";
+import { readCaseRows } from "../signal-store/cases/cases.js";
+import { type Answering, setAnswer } from "../signal-store/labels/answers.js";
+import { readLabels } from "../signal-store/labels/labels.js";
+import { renewHolds } from "../signal-store/labels/reviews.js";
 import { getSessionRow } from "../signal-store/sessions.js";
 import type { Act } from "../signal-store/signals/history.js";
-import { detectorOf, getSignal, type StoredSignal } from "../signal-store/signals/signals.js";
-import type { SessionRow } from "../signal-store/tables.js";
-import { readVerdictsOfSessions } from "../warehouse/evidence.js";
+import { getSignal, type StoredSignal } from "../signal-store/signals/signals.js";
+import type { Db } from "../signal-store/store.js";
+import {
+  isCauseOfRegression,
+  otherSightings,
+  regressByLabel,
+  sightingsIn,
+  undoRegression,
+} from "./label-regression.js";
 
-/** Where the detector saw it, or else the start of the session. */
-async function sightingsIn(pipeline: Pipeline, signal: StoredSignal, row: SessionRow): Promise<Sighting[]> {
-  const { key: sessionKey, environment, service } = row;
-  const place = { sessionKey, environment, service };
-  const [verdict] = await readVerdictsOfSessions(pipeline.warehouse, [detectorOf(signal)], [sessionKey]);
-  if (verdict?.status === "match") return verdict.occurrences.map(({ atMs, release }) => ({ ...place, atMs, release }));
-  const session = (await loadSessions(pipeline, [sessionKey])).get(sessionKey);
-  return session ? [{ ...place, atMs: session.startedAt.getTime(), release: session.release }] : [];
-}
-
-export interface LabelRequest extends Act {
+export interface LabelRequest extends Act, Pick<Answering, "answer"> {
   /** Its id or its key. */
   session: string;
-  match: boolean;
-  note: string;
+  mayRegress: boolean;
 }
 
-/** Records a person's answer, and gives the session's key. A confirmed match reopens a resolved signal. */
-export async function labelSession(pipeline: Pipeline, signal: StoredSignal, request: LabelRequest): Promise<string> {
+const EFFECTS = {
+  regressed: "The signal has regressed, and a page goes out. Correcting this label undoes that.",
+  restored: "The signal is resolved again, and its page is closed.",
+  stands: "The signal stays regressed, since more than this label has shown the failure.",
+  withdrawn: "The session's regression case is withdrawn from the dataset.",
+  returned: "The session's regression case is back in the dataset.",
+};
+
+async function isCaseWithdrawn(db: Db, signalId: string, sessionKey: string): Promise<boolean> {
+  return (await readCaseRows(db, signalId, sessionKey)).some(({ withdrawnBy }) => withdrawnBy !== null);
+}
+
+/** Records or takes back one person's answer. Gives the session's key, and what else changed, in sentences. */
+export async function labelSession(
+  pipeline: Pipeline,
+  signal: StoredSignal,
+  { session, answer, mayRegress, ...act }: LabelRequest,
+): Promise<{ sessionKey: string; effects: string[] }> {
   const { store, config } = pipeline;
-  const { session, match, note, actor, nowMs } = request;
-  const row = await getSessionRow(store.db, session);
-  const sessionKey = row.key;
-  const sightings = match && signal.status === "resolved" ? await sightingsIn(pipeline, signal, row) : [];
-  await store.transaction(async (tx) => {
-    // Read again, since the session may have been erased meanwhile.
+  const signalId = signal.id;
+  const deciding = { ...act, production: config.production };
+  const { key: sessionKey } = await getSessionRow(store.db, session);
+  const [before] = await readLabels(store.db, signalId, [sessionKey]);
+  const cause = isCauseOfRegression(before, signal) ? before : undefined;
+  // The warehouse is read beforehand, so that the transaction never waits for it.
+  const own = signal.status === "resolved" ? await sightingsIn(pipeline, signal, [sessionKey]) : [];
+  const others = cause ? await otherSightings(pipeline, signal, cause) : [];
+
+  const effects = await store.transaction(async (tx) => {
+    const found: string[] = [];
+    // Both are read again, since the signal may have changed and the session been erased meanwhile.
+    const current = await getSignal(tx, signalId);
     const { id: sessionId } = await getSessionRow(tx, sessionKey);
-    await saveLabel(tx, { signalId: signal.id, sessionKey, sessionId, match: Number(match), note, actor, atMs: nowMs });
-    await regressIfQualifying(tx, await getSignal(tx, signal.id), sightings, {
-      actor,
-      nowMs,
-      production: config.production,
-    });
+    const wasWithdrawn = await isCaseWithdrawn(tx, signalId, sessionKey);
+    const isMatch = await setAnswer(tx, { signalId, sessionKey, sessionId, answer, ...act });
+    await renewHolds(tx, signalId, act);
+    if (isMatch && answer?.match && (await regressByLabel(tx, current, own, { ...deciding, mayRegress }))) {
+      found.push(EFFECTS.regressed);
+    }
+    if (!isMatch && cause && isCauseOfRegression(cause, current)) {
+      found.push((await undoRegression(tx, current, { cause, others }, deciding)) ? EFFECTS.restored : EFFECTS.stands);
+    }
+    if ((await isCaseWithdrawn(tx, signalId, sessionKey)) !== wasWithdrawn) {
+      found.push(wasWithdrawn ? EFFECTS.returned : EFFECTS.withdrawn);
+    }
+    return found;
   });
   if (!signal.definition.detector) await evaluateSessions(pipeline, [sessionKey], [signal]);
-  return sessionKey;
+  return { sessionKey, effects };
 }

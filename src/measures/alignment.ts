@@ -1,7 +1,13 @@
 /** How far a detector version agrees with people. */
 import { setupProblem } from "../detectors/judge/status.js";
 import type { Pipeline } from "../ingest/pipeline.js";
-import { type Alignment, type Confusion, type Label, MIN_RANDOM_LABELS } from "../schemas/api/calibration.js";
+import {
+  type Alignment,
+  type Confusion,
+  type Label,
+  MIN_RANDOM_LABELS,
+  peopleDisagree,
+} from "../schemas/api/calibration.js";
 import type { Tally } from "../schemas/api/measures.js";
 import type { SignalDefinition } from "../schemas/signal.js";
 import { DAY_MS, type Window } from "../schemas/time.js";
@@ -12,24 +18,17 @@ import { correctedRate, precisionOf, recallOf, weightedRecall } from "./correcti
 import { wilson } from "./intervals.js";
 import { type Labelled, readLabelled } from "./labelled.js";
 
-/** A match that falls outside a version's scope is a match that the version misses. */
-const isScored = ({ verdict }: Label): boolean => ["match", "no_match", "out_of_scope"].includes(verdict?.status ?? "");
 const isDetected = ({ verdict }: Label): boolean => verdict?.status === "match";
 
 function confusionOf(labels: Label[]): Confusion {
-  const count = (detected: boolean, match: boolean): number =>
-    labels.filter((label) => isDetected(label) === detected && label.match === match).length;
-  return {
-    truePositive: count(true, true),
-    falsePositive: count(true, false),
-    falseNegative: count(false, true),
-    trueNegative: count(false, false),
-  };
+  const confusion = { truePositive: 0, falsePositive: 0, falseNegative: 0, trueNegative: 0 };
+  for (const { cell } of labels) if (cell) confusion[cell]++;
+  return confusion;
 }
 
 /**
- * The labels that are a fair sample of the window. A session labelled before it was drawn counts only once the person
- * has worked down to its place in the order. Otherwise a draw that was left unfinished would consist of chosen ones.
+ * The labels that are a fair sample of the window. A session labelled before it was drawn counts only once someone has
+ * labelled the fresh session before it in the order. Otherwise a draw left unfinished would consist of chosen ones.
  */
 function randomLabels({ labels, reviews, verdicts }: Labelled, { fromMs, toMs }: Window): Label[] {
   const byKey = new Map(labels.map((label) => [label.sessionKey, label]));
@@ -40,9 +39,11 @@ function randomLabels({ labels, reviews, verdicts }: Labelled, { fromMs, toMs }:
         return draw === "random" && verdict?.status === status && verdict.endedMs >= fromMs && verdict.endedMs < toMs;
       })
       .sort((a, b) => a.lot - b.lot);
-    const reached = drawn.findLastIndex(({ sessionKey, wasLabelled }) => !wasLabelled && byKey.has(sessionKey));
-    const end = drawn.findIndex(({ sessionKey }, index) => index > reached && !byKey.has(sessionKey));
-    return drawn.slice(0, end < 0 ? undefined : end).flatMap(({ sessionKey }) => byKey.get(sessionKey) ?? []);
+    let isReached = true;
+    return drawn.flatMap(({ sessionKey, wasLabelled }) => {
+      if (!wasLabelled) isReached = byKey.has(sessionKey);
+      return isReached ? (byKey.get(sessionKey) ?? []) : [];
+    });
   });
 }
 
@@ -79,7 +80,7 @@ export async function readAlignment(
   { window, by, sessions }: AlignmentQuery,
 ): Promise<Alignment> {
   const labelled = await readLabelled(pipeline, signal);
-  const scored = labelled.labels.filter(isScored);
+  const scored = labelled.labels.filter(({ cell }) => cell);
   const confusion = confusionOf(scored);
   const random = randomLabels(labelled, window);
   const fair = confusionOf(random);
@@ -87,6 +88,7 @@ export async function readAlignment(
     detectorVersion: signal.detectorVersion,
     labels: labelled.labels.length,
     unscored: labelled.labels.length - scored.length,
+    contested: labelled.labels.filter(peopleDisagree).length,
     confusion,
     precision: precisionOf(confusion),
     recall: recallOf(confusion),

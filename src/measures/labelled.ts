@@ -1,8 +1,10 @@
 /** A signal's labels, each beside the current detector version's answer. */
 import type { Pipeline } from "../ingest/pipeline.js";
-import type { Label } from "../schemas/api/calibration.js";
+import type { Label, LabelAnswer } from "../schemas/api/calibration.js";
 import { iso } from "../schemas/time.js";
-import { type LabelRow, type ReviewRow, readLabels, readReviews } from "../signal-store/labels/labels.js";
+import { type LabelAnswerRow, readLabelAnswers } from "../signal-store/labels/answers.js";
+import { type LabelRow, readLabels } from "../signal-store/labels/labels.js";
+import { type ReviewRow, readReviews } from "../signal-store/labels/reviews.js";
 import { detectorOf, type StoredSignal } from "../signal-store/signals/signals.js";
 import { readVerdictsOfSessions, type StoredVerdict } from "../warehouse/evidence.js";
 
@@ -20,6 +22,17 @@ function answerFor(row: LabelRow, verdict: StoredVerdict | undefined, version: n
   return answer ? { status: answer.status, reason: answer.reason, score: answer.score } : null;
 }
 
+/** A match that falls outside a version's scope is a match that the version misses. */
+function cellOf(isMatch: boolean, verdict: Label["verdict"]): Label["cell"] {
+  if (verdict?.status === "match") return isMatch ? "truePositive" : "falsePositive";
+  if (verdict?.status !== "no_match" && verdict?.status !== "out_of_scope") return null;
+  return isMatch ? "falseNegative" : "trueNegative";
+}
+
+function answerReply({ match, note, actor, atMs }: LabelAnswerRow): LabelAnswer {
+  return { match: match === 1, note, actor, at: iso(atMs) };
+}
+
 /** All of them, or those of the given sessions. */
 export async function readLabelled(
   { store, warehouse }: Pipeline,
@@ -33,15 +46,22 @@ export async function readLabelled(
   const stored = await readVerdictsOfSessions(warehouse, [detector], keys);
   const verdicts = new Map(stored.map((verdict) => [verdict.sessionKey, verdict]));
   const draws = new Map(reviews.map((review) => [review.sessionKey, review.draw]));
-  const labels = rows.map((row) => ({
-    sessionId: row.sessionId,
-    sessionKey: row.sessionKey,
-    match: row.match === 1,
-    note: row.note,
-    actor: row.actor,
-    at: iso(row.atMs),
-    draw: draws.get(row.sessionKey) ?? "chosen",
-    verdict: answerFor(row, verdicts.get(row.sessionKey), detector.version),
-  }));
+  const answers = new Map<string, LabelAnswer[]>();
+  for (const row of await readLabelAnswers(store.db, signal.id, sessionKeys)) {
+    answers.set(row.sessionKey, [...(answers.get(row.sessionKey) ?? []), answerReply(row)]);
+  }
+  const labels = rows.map((row): Label => {
+    const { sessionId, sessionKey } = row;
+    const verdict = answerFor(row, verdicts.get(sessionKey), detector.version);
+    return {
+      sessionId,
+      sessionKey,
+      ...answerReply(row),
+      answers: answers.get(sessionKey) ?? [],
+      draw: draws.get(sessionKey) ?? "chosen",
+      verdict,
+      cell: cellOf(row.match === 1, verdict),
+    };
+  });
   return { labels, reviews, verdicts };
 }

@@ -3,8 +3,10 @@ import { lotOf } from "../detectors/compile.js";
 import type { Pipeline } from "../ingest/pipeline.js";
 import type { Draw, Review } from "../schemas/api/calibration.js";
 import type { Window } from "../schemas/time.js";
-import { readLabels, saveReviews } from "../signal-store/labels/labels.js";
-import { detectorOf, type StoredSignal } from "../signal-store/signals/signals.js";
+import { readLabels } from "../signal-store/labels/labels.js";
+import { heldByOthers, holdReviews, saveReviews } from "../signal-store/labels/reviews.js";
+import type { Act } from "../signal-store/signals/history.js";
+import { detectorOf, getSignal, type StoredSignal } from "../signal-store/signals/signals.js";
 import { type Candidate, readDisputed, readInRandomOrder, readNearMisses } from "../warehouse/reviews.js";
 
 /** Rejections are far more common, so the failures hidden among them weigh more in the corrected rate. */
@@ -19,21 +21,13 @@ function mixed(first: Candidate[], second: Candidate[]): Candidate[] {
     .flatMap(({ list }) => list.shift() ?? []);
 }
 
-export async function drawReviews(
-  { store, warehouse }: Pipeline,
-  signal: StoredSignal,
-  { window, limit }: { window: Window; limit: number },
-): Promise<Review[]> {
-  const detector = detectorOf(signal);
-  const labelled = new Set((await readLabels(store.db, signal.id)).map((label) => label.sessionKey));
-  const query = { window, limit: 2 * limit + labelled.size };
-  const [matches, rejections, disputed, nearMisses] = await Promise.all([
-    readInRandomOrder(warehouse, detector, { ...query, status: "match" }),
-    readInRandomOrder(warehouse, detector, { ...query, status: "no_match" }),
-    readDisputed(warehouse, detector, query),
-    readNearMisses(warehouse, detector, query),
-  ]);
-  const isOpen = ({ sessionKey }: Candidate): boolean => !labelled.has(sessionKey);
+type Pools = Record<"matches" | "rejections" | "disputed" | "nearMisses", Candidate[]>;
+type Drawn = Candidate & { draw: Draw };
+
+/** `toLabel` is for the person, in order. `drawn` also has the sessions in `closed` that the random draw fell on. */
+function drawFrom(pools: Pools, closed: ReadonlySet<string>, limit: number): { toLabel: Drawn[]; drawn: Drawn[] } {
+  const { matches, rejections, disputed, nearMisses } = pools;
+  const isOpen = ({ sessionKey }: Candidate): boolean => !closed.has(sessionKey);
   const matchCount = Math.max(Math.ceil(limit * MATCH_SHARE), limit - rejections.filter(isOpen).length);
   const openMatches = matches.filter(isOpen).slice(0, matchCount);
   const openRejections = rejections.filter(isOpen).slice(0, limit - openMatches.length);
@@ -44,7 +38,7 @@ export async function drawReviews(
     return next ? order.slice(0, order.indexOf(next)) : order;
   }
   const random = [...drawnOf(matches, openMatches.length), ...drawnOf(rejections, openRejections.length)];
-  const drawn = new Map<string, Candidate & { draw: Draw }>(
+  const drawn = new Map<string, Drawn>(
     random.map((candidate) => [candidate.sessionKey, { ...candidate, draw: "random" }]),
   );
   function drawHard(candidates: Candidate[], draw: Draw, count: number): Candidate[] {
@@ -55,18 +49,46 @@ export async function drawReviews(
   const hardCount = Math.floor(limit * HARD_SHARE);
   const hard = drawHard(disputed, "disputed", Math.max(Math.ceil(hardCount / 2), hardCount - nearMisses.length));
   hard.push(...drawHard(nearMisses, "near_miss", hardCount - hard.length));
+  const toLabel = [...mixed(openMatches, openRejections), ...hard].flatMap((one) => drawn.get(one.sessionKey) ?? []);
+  return { toLabel, drawn: [...drawn.values()] };
+}
 
-  const rows = [...drawn.values()].map(({ sessionKey, lot, draw }) => ({
-    ...detector,
-    sessionKey,
-    lot,
-    draw,
-    wasLabelled: Number(labelled.has(sessionKey)),
-  }));
-  await store.transaction((tx) => saveReviews(tx, rows));
-  return [...mixed(openMatches, openRejections), ...hard].map(({ sessionId, sessionKey }) => ({
-    sessionId,
-    sessionKey,
-    draw: drawn.get(sessionKey)?.draw ?? "random",
-  }));
+export async function drawReviews(
+  { store, warehouse }: Pipeline,
+  signal: StoredSignal,
+  { window, limit, ...act }: Act & { window: Window; limit: number },
+): Promise<Review[]> {
+  const detector = detectorOf(signal);
+  const labelled = new Set((await readLabels(store.db, signal.id)).map((label) => label.sessionKey));
+  // There is room for a draw that someone else makes at the same moment.
+  const query = { window, limit: 4 * limit + labelled.size + (await heldByOthers(store.db, detector, act)).size };
+  const [matches, rejections, disputed, nearMisses] = await Promise.all([
+    readInRandomOrder(warehouse, detector, { ...query, status: "match" }),
+    readInRandomOrder(warehouse, detector, { ...query, status: "no_match" }),
+    readDisputed(warehouse, detector, query),
+    readNearMisses(warehouse, detector, query),
+  ]);
+  const pools = { matches, rejections, disputed, nearMisses };
+  const chosen = await store.transaction(async (tx) => {
+    await getSignal(tx, signal.id);
+    const held = await heldByOthers(tx, detector, act);
+    const { toLabel, drawn } = drawFrom(pools, new Set([...labelled, ...held]), limit);
+    const rows = drawn.map(({ sessionKey, lot, draw }) => ({
+      ...detector,
+      sessionKey,
+      lot,
+      draw,
+      wasLabelled: Number(labelled.has(sessionKey)),
+    }));
+    await saveReviews(tx, rows);
+    await holdReviews(
+      tx,
+      detector,
+      toLabel.map(({ sessionKey }) => sessionKey),
+      act,
+    );
+    // When others hold all that is left, this person helps them from the far end.
+    return toLabel.length ? toLabel : drawFrom(pools, labelled, limit).toLabel.reverse();
+  });
+  return chosen.map(({ sessionId, sessionKey, draw }) => ({ sessionId, sessionKey, draw }));
 }

@@ -61,18 +61,22 @@ export function readDataset(file: string): DatasetFile {
 
 export interface Merged {
   added: number;
+  /** The ids of the withdrawn cases that the file had. */
+  removed: string[];
   total: number;
   version: string;
 }
 
-/** Appends the cases whose ids the file lacks. With nothing to add, it neither makes nor touches the file. */
-export function mergeIntoDataset(file: string, cases: Case[]): Merged {
-  const { lines, ending } = existsSync(file) ? readLines(file) : { lines: [], ending: "\n" };
+/** Appends the cases whose ids the file lacks, and drops withdrawn ones. With no change, it neither makes nor touches the file. */
+export function mergeIntoDataset(file: string, cases: Case[], withdrawnIds: string[] = []): Merged {
+  const { lines: before, ending } = existsSync(file) ? readLines(file) : { lines: [], ending: "\n" };
+  const removed = casesIn(before).flatMap(({ id }) => (withdrawnIds.includes(id) ? [id] : []));
+  const lines = before.filter(({ parsed }) => !parsed || !removed.includes(parsed.id));
   const known = new Set(casesIn(lines).map(({ id }) => id));
   const added = cases.filter(({ id }) => !known.has(id)).map((parsed) => ({ text: JSON.stringify(parsed), parsed }));
-  if (added.length) writeLines(file, [...lines, ...added], ending);
+  if (added.length || removed.length) writeLines(file, [...lines, ...added], ending);
   const all = casesIn([...lines, ...added]);
-  return { added: added.length, total: all.length, version: datasetVersion(all) };
+  return { added: added.length, removed, total: all.length, version: datasetVersion(all) };
 }
 
 export function isAccepted({ accepted = [] }: Expectation, answer: AcceptedAnswer): boolean {

@@ -8,6 +8,11 @@ export class NotFoundError extends InputError {
   override readonly name: string = "NotFoundError";
 }
 
+/** The request would undo or set off something that the person has not seen. HTTP 409. */
+export class ConflictError extends InputError {
+  override readonly name: string = "ConflictError";
+}
+
 /** Nothing is wrong with the request, and it may be sent again. HTTP 503. */
 export class UnavailableError extends Error {
   override readonly name: string = "UnavailableError";

@@ -1,6 +1,13 @@
 import { Hono } from "hono";
 import { HTTPException } from "hono/http-exception";
-import { AccessError, InputError, messageOf, NotFoundError, UnavailableError } from "../schemas/errors.js";
+import {
+  AccessError,
+  ConflictError,
+  InputError,
+  messageOf,
+  NotFoundError,
+  UnavailableError,
+} from "../schemas/errors.js";
 import type { EdgeContext } from "./context.js";
 import type { App, Feature } from "./feature.js";
 import { mountRoutes } from "./rest.js";
@@ -35,6 +42,7 @@ export function createApp(
     const reply = { error: access.conceal(error.message) };
     if (error instanceof AccessError) return request.json(reply, error.status, { "www-authenticate": "Bearer" });
     if (error instanceof HTTPException) return request.json(reply, error.status);
+    if (error instanceof ConflictError) return request.json(reply, 409);
     if (error instanceof InputError) return request.json(reply, error instanceof NotFoundError ? 404 : 400);
     if (error instanceof UnavailableError) return request.json(reply, 503, { "retry-after": "1" });
     if (isClosed()) return request.json({ error: "The server has stopped. Send the request again." }, 503);

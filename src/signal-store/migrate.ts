@@ -7,10 +7,20 @@ import { cases } from "./migrations/4-cases.js";
 import { erasure } from "./migrations/5-erasure.js";
 import { feedback } from "./migrations/6-feedback.js";
 import { deployments } from "./migrations/7-deployments.js";
+import { labelAnswers } from "./migrations/8-label-answers.js";
 import type { Store } from "./store.js";
 
 /** Append only. Each is SQL that both SQLite and PostgreSQL accept. */
-const MIGRATIONS: Record<string, string[]> = { core, alerts, judges, cases, erasure, feedback, deployments };
+const MIGRATIONS: Record<string, string[]> = {
+  core,
+  alerts,
+  judges,
+  cases,
+  erasure,
+  feedback,
+  deployments,
+  labelAnswers,
+};
 
 /** One transaction, unlike Kysely's migrator on SQLite, so that a kill cannot leave half a migration behind. */
 export async function migrateStore(store: Store): Promise<void> {

@@ -25,6 +25,15 @@ async function label(
   });
 }
 
+async function labels(id: string, flags: ServerFlags & { wrong?: boolean; contested?: boolean }): Promise<void> {
+  const { peopleDisagree } = await import("../../schemas/api/calibration.js");
+  const { viewLabels } = await import("../views/alignment.js");
+  const chosen = (await (await connect(flags)).listLabels({ id })).labels.filter(
+    (one) => (!flags.wrong || one.cell?.startsWith("false")) && (!flags.contested || peopleDisagree(one)),
+  );
+  printReply(flags, { labels: chosen }, viewLabels);
+}
+
 export function detectorCommands(program: Command): void {
   program
     .command("test [paths...]")
@@ -40,6 +49,11 @@ export function detectorCommands(program: Command): void {
     .argument("<answer>", "match or no-match", isMatch)
     .option("--note <text>", "why")
     .action(label);
+
+  serverCommand(program, "labels <id>", "List a signal's labels, with each person's answer and note")
+    .option("--wrong", "only those on which the detector is wrong")
+    .option("--contested", "only those on which people disagree")
+    .action(labels);
 
   withSelection(serverCommand(program, "calibrate <id>", "Label a random draw of sessions, and see the corrected rate"))
     .option("--limit <count>", "random sessions to label (default: 50)", wholeNumber)

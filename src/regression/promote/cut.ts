@@ -23,6 +23,8 @@ export interface Candidate {
   /** The steps at which the detector matched, where they are known. */
   seqs: number[];
   source: Partial<CaseSource>;
+  /** A person labelled it a match, and the detector did not match it. */
+  isMissed?: boolean;
 }
 
 export interface Cutter {
@@ -107,7 +109,10 @@ function turnsToTry({ session, seqs }: Candidate, limit: number): number[] {
   return turns.slice(0, limit);
 }
 
-function reasonOf(kind: Candidate["kind"], run: CaseRun | undefined): string {
+function reasonOf({ kind, isMissed }: Candidate, run: CaseRun | undefined): string {
+  if (isMissed) {
+    return "the detector misses it, so its case could never fail. Change the detector to match it, or give the signal a replay.expect that it breaks, and promote it again";
+  }
   const why = run?.failure ? `${run.failure.errorClass}: ${run.failure.message}` : "";
   if (kind === "boundary") return `it does not pass on its own baseline (${why})`;
   if (why) return `the detector does not fail it on its own baseline (${why})`;
@@ -122,7 +127,8 @@ export async function cutCase(cutter: Cutter, given: Candidate): Promise<Case | 
     return "it has no user message to replay; the agent may not be recording content";
   const isJudged = Boolean(signal.detector?.judge);
   const isFailure = ({ failure }: CaseRun): boolean =>
-    failure?.errorClass === (signal.detector ? DETECTOR_MATCH : EXPECTATION_FAILED);
+    failure?.errorClass === (signal.detector ? DETECTOR_MATCH : EXPECTATION_FAILED) ||
+    (candidate.isMissed === true && failure?.errorClass === EXPECTATION_FAILED);
   let first: CaseRun | undefined;
   let fallback: Case | undefined;
   for (const turn of turnsToTry(candidate, isJudged ? MAX_JUDGED_TURNS : MAX_TURNS)) {
@@ -136,5 +142,5 @@ export async function cutCase(cutter: Cutter, given: Candidate): Promise<Case | 
     if (!isFailure(await score(made, {}))) return made;
     fallback ??= made;
   }
-  return fallback ?? reasonOf(candidate.kind, first);
+  return fallback ?? reasonOf(candidate, first);
 }

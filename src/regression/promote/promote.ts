@@ -3,7 +3,7 @@ import type { Redactor } from "../../collector/redaction/redactor.js";
 import { createStoredRunner } from "../../detectors/judge/stored-runner.js";
 import type { Pipeline } from "../../ingest/pipeline.js";
 import { representativeSessions } from "../../measures/representatives.js";
-import type { Promotion } from "../../schemas/api/cases.js";
+import type { Dataset, Promotion } from "../../schemas/api/cases.js";
 import type { Case } from "../../schemas/case.js";
 import { canonicalJson, sha256 } from "../../schemas/case-id.js";
 import { InputError } from "../../schemas/errors.js";
@@ -42,10 +42,18 @@ interface Pick {
   load(): Promise<Candidate | string>;
 }
 
+interface Stored {
+  sessionKey: string;
+  sessionId: string;
+  match: boolean;
+  note?: string | undefined;
+  isLabelled?: boolean;
+}
+
 function storedPick(
   promoter: Promoter,
   signal: StoredSignal,
-  { sessionKey, sessionId, match, note }: { sessionKey: string; sessionId: string; match: boolean; note?: string },
+  { sessionKey, sessionId, match, note, isLabelled }: Stored,
 ): Pick {
   async function load(): Promise<Candidate | string> {
     const session = (await loadSessions(promoter, [sessionKey])).get(sessionKey);
@@ -55,7 +63,8 @@ function storedPick(
     // Without publicUrl the address is a local one, which means nothing in a repository.
     const url = promoter.config.publicUrl && `${promoter.publicUrl()}/signals/${signal.id}`;
     const source = { session: sessionId, note, url };
-    return { session, kind: match ? "failure" : "boundary", seqs, source };
+    const isMissed = Boolean(match && isLabelled && signal.definition.detector && verdict?.status !== "match");
+    return { session, kind: match ? "failure" : "boundary", seqs, source, isMissed };
   }
   return { label: sessionId, sessionKey, load };
 }
@@ -81,14 +90,22 @@ async function picksOf(promoter: Promoter, signal: StoredSignal, options: Promot
       const { key, id } = await getSessionRow(db, idOrKey);
       const label = await labels.where("sessionKey", "=", key).executeTakeFirst();
       picks.push(
-        storedPick(promoter, signal, { sessionKey: key, sessionId: id, match: label?.match !== 0, note: label?.note }),
+        storedPick(promoter, signal, {
+          sessionKey: key,
+          sessionId: id,
+          match: label?.match !== 0,
+          note: label?.note,
+          isLabelled: Boolean(label),
+        }),
       );
     }
     return picks;
   }
   const labelled = await labels.orderBy("atMs", "desc").execute();
   if (options.labelled) {
-    return labelled.map((label) => storedPick(promoter, signal, { ...label, match: label.match === 1 }));
+    return labelled.map((label) =>
+      storedPick(promoter, signal, { ...label, match: label.match === 1, isLabelled: true }),
+    );
   }
   // A person has said that the detector is wrong about these.
   const rejected = new Set(labelled.filter(({ match }) => match === 0).map(({ sessionKey }) => sessionKey));
@@ -101,12 +118,22 @@ async function picksOf(promoter: Promoter, signal: StoredSignal, options: Promot
 /** Equal for two sessions that would put the same test to an agent. */
 const testOf = ({ input }: Case): string => sha256(canonicalJson([input.messages, input.toolResults]));
 
+function whyNone(picked: number, skipped: number, { examples, labelled, sessions }: PromoteOptions): string {
+  if (!picked && examples) return "The signal has no examples.";
+  if (!picked && labelled) return "The signal has no labels.";
+  if (!picked) return "The window has no match to choose, leaving out those labelled as no match.";
+  if (skipped === picked) return picked === 1 ? "The session makes no case." : "None of the sessions makes a case.";
+  const chosen = picked === 1 ? "The session is" : `The ${skipped ? "other " : ""}chosen sessions are`;
+  const more = sessions || examples || picked === 1 ? "" : " Raise the limit to choose more.";
+  return `${chosen} in the dataset already.${more}`;
+}
+
 /** Sessions that are in the dataset already count towards the limit, so a second call with no new traffic adds none. */
 export async function promoteCases(
   promoter: Promoter,
   signal: StoredSignal,
   options: PromoteOptions,
-): Promise<Omit<Promotion, "signal" | "version" | "cases">> {
+): Promise<Omit<Promotion, keyof Dataset>> {
   const { store, redactor } = promoter;
   const { definition, detectorVersion } = signal;
   if (!definition.detector && !definition.replay.expect) {
@@ -120,7 +147,7 @@ export async function promoteCases(
     const score = createScorer(definition, (session) => runner.run(sessionKey ?? "example", session), redactor);
     return { signal: definition, detectorVersion, redactor, score };
   };
-  const rows = await readCaseRows(store.db, signal.id);
+  const rows = (await readCaseRows(store.db, signal.id)).filter(({ withdrawnBy }) => withdrawnBy === null);
   const promoted = new Set(rows.flatMap(({ sessionKey }) => sessionKey ?? []));
   const ids = new Set(rows.map(({ body }) => body.id));
   const tests = new Set(rows.map(({ body }) => testOf(body)));
@@ -128,7 +155,8 @@ export async function promoteCases(
   const made: NewCase[] = [];
   const skipped: Promotion["skipped"] = [];
   let wanted = isChosen ? Infinity : options.limit;
-  for (const { label, sessionKey, load } of await picksOf(promoter, signal, options)) {
+  const picks = await picksOf(promoter, signal, options);
+  for (const { label, sessionKey, load } of picks) {
     if (wanted === 0) break;
     if (sessionKey && promoted.has(sessionKey)) {
       wanted--;
@@ -157,5 +185,5 @@ export async function promoteCases(
     if (kept.length) await recordHistory(tx, signal.id, entry);
     return kept;
   });
-  return { added, skipped };
+  return { added, skipped, reason: added.length ? null : whyNone(picks.length, skipped.length, options) };
 }

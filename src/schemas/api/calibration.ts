@@ -19,18 +19,24 @@ export const MIN_RANDOM_LABELS = 50;
 export const Draw = z.enum(["random", "disputed", "near_miss", "chosen"]);
 export type Draw = z.infer<typeof Draw>;
 
-export const Label = z.object({
+export const LabelAnswer = z.object({ match: z.boolean(), note: z.string(), actor: z.string(), at: z.iso.datetime() });
+export type LabelAnswer = z.infer<typeof LabelAnswer>;
+
+/** What people's answers about one session come to: the majority's answer, or in a tie the newest. */
+export const Label = LabelAnswer.extend({
   sessionId: z.string(),
   sessionKey: z.string(),
-  match: z.boolean(),
-  note: z.string(),
-  actor: z.string(),
-  at: z.iso.datetime(),
+  /** Each person's own, newest first. */
+  answers: z.array(LabelAnswer).default([]),
+  /** Where it counts in the confusion matrix. Null if the current version has not decided the session. */
+  cell: Confusion.keyof().nullable().default(null),
   draw: Draw,
   /** The current detector version's answer. Null if that version has not seen the session. */
   verdict: z.object({ status: VerdictStatus, reason: z.string(), score: z.number().nullable() }).nullable(),
 });
 export type Label = z.infer<typeof Label>;
+
+export const peopleDisagree = ({ answers, match }: Label): boolean => answers.some((one) => one.match !== match);
 
 /** How far a detector version agrees with people. A null share is unknown, because its class has no label. */
 export const Alignment = z.object({
@@ -38,6 +44,8 @@ export const Alignment = z.object({
   labels: z.number(),
   /** Labels on sessions that this version has not decided. They are in no figure below. */
   unscored: z.number(),
+  /** Labels on which people disagree with each other. */
+  contested: z.number().default(0),
   /** Every scored label, however it was drawn. */
   confusion: Confusion,
   precision: Rate.nullable(),
@@ -60,6 +68,8 @@ export const Review = z.object({ sessionId: z.string(), sessionKey: z.string(), 
 export type Review = z.infer<typeof Review>;
 
 const id = z.string();
+const session = z.string().min(1).describe("The session's id or key");
+const effects = z.array(z.string()).default([]).describe("What else the answer changed, in sentences");
 
 export const calibrationRoutes = {
   labelSession: route({
@@ -69,24 +79,34 @@ export const calibrationRoutes = {
     scope: "write",
     input: z.strictObject({
       id,
-      session: z.string().min(1).describe("The session's id or key"),
+      session,
       match: z.boolean(),
-      note: z.string().max(2000).default(""),
+      note: z.string().max(2000).optional().describe("Without it, your earlier note on this session stays"),
+      mayRegress: z.boolean().default(true).describe("If false, a match that would regress the signal gets 409"),
     }),
-    reply: Label,
+    reply: Label.extend({ effects }),
+  }),
+  withdrawLabel: route({
+    method: "DELETE",
+    path: "/api/signals/:id/labels/:session",
+    summary: "Take back your own answer for one session",
+    scope: "write",
+    input: z.strictObject({ id, session }),
+    reply: z.object({ label: Label.nullable().describe("What other people's answers come to"), effects }),
   }),
   listLabels: route({
     method: "GET",
     path: "/api/signals/:id/labels",
     summary: "A signal's labels, newest first, each beside the current detector version's verdict",
     scope: "read",
-    input: z.object({ id }),
+    input: z.object({ id, session: session.optional() }),
     reply: z.object({ labels: z.array(Label) }),
   }),
   drawReviews: route({
     method: "POST",
     path: "/api/signals/:id/reviews",
-    summary: "Draw unlabelled sessions: random matches and rejections, then disputed ones and near misses",
+    summary:
+      "Draw unlabelled sessions that nobody else is labelling: random matches and rejections, then disputed ones and near misses",
     scope: "write",
     input: z.strictObject({
       id,

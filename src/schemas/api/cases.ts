@@ -8,6 +8,11 @@ export const Dataset = z.object({
   /** A hash of the cases' content. */
   version: z.string(),
   cases: z.array(Case),
+  sessionKeys: z.record(z.string(), z.string()).default({}).describe("By case id, the session that it was cut from"),
+  withdrawn: z
+    .array(z.object({ id: z.string(), name: z.string(), reason: z.string() }))
+    .default([])
+    .describe("Cases whose session has since been labelled the other way. They are not among the cases"),
 });
 export type Dataset = z.infer<typeof Dataset>;
 
@@ -15,6 +20,7 @@ export const Promotion = Dataset.extend({
   /** The ids of the cases that this request added. `cases` is the whole dataset. */
   added: z.array(z.string()),
   skipped: z.array(z.object({ session: z.string(), reason: z.string() })),
+  reason: z.string().nullable().default(null).describe("Why no case was added"),
 });
 export type Promotion = z.infer<typeof Promotion>;
 

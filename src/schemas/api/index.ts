@@ -1,4 +1,5 @@
 import type { z } from "zod";
+import { accessRoutes } from "./access.js";
 import { alertRoutes } from "./alerts.js";
 import { calibrationRoutes } from "./calibration.js";
 import { caseRoutes } from "./cases.js";
@@ -27,6 +28,7 @@ export const routes = {
   ...discoveryRoutes,
   ...dispatchRoutes,
   ...statusRoutes,
+  ...accessRoutes,
   ...erasureRoutes,
   ...deadLetterRoutes,
 };

@@ -108,9 +108,14 @@ export type Applied = z.infer<typeof Applied>;
 
 const id = z.string();
 const note = z.string().max(2000).optional();
+const historySeen = z
+  .int()
+  .min(0)
+  .optional()
+  .describe("How many entries of the history you have seen. The reply is 409 if a later one changed the same thing");
 
 function action<Shape extends z.ZodRawShape>(name: string, summary: string, shape: Shape) {
-  const input = z.strictObject({ id, note, ...shape });
+  const input = z.strictObject({ id, note, historySeen, ...shape });
   return route({
     method: "POST",
     path: `/api/signals/:id/${name}`,

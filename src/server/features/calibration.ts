@@ -1,10 +1,12 @@
-import { labelSession } from "../../feedback/label.js";
+import { type LabelRequest, labelSession } from "../../feedback/label.js";
 import { readAlignment } from "../../measures/alignment.js";
 import { readLabelled } from "../../measures/labelled.js";
 import { drawReviews } from "../../measures/reviews.js";
 import { checkDimension } from "../../measures/slices.js";
 import { summariseSignals } from "../../measures/summary.js";
+import type { RouteReply } from "../../schemas/api/index.js";
 import { InputError, NotFoundError } from "../../schemas/errors.js";
+import { getSessionRow } from "../../signal-store/sessions.js";
 import { getSignal, type StoredSignal } from "../../signal-store/signals/signals.js";
 import type { Context } from "../context.js";
 import type { Feature } from "../feature.js";
@@ -22,25 +24,32 @@ export function calibration(context: Context): Feature {
     );
   }
 
+  async function answer(id: string, request: Omit<LabelRequest, "nowMs">): Promise<RouteReply<"withdrawLabel">> {
+    const signal = await getSignal(store.db, id);
+    const session = await storedSessionId(context, request.session);
+    const { sessionKey, effects } = await labelSession(context, signal, { ...request, session, nowMs: now() });
+    const [label = null] = (await readLabelled(context, signal, [sessionKey])).labels;
+    return { label, effects };
+  }
+
   return {
     handlers: {
-      async labelSession({ id, session, match, note }, { actor }) {
-        const signal = await getSignal(store.db, id);
-        const request = {
-          session: await storedSessionId(context, session),
-          match,
-          note: redactor.text(note),
-          actor,
-          nowMs: now(),
-        };
-        const [label] = (await readLabelled(context, signal, [await labelSession(context, signal, request)])).labels;
-        if (label) return label;
+      async labelSession({ id, session, match, note, mayRegress }, { actor }) {
+        const given = { match, note: note && redactor.text(note) };
+        const { label, effects } = await answer(id, { session, answer: given, mayRegress, actor });
+        if (label) return { ...label, effects };
         throw new NotFoundError(`The session "${session}" has just been erased.`);
       },
-      listLabels: async ({ id }) => ({ labels: (await readLabelled(context, await getSignal(store.db, id))).labels }),
-      drawReviews: async ({ id, limit, ...span }) => ({
-        reviews: await drawReviews(context, await signalWithDetector(id), { window: windowOf(span, now()), limit }),
-      }),
+      withdrawLabel: ({ id, session }, { actor }) => answer(id, { session, answer: null, mayRegress: false, actor }),
+      async listLabels({ id, session }) {
+        const signal = await getSignal(store.db, id);
+        const row = session ? await getSessionRow(store.db, await storedSessionId(context, session)) : undefined;
+        return { labels: (await readLabelled(context, signal, row && [row.key])).labels };
+      },
+      async drawReviews({ id, limit, ...span }, { actor }) {
+        const request = { window: windowOf(span, now()), limit, actor, nowMs: now() };
+        return { reviews: await drawReviews(context, await signalWithDetector(id), request) };
+      },
       async getAlignment({ id, by, ...span }) {
         checkDimension(config, by);
         const signal = await signalWithDetector(id);

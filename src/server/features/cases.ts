@@ -15,8 +15,16 @@ export function cases(context: Context): Feature {
   const { store } = context;
 
   async function datasetOf(signal: string): Promise<Dataset> {
-    const all = (await readCaseRows(store.db, signal)).map(({ body }) => body);
-    return { signal, version: datasetVersion(all), cases: all };
+    const rows = await readCaseRows(store.db, signal);
+    const all = rows.flatMap(({ body, withdrawnBy }) => (withdrawnBy === null ? [body] : []));
+    const sessionKeys = Object.fromEntries(
+      rows.flatMap((row) => (row.sessionKey ? [[row.body.id, row.sessionKey]] : [])),
+    );
+    const withdrawn = rows.flatMap(({ body: { id, name, source }, withdrawnBy }) => {
+      const label = source?.kind === "boundary" ? "a match" : "no match";
+      return withdrawnBy === null ? [] : [{ id, name, reason: `${withdrawnBy} labelled its session as ${label}` }];
+    });
+    return { signal, version: datasetVersion(all), cases: all, sessionKeys, withdrawn };
   }
 
   return {

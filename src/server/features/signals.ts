@@ -18,6 +18,7 @@ import {
   resolveSignal,
 } from "../../signal-store/signals/lifecycle.js";
 import { detectorOf, getSignal, listSignals, type StoredSignal, stateOf } from "../../signal-store/signals/signals.js";
+import { type Matter, refuseIfStale } from "../../signal-store/signals/stale-action.js";
 import type { Db } from "../../signal-store/store.js";
 import { applyDefinition } from "../apply.js";
 import type { Context } from "../context.js";
@@ -45,13 +46,16 @@ export function signals(context: Context): Feature {
   const { store, warehouse, now } = context;
 
   /** Makes the handler of a change to one signal, which answers with the signal as it then is. */
-  function action<Input extends { id: string }>(
+  function action<Input extends { id: string; historySeen?: number | undefined }>(
+    matter: Matter,
     change: (tx: Db, signal: StoredSignal, input: Input & Act) => Promise<void>,
   ) {
     return async (input: Input, { actor }: Call): Promise<SignalDetail> => {
-      await store.transaction(async (tx) =>
-        change(tx, await getSignal(tx, input.id), { ...input, actor, nowMs: now() }),
-      );
+      await store.transaction(async (tx) => {
+        const signal = await getSignal(tx, input.id);
+        await refuseIfStale(tx, signal.id, matter, input.historySeen);
+        await change(tx, signal, { ...input, actor, nowMs: now() });
+      });
       const window = windowOf({ since: windowInput.since.parse(undefined) }, now());
       return describeSignal(context, await getSignal(store.db, input.id), { window, by: "release" });
     };
@@ -81,13 +85,18 @@ export function signals(context: Context): Feature {
       },
       async resolveSignal(input, call) {
         const { service, notes } = await placeFix(context, await getSignal(store.db, input.id), input);
-        const resolved = await action<ParsedInput<"resolveSignal">>(resolveSignal)({ ...input, service }, call);
+        const resolved = await action<ParsedInput<"resolveSignal">>("state", resolveSignal)(
+          { ...input, service },
+          call,
+        );
         return { ...resolved, warnings: [...notes, ...resolved.warnings] };
       },
-      ignoreSignal: action(ignoreSignal),
-      reopenSignal: action(reopenSignal),
-      assignSignal: action((tx, signal, input) => assignSignal(tx, signal, input)),
-      muteSignal: action((tx, signal, input) => muteSignal(tx, signal, { ...input, forMs: durationMs(input.for) })),
+      ignoreSignal: action("state", ignoreSignal),
+      reopenSignal: action("state", reopenSignal),
+      assignSignal: action("owner", (tx, signal, input) => assignSignal(tx, signal, input)),
+      muteSignal: action("mute", (tx, signal, input) =>
+        muteSignal(tx, signal, { ...input, forMs: durationMs(input.for) }),
+      ),
     },
   };
 }

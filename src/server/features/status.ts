@@ -1,6 +1,6 @@
 import { readStatus } from "../../measures/status.js";
 import type { Status } from "../../schemas/api/status.js";
-import { messageOf } from "../../schemas/errors.js";
+import { AccessError, messageOf } from "../../schemas/errors.js";
 import type { Context } from "../context.js";
 import type { Feature } from "../feature.js";
 import { windowOf } from "../window.js";
@@ -19,6 +19,15 @@ async function readStream({ stream }: Context): Promise<Status["stream"]> {
 export function status(context: Context): Feature {
   return {
     handlers: {
+      async getAccess(_, { actor, require }) {
+        try {
+          require("write");
+          return { mayWrite: true, actor };
+        } catch (error) {
+          if (error instanceof AccessError) return { mayWrite: false, actor };
+          throw error;
+        }
+      },
       async getStatus(input) {
         const refused = [...context.exportStatuses].filter(([status]) => status !== 200);
         return readStatus(context, windowOf(input, context.now()), {

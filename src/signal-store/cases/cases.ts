@@ -15,19 +15,43 @@ export interface NewCase {
   body: Case;
 }
 
-/** Oldest first. */
-export async function readCaseRows(db: Db, signalId: string): Promise<NewCase[]> {
-  const rows = await db.selectFrom("cases").selectAll().where("signalId", "=", signalId).orderBy("revision").execute();
-  return rows.map(({ sessionKey, body }) => ({ sessionKey, body: Case.parse(JSON.parse(body)) }));
+export interface CaseRow extends NewCase {
+  /** Who has labelled its session the other way. While that label stands, the case is not in the dataset. */
+  withdrawnBy: string | null;
 }
 
-/** Gives the ids of the cases that were new. A session that was erased since it was read adds none. */
+/** Oldest first. All of a signal's, or that of one session. */
+export async function readCaseRows(db: Db, signalId: string, sessionKey?: string): Promise<CaseRow[]> {
+  const all = db
+    .selectFrom("cases")
+    .leftJoin("labels", (join) =>
+      join.onRef("labels.sessionKey", "=", "cases.sessionKey").onRef("labels.signalId", "=", "cases.signalId"),
+    )
+    .select(["cases.sessionKey", "body", "match", "actor"])
+    .where("cases.signalId", "=", signalId)
+    .orderBy("revision");
+  const rows = await (sessionKey ? all.where("cases.sessionKey", "=", sessionKey) : all).execute();
+  return rows.map((row) => {
+    const body = Case.parse(JSON.parse(row.body));
+    const isContradicted = row.match === (body.source?.kind === "boundary" ? 1 : 0);
+    return { sessionKey: row.sessionKey, body, withdrawnBy: isContradicted ? row.actor : null };
+  });
+}
+
+/** Gives the ids of the cases that were new. One replaces its session's withdrawn case. An erased session adds none. */
 export async function addCases(tx: Db, signalId: string, cases: NewCase[], nowMs: number): Promise<string[]> {
   const keys = cases.flatMap(({ sessionKey }) => sessionKey ?? []);
   const present = new Set((await readSessionRows(tx, keys)).map(({ key }) => key));
   const added: string[] = [];
   for (const { sessionKey, body } of cases) {
     if (sessionKey && !present.has(sessionKey)) continue;
+    const [earlier] = sessionKey ? await readCaseRows(tx, signalId, sessionKey) : [];
+    if (earlier && earlier.withdrawnBy !== null) {
+      await tx
+        .deleteFrom("cases")
+        .where((eb) => eb.and({ signalId, id: earlier.body.id }))
+        .execute();
+    }
     const row = await tx
       .insertInto("cases")
       .values({

@@ -16,7 +16,7 @@ declare module "../tables.js" {
 /** These go when the session's content expires. */
 export const EXPIRING_TABLES = ["judgeQueue", "judgeAnswers", "feedback"] as const;
 /** These stay until the session is erased. */
-export const LASTING_TABLES = ["labels", "reviews", "cases"] as const;
+export const LASTING_TABLES = ["labels", "labelAnswers", "reviews", "cases"] as const;
 
 const KEYED_TABLES = [...EXPIRING_TABLES, ...LASTING_TABLES, "keptSessions"] as const;
 

@@ -1,5 +1,4 @@
-/** People's answers, which belong to a signal and outlive its versions, and the sessions drawn for them to label. */
-import type { Draw } from "../../schemas/api/calibration.js";
+/** One label for each session: what people's answers come to. Labels belong to a signal, and outlive its versions. */
 import type { VerdictStatus } from "../../schemas/verdict.js";
 import { chunksOf, type Db } from "../store.js";
 
@@ -11,40 +10,51 @@ export interface Scoring {
   score: number | null;
 }
 
-export interface LabelRow extends Scoring {
+export interface LabelPlace {
   sessionKey: string;
   signalId: string;
+}
+
+export interface LabelRow extends LabelPlace, Scoring {
   sessionId: string;
   match: number;
   note: string;
   actor: string;
   atMs: number;
-}
-
-export interface ReviewRow {
-  sessionKey: string;
-  signalId: string;
-  version: number;
-  draw: Draw;
-  /** Its place in the random order. */
-  lot: number;
-  /** Whether it had a label before it was drawn at random. */
-  wasLabelled: number;
+  /** When this label regressed the signal, if it did. */
+  regressedMs: number | null;
 }
 
 declare module "../tables.js" {
   interface Tables {
     labels: LabelRow;
-    reviews: ReviewRow;
   }
 }
 
-/** A later answer for the same session replaces the earlier one. */
-export async function saveLabel(tx: Db, label: Omit<LabelRow, keyof Scoring>): Promise<void> {
+export async function saveLabel(tx: Db, label: Omit<LabelRow, keyof Scoring | "regressedMs">): Promise<void> {
   await tx
     .insertInto("labels")
     .values({ ...label, scoredVersion: 0, status: null, reason: "", score: null })
     .onConflict((c) => c.columns(["sessionKey", "signalId"]).doUpdateSet(label))
+    .execute();
+}
+
+export async function deleteLabel(tx: Db, { signalId, sessionKey }: LabelPlace): Promise<void> {
+  await tx
+    .deleteFrom("labels")
+    .where((eb) => eb.and({ signalId, sessionKey }))
+    .execute();
+}
+
+export async function markRegression(
+  tx: Db,
+  { signalId, sessionKey }: LabelPlace,
+  regressedMs: number | null,
+): Promise<void> {
+  await tx
+    .updateTable("labels")
+    .set({ regressedMs })
+    .where((eb) => eb.and({ signalId, sessionKey }))
     .execute();
 }
 
@@ -91,29 +101,6 @@ export async function saveScorings(tx: Db, signalId: string, scorings: ReadonlyM
       .where("sessionKey", "=", sessionKey)
       .where("signalId", "=", signalId)
       .where("scoredVersion", "<", scoring.scoredVersion)
-      .execute();
-  }
-}
-
-export function readReviews(
-  db: Db,
-  { signalId, version }: { signalId: string; version: number },
-): Promise<ReviewRow[]> {
-  return db.selectFrom("reviews").selectAll().where("signalId", "=", signalId).where("version", "=", version).execute();
-}
-
-/** A session that was drawn at random stays so. One that was drawn as a hard case may be drawn at random later. */
-export async function saveReviews(tx: Db, reviews: ReviewRow[]): Promise<void> {
-  for (const chunk of chunksOf(reviews)) {
-    await tx
-      .insertInto("reviews")
-      .values(chunk)
-      .onConflict((c) =>
-        c
-          .columns(["sessionKey", "signalId", "version"])
-          .doUpdateSet(({ ref }) => ({ draw: ref("excluded.draw"), wasLabelled: ref("excluded.wasLabelled") }))
-          .where("reviews.draw", "!=", "random"),
-      )
       .execute();
   }
 }

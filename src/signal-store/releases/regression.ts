@@ -22,10 +22,20 @@ export function regressesOnOneMatch(signal: StoredSignal): boolean {
   return signal.resolvedBelow === null && !["judge", "metric"].includes(detectorKindOf(signal.definition));
 }
 
-/**
- * Reopens a resolved signal if one of the sightings came after the resolve, in a place where the fix should be. Event
- * time decides, not arrival. `signal` must have been read in this transaction.
- */
+/** The earliest sighting after the resolve, in a place where the fix should be. Event time decides, not arrival. */
+export async function firstQualifying(
+  db: Db,
+  signal: StoredSignal,
+  sightings: Sighting[],
+  { nowMs, production }: Pick<Fleet, "nowMs" | "production">,
+): Promise<Sighting | undefined> {
+  const since = sightings.filter(({ atMs }) => atMs > (signal.resolvedMs ?? Infinity)).sort((a, b) => a.atMs - b.atMs);
+  if (!since.length) return undefined;
+  const fix = fixOf(signal, { deployments: await readDeployments(db), production, nowMs });
+  return since.find((sighting) => fix.watches(sighting.environment) && fix.covers(sighting));
+}
+
+/** Reopens a resolved signal if one of the sightings qualifies. `signal` must have been read in this transaction. */
 export async function regressIfQualifying(
   tx: Db,
   signal: StoredSignal,
@@ -33,10 +43,7 @@ export async function regressIfQualifying(
   { actor, nowMs, production }: Act & Pick<Fleet, "production">,
 ): Promise<boolean> {
   if (signal.status !== "resolved") return false;
-  const since = sightings.filter(({ atMs }) => atMs > (signal.resolvedMs ?? Infinity)).sort((a, b) => a.atMs - b.atMs);
-  if (!since.length) return false;
-  const fix = fixOf(signal, { deployments: await readDeployments(tx), production, nowMs });
-  const first = since.find((sighting) => fix.watches(sighting.environment) && fix.covers(sighting));
+  const first = await firstQualifying(tx, signal, sightings, { nowMs, production });
   if (!first) return false;
   await updateSignal(tx, signal.id, { status: "regressed" });
   const reason = `It happened again at ${utcMinute(iso(first.atMs))}${first.release && `, on release ${first.release}`}.`;

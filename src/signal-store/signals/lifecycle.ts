@@ -13,7 +13,18 @@ export interface Request extends Act {
 
 const sentences = (...parts: (string | false | undefined)[]): string => parts.filter(Boolean).join(" ");
 
-const NO_RESOLUTION = { resolvedMs: null, resolvedRelease: null, resolvedService: null, resolvedBelow: null };
+const NO_RESOLUTION = {
+  resolvedMs: null,
+  resolvedRelease: null,
+  resolvedService: null,
+  resolvedBelow: null,
+  fixUrl: null,
+};
+
+/** The action changes nothing, but what the person wrote is kept. */
+async function keepNote(tx: Db, signal: StoredSignal, { note, ...act }: Request): Promise<void> {
+  if (note) await recordHistory(tx, signal.id, { ...act, action: "noted", note });
+}
 
 async function close(
   tx: Db,
@@ -35,15 +46,27 @@ export interface Resolution extends Request {
   below?: number | undefined;
 }
 
+/** Resolving a signal that is resolved already adds to its resolution, and erases no part of it. */
+function withEarlier(signal: StoredSignal, given: Resolution): Resolution {
+  if (signal.status !== "resolved") return given;
+  return {
+    ...given,
+    release: given.release ?? signal.resolvedRelease ?? undefined,
+    service: given.service ?? (given.release ? undefined : (signal.resolvedService ?? undefined)),
+    below: given.below ?? signal.resolvedBelow ?? undefined,
+    fix: given.fix ?? signal.fixUrl ?? undefined,
+  };
+}
+
 export async function resolveSignal(tx: Db, signal: StoredSignal, resolution: Resolution): Promise<void> {
-  const { release, service, fix, below, note, nowMs } = resolution;
+  const { release, service, fix, below, note, nowMs } = withEarlier(signal, resolution);
   if (signal.status === "ignored") await updateSignal(tx, signal.id, { watchRevision: await nextRevision(tx, nowMs) });
   await updateSignal(tx, signal.id, {
     resolvedMs: nowMs,
     resolvedRelease: release ?? null,
     resolvedService: service ?? null,
     resolvedBelow: below ?? null,
-    fixUrl: fix ?? signal.fixUrl,
+    fixUrl: fix ?? null,
   });
   const place = [release && `release ${release}`, service].filter(Boolean).join(" of ");
   const reason = sentences(
@@ -56,13 +79,13 @@ export async function resolveSignal(tx: Db, signal: StoredSignal, resolution: Re
 }
 
 export async function ignoreSignal(tx: Db, signal: StoredSignal, request: Request): Promise<void> {
-  if (signal.status === "ignored") return;
+  if (signal.status === "ignored") return keepNote(tx, signal, request);
   await updateSignal(tx, signal.id, NO_RESOLUTION);
   await close(tx, signal, "ignored", request, sentences("Ignored as noise.", request.note));
 }
 
 export async function reopenSignal(tx: Db, signal: StoredSignal, request: Request): Promise<void> {
-  if (signal.status === "open") return;
+  if (signal.status === "open") return keepNote(tx, signal, request);
   if (signal.status === "regressed") {
     throw new InputError(`"${signal.id}" has regressed, so it is open already. Resolve or ignore it to clear that.`);
   }
@@ -73,7 +96,7 @@ export async function reopenSignal(tx: Db, signal: StoredSignal, request: Reques
 
 export async function assignSignal(tx: Db, signal: StoredSignal, request: Request & { owner: string }): Promise<void> {
   const { owner } = request;
-  if (owner === signal.owner) return;
+  if (owner === signal.owner) return keepNote(tx, signal, request);
   await updateSignal(tx, signal.id, { owner });
   const note = sentences(owner ? `Assigned to ${owner}.` : "Unassigned.", request.note);
   await recordHistory(tx, signal.id, { ...request, action: "assigned", note });
