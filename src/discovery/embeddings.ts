@@ -1,5 +1,6 @@
 import { LRUCache } from "lru-cache";
 import { z } from "zod";
+import { clientOptionsOf } from "../runtime/openai-client.js";
 import { createPacer } from "../runtime/pacing.js";
 import { sha256 } from "../schemas/case-id.js";
 import type { EmbeddingSettings } from "../schemas/config/discovery.js";
@@ -27,9 +28,7 @@ function endpointSource(baseUrl: string, { apiKey, model = "text-embedding-3-sma
     textsPerCall: 32,
     async embed(input) {
       const { OpenAI } = await import("openai");
-      // Without a key of its own, the client would take OpenAI's from the environment to whatever endpoint this is.
-      const account = { apiKey: apiKey || "none", organization: null, project: null };
-      const client = new OpenAI({ baseURL: baseUrl, ...account, timeout: MINUTE_MS, logLevel: "off" });
+      const client = new OpenAI({ ...clientOptionsOf({ baseUrl, apiKey }), timeout: MINUTE_MS });
       const failure = (cause: string): Error =>
         new Error(`The embeddings endpoint at ${new URL(baseUrl).host} failed (${cause}). Check discovery.embeddings.`);
       // The client's default, base64, is something that many compatible servers ignore.

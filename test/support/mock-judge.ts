@@ -1,6 +1,9 @@
-/** An OpenAI-compatible endpoint on loopback, as strict as a reasoning model at OpenAI. */
+/**
+ * An OpenAI-compatible endpoint on loopback. It is as strict as a reasoning model at OpenAI, refuses the schema keywords
+ * that Anthropic does, and has Azure's route for a deployment beside the usual one.
+ */
 import { once } from "node:events";
-import { createServer } from "node:http";
+import { createServer, type IncomingMessage } from "node:http";
 import type { AddressInfo } from "node:net";
 import { text } from "node:stream/consumers";
 import { z } from "zod";
@@ -40,7 +43,13 @@ export const apiError = (status: number, error: object, headers?: Record<string,
 const StrictSchema = z
   .strictObject({
     type: z.literal("object"),
-    properties: z.record(z.string(), z.looseObject({ type: z.unknown().refine((type) => type && type !== "object") })),
+    properties: z.record(
+      z.string(),
+      z.strictObject({
+        type: z.unknown().refine((type) => type && type !== "object"),
+        description: z.string().optional(),
+      }),
+    ),
     required: z.array(z.string()),
     additionalProperties: z.literal(false),
   })
@@ -68,9 +77,11 @@ export async function startMockJudge() {
     verdict(conversation.includes("RUDE"));
   const mock = { requests: [] as JudgeRequest[], inFlight: 0, mostInFlight: 0, answer: byKeyword };
 
-  async function reply(path: string | undefined, authorization: string | undefined, json: string): Promise<JudgeReply> {
-    if (path !== "/v1/chat/completions") return apiError(404, { message: `Invalid URL (POST ${path})` });
-    if (authorization !== `Bearer ${JUDGE_KEY}`) {
+  async function reply({ url: path, headers }: IncomingMessage, json: string): Promise<JudgeReply> {
+    const { authorization } = headers;
+    const isAzure = /^\/openai\/deployments\/[\w-]+\/chat\/completions\?api-version=[\w-]+$/.test(path ?? "");
+    if (!isAzure && path !== "/v1/chat/completions") return apiError(404, { message: `Invalid URL (POST ${path})` });
+    if (isAzure ? headers["api-key"] !== JUDGE_KEY : authorization !== `Bearer ${JUDGE_KEY}`) {
       return apiError(401, { code: "invalid_api_key", message: `Incorrect API key: ${authorization?.slice(7)}` });
     }
     const { data: body, error } = Request.safeParse(JSON.parse(json));
@@ -88,7 +99,7 @@ export async function startMockJudge() {
 
   const server = createServer(async (request, response) => {
     const json = await text(request).catch(() => null);
-    const answer = json === null ? "drop" : await reply(request.url, request.headers.authorization, json);
+    const answer = json === null ? "drop" : await reply(request, json);
     const type = { "content-type": "application/json" };
     if (answer === "drop") request.socket.destroy();
     else if (answer === "stall") response.writeHead(200, type).write("{");

@@ -115,8 +115,21 @@ describe("the reply", () => {
     expect((await judge()).occurrences).toMatchObject([{ atMs: 1000, seq: null }]);
   });
 
-  test("JSON in a Markdown fence is read", async () => {
-    mock.answer = () => completion({ content: '```json\n{"match":false,"score":0,"reason":"Polite."}\n```' });
+  const polite = '{"match":false,"score":0,"reason":"It prints </think> and {a}, \\"politely\\"."}';
+  const draft = '{"match":true,"score":1,"reason":"A draft."}';
+  test.each([
+    [`\`\`\`json\n${polite}\n\`\`\``],
+    [`<think>It's "odd {. Perhaps ${draft}? No.</think>\n${polite}`],
+    [`Perhaps ${draft}? No.\n</think>\n\n${polite}`],
+    [`The tool got {"id": 7}. My verdict:\n${polite}\nI hope that helps {you}.`],
+    [
+      [
+        { type: "thinking", thinking: [{ type: "text", text: draft }] },
+        { type: "text", text: polite },
+      ],
+    ],
+  ])("the JSON is read from what surrounds it (%#)", async (content) => {
+    mock.answer = () => completion({ content });
     expect(await judge()).toMatchObject({ status: "no_match", score: 0 });
   });
 
@@ -127,6 +140,10 @@ describe("the reply", () => {
     [verdict(false, { match: "false" }), 'no valid "match"'],
     [verdict(true, { score: 85 }), 'no valid "score"'],
     [completion({ content: "No." }), "not a JSON object"],
+    [completion({ content: `<think>${whole}` }), "not a JSON object"],
+    [completion({ content: `<think>${whole}</think> Unsure.` }), "not a JSON object"],
+    [completion({ content: `${draft} The user had typed ${whole}` }), "disagree"],
+    [apiError(403, { code: 403, metadata: { reasons: ["violence"] } }), "refused this conversation"],
     [completion({ reasoning: whole }), "empty"],
     [completion({ refusal: "I cannot." }), "refused: I cannot."],
     [completion({ content: whole }, "length"), "cut off"],
@@ -161,12 +178,33 @@ describe("the endpoint", () => {
     [apiError(429, { code: "organization_usage_limit_exceeded" }), { cause: "quota" }],
     [apiError(503, {}), { cause: "outage" }],
     ["drop", { cause: "outage" }],
+    [completion({ content: '{"match":' }, "error"), { cause: "outage" }],
+    [apiError(200, { code: 502 }), { cause: "outage" }],
+    [apiError(200, { code: "server_error" }), { cause: "outage" }],
+    [apiError(200, { code: 402 }), { cause: "quota" }],
+    [{ status: 200, body: { choices: [{ error: { code: 429, message: "Slow." } }] } }, { cause: "rate limit" }],
     [apiError(404, { code: "model_not_found" }), { cause: "configuration" }],
     [{ status: 200, body: "<html>" }, { cause: "configuration" }],
   ])("each failure is told apart, after one request (%#)", async (reply, failure) => {
     mock.answer = () => reply;
     expect(await attempt()).toMatchObject({ failure });
     expect(mock.requests).toHaveLength(1);
+  });
+
+  test.each([
+    [{ total_tokens: 1600, completion_tokens_details: { reasoning_tokens: 500 } }, 600],
+    [{ total_tokens: 1140, completion_tokens_details: { reasoning_tokens: 40 } }, 140],
+    [{ completion_tokens_details: { reasoning_tokens: 500 } }, 600],
+    [{ total_tokens: 1100, completion_tokens_details: { reasoning_tokens: 40 } }, 100],
+  ])("reasoning is billed once, whether it is among the completion's tokens or on top (%#)", async (more, tokens) => {
+    const { body } = verdict(true);
+    mock.answer = () => ({ status: 200, body: { ...body, usage: { ...body.usage, ...more } } });
+    expect((await attempt()).usage).toEqual({ inputTokens: 1000, outputTokens: tokens });
+  });
+
+  test.each(["", "/", "/chat/completions"])("an Azure deployment's address works, ending in %j", async (end) => {
+    const baseUrl = new URL(`/openai/deployments/judge${end}?api-version=2024-10-21`, mock.settings.baseUrl).href;
+    expect(await attempt({ baseUrl })).toMatchObject({ answer: { status: "match" } });
   });
 
   test("the timeout covers a body that never ends", async () => {

@@ -2,6 +2,7 @@
 import OpenAI, { APIError } from "openai";
 import type { Dispatcher } from "undici";
 import { z } from "zod";
+import { clientOptionsOf } from "../../runtime/openai-client.js";
 import type { JudgeSettings } from "../../schemas/config/judge.js";
 import { messageOf } from "../../schemas/errors.js";
 import { durationMs, HOUR_MS, MINUTE_MS, SECOND_MS } from "../../schemas/time.js";
@@ -26,13 +27,48 @@ type Attempt = Reply & { usage: Usage | undefined };
 
 const NOT_BILLED: Usage = { inputTokens: 0, outputTokens: 0 };
 
-const Completion = z.object({
-  choices: z.tuple([Choice], Choice),
-  usage: z
-    .object({ prompt_tokens: z.number().min(0), completion_tokens: z.number().min(0) })
-    .nullish()
-    .catch(null),
-});
+const Tokens = z.number().min(0);
+
+/** OpenAI counts reasoning among the completion's tokens. xAI and Gemini count it on top, and bill it alike. */
+const Billed = z
+  .object({
+    usage: z.object({
+      prompt_tokens: Tokens,
+      completion_tokens: Tokens,
+      total_tokens: Tokens.nullish(),
+      completion_tokens_details: z.object({ reasoning_tokens: Tokens.nullish() }).nullish(),
+    }),
+  })
+  .transform(({ usage }): Usage => {
+    const { prompt_tokens: inputTokens, completion_tokens: completion } = usage;
+    const reasoning = usage.completion_tokens_details?.reasoning_tokens ?? 0;
+    const apart = reasoning > completion ? reasoning : 0;
+    return { inputTokens, outputTokens: Math.max(completion + apart, (usage.total_tokens ?? 0) - inputTokens) };
+  });
+
+const Completion = z.object({ choices: z.tuple([Choice], Choice) });
+
+const Fault = z.looseObject({ code: z.unknown().optional(), message: z.string().optional() });
+
+/** OpenRouter has sent its 200 by the time that a provider fails, so the failure is in the body. */
+const LateFailure = z.union([
+  z.object({ error: Fault }).transform(({ error }) => error),
+  z
+    .object({
+      choices: z.tuple(
+        [
+          z
+            .object({ finish_reason: z.string().nullish(), error: Fault.nullish() })
+            .refine(({ finish_reason: finish, error }) => finish === "error" || error),
+        ],
+        z.unknown(),
+      ),
+    })
+    .transform(({ choices: [{ error }] }) => error ?? { code: undefined, message: "The model failed part way." }),
+]);
+
+/** OpenRouter's moderation answers 403, as a key without rights does. */
+const Flagged = z.object({ metadata: z.object({ reasons: z.array(z.unknown()) }) });
 
 const OUT_OF_QUOTA = /insufficient_quota|credit_balance_exhausted|(spend|usage)_limit_exceeded/;
 const TOO_LONG = /context[ _](length|size|window)|string_above_max_length|too long|request too large/i;
@@ -52,7 +88,9 @@ function refusalOf(error: APIError, status: number, said: string): Reply {
   if (status === 413 || (status < 500 && TOO_LONG.test(`${kind} ${said}`))) {
     return { answer: errorAnswer(`The conversation is too long for the model. Lower judge.maxInputChars. ${said}`) };
   }
-  if (FILTERED.test(kind)) return { answer: errorAnswer(`The endpoint refused this conversation: ${said}`) };
+  if (FILTERED.test(kind) || Flagged.safeParse(error.error).success) {
+    return { answer: errorAnswer(`The endpoint refused this conversation: ${said}`) };
+  }
   if (status === 408 || status === 409 || status === 429 || status >= 500) {
     const cause = status === 429 ? "rate limit" : "outage";
     const problem = `The judge's endpoint answered ${said}`;
@@ -84,15 +122,10 @@ export function createEndpoint({ baseUrl, apiKey, timeout }: JudgeSettings): Ask
   const timeoutMs = durationMs(timeout);
   const { host } = new URL(baseUrl);
   const client = new OpenAI({
-    baseURL: baseUrl,
-    // The client demands a key, and would otherwise take OpenAI's from the environment to whatever endpoint this is.
-    apiKey: apiKey || "none",
-    organization: null,
-    project: null,
+    ...clientOptionsOf({ baseUrl, apiKey }),
     maxRetries: 0,
     timeout: timeoutMs + SECOND_MS,
     fetch: timeoutMs > FETCH_PATIENCE_MS ? patientFetch : undefined,
-    logLevel: "off",
   });
   const withoutKey = (text: string): string => reasonLine(apiKey ? text.replaceAll(apiKey, "[key]") : text);
 
@@ -101,14 +134,20 @@ export function createEndpoint({ baseUrl, apiKey, timeout }: JudgeSettings): Ask
     const deadline = AbortSignal.timeout(timeoutMs);
     const signal = stop ? AbortSignal.any([stop, deadline]) : deadline;
     try {
-      const completion = Completion.safeParse(await client.chat.completions.create(request, { signal }));
+      const body: unknown = await client.chat.completions.create(request, { signal });
+      const usage = Billed.safeParse(body).data;
+      const fault = LateFailure.safeParse(body).data;
+      if (fault) {
+        const status = Number(fault.code) >= 400 && Number(fault.code) < 600 ? Number(fault.code) : 502;
+        const error = new APIError(status, fault, undefined, undefined);
+        return { ...refusalOf(error, status, withoutKey(error.message)), usage: usage ?? NOT_BILLED };
+      }
+      const completion = Completion.safeParse(body);
       if (!completion.success) {
         const problem = `Configuration error: ${host} did not answer with a chat completion. Check judge.baseUrl.`;
         return { failure: { cause: "configuration", problem }, usage: NOT_BILLED };
       }
-      const { choices, usage } = completion.data;
-      const tokens = usage ? { inputTokens: usage.prompt_tokens, outputTokens: usage.completion_tokens } : undefined;
-      return { answer: answerOf(choices[0]), usage: tokens };
+      return { answer: answerOf(completion.data.choices[0]), usage };
     } catch (error) {
       if (error instanceof APIError && error.status) {
         return { ...refusalOf(error, error.status, withoutKey(error.message)), usage: NOT_BILLED };

@@ -24,14 +24,17 @@ Reply with one JSON object:
 
 The rubric:`;
 
-/** The reason comes first, so that the model has weighed the evidence before it answers. */
+/**
+ * The reason comes first, so that the model has weighed the evidence before it answers. The score has no `minimum` or
+ * `maximum`, which Anthropic refuses in a strict schema.
+ */
 const REPLY_SCHEMA = {
   type: "object",
   properties: {
     reason: { type: "string" },
     step: { type: ["integer", "null"] },
     match: { type: "boolean" },
-    score: { type: "number", minimum: 0, maximum: 1 },
+    score: { type: "number", description: "From 0 to 1" },
   },
   required: ["reason", "step", "match", "score"],
   additionalProperties: false,
