@@ -4,9 +4,12 @@ export interface WasmMemory {
   readonly buffer: ArrayBuffer;
 }
 
-/** This build keeps its static data first, then a stack of 5 MiB that is empty between calls, and then its heap. */
-const STATIC_END = 128 * 1024;
-const STACK_END = 5 * 2 ** 20;
+/**
+ * This build keeps its static data first, then a stack of 5 MiB that is empty between calls, and then its heap. Another
+ * build need not, so package.json names one exact version, and `snapshot.test.ts` checks the layout.
+ */
+export const STATIC_END = 128 * 1024;
+export const STACK_END = 5 * 2 ** 20;
 const BLOCK = Buffer.alloc(16 * 1024);
 
 export interface Snapshot {
