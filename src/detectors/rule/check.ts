@@ -7,7 +7,9 @@ import { SESSION_FIELDS, STEP_FIELDS } from "./variables.js";
 
 /** The library's message without the excerpt that it draws below. */
 export function summaryOf(error: unknown): string {
-  return error instanceof Error && "summary" in error ? String(error.summary) : messageOf(error);
+  const summary = error instanceof Error && "summary" in error ? String(error.summary) : messageOf(error);
+  // A method that standard.ts replaces is named as the user wrote it.
+  return summary.replace(/\._(?=[a-zA-Z]+\()/, ".");
 }
 
 /** The known name that shares the most letters, if it shares most of them. */

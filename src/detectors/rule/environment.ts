@@ -3,6 +3,7 @@ import { LRUCache } from "lru-cache";
 import { RE2JS } from "re2js";
 import { conforms } from "./conforms.js";
 import { charge } from "./meter.js";
+import { declareStandardFunctions } from "./standard.js";
 import { declareSession } from "./variables.js";
 
 const patterns = new LRUCache<string, RE2JS>({ max: 500, memoMethod: (pattern) => RE2JS.compile(pattern) });
@@ -46,6 +47,7 @@ function createEnvironment(): Environment {
   });
   declareSession(environment);
   mixNumbers(environment);
+  declareStandardFunctions(environment);
   return environment
     .registerFunction("matches(string, string): bool", (text, pattern) => patternOf(pattern).test(charge(text)))
     .registerFunction("conforms(dyn, dyn): bool", (value, schema) => conforms(charge(value), schema))

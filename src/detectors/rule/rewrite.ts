@@ -1,4 +1,5 @@
 import type { ASTNode } from "@marcbachmann/cel-js";
+import { isReplaced } from "./standard.js";
 
 const LOOPS = new Set(["all", "exists", "exists_one", "filter", "map"]);
 
@@ -54,6 +55,7 @@ export const forRunning: Rewrite = (node, print) => {
   if (node.op !== "rcall") return undefined;
   const [name, receiver, args] = node.args;
   if (name === "matches") return `matches(${[receiver, ...args].map(print).join(", ")})`;
+  if (isReplaced(name, args.length)) return `(${print(receiver)})._${name}(${args.map(print).join(", ")})`;
   if (LOOPS.has(name)) return `_charge(${print(receiver)}).${name}(${args.map(print).join(", ")})`;
   return undefined;
 };
