@@ -51,7 +51,8 @@ function requestOf(route: Route, input: Record<string, unknown>): { path: string
 
 async function call(options: ClientOptions, route: Route, input: Record<string, unknown>): Promise<unknown> {
   const { path, body } = requestOf(route, input);
-  const headers: Record<string, string> = {};
+  // Without this, a proxy whose sign-in has expired would answer with its login page.
+  const headers: Record<string, string> = { accept: "application/json" };
   if (body) headers["content-type"] = "application/json";
   if (options.token) headers.authorization = `Bearer ${options.token}`;
   if (options.actor) headers[ACTOR_HEADER] = encodeURIComponent(options.actor);

@@ -1,5 +1,6 @@
 import { Hono } from "hono";
 import { HTTPException } from "hono/http-exception";
+import { getPath } from "hono/utils/url";
 import {
   AccessError,
   ConflictError,
@@ -10,15 +11,17 @@ import {
 } from "../schemas/errors.js";
 import type { EdgeContext } from "./context.js";
 import type { App, Feature } from "./feature.js";
+import { prefixOf, withoutPrefix } from "./path-prefix.js";
 import { mountRoutes } from "./rest.js";
 
 /** `isClosed` says that the backend is gone, which fails any request that outlasted the shutdown's wait. */
 export function createApp(
-  { access, log, roles, check }: EdgeContext,
+  { access, config, log, roles, check }: EdgeContext,
   features: Feature[],
   isClosed: () => boolean,
 ): App {
-  const app: App = new Hono();
+  const prefix = prefixOf(config);
+  const app: App = new Hono({ getPath: (request) => withoutPrefix(getPath(request), prefix) });
   // Probes come before the guard, since they name the pod's address as their host.
   app.get("/healthz", (request) => request.json({ ok: true }));
   app.get("/readyz", async (request) => {

@@ -9,7 +9,9 @@ export type App = Hono<{ Bindings: HttpBindings }>;
 export interface Call {
   /** Who acts, for the history. */
   actor: string;
-  /** Throws unless the caller's token also has this scope. */
+  /** Whether a single-sign-on proxy gave that name. */
+  isSignedIn: boolean;
+  /** Throws unless the caller also has this scope. */
   require(scope: "read" | "write"): void;
 }
 

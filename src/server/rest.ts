@@ -64,13 +64,13 @@ function claimedActor({ req }: RequestContext): string {
 }
 
 function callOf(request: RequestContext, route: Route, access: Access): Call {
-  const authorization = request.req.header("authorization");
-  const token = access.authorize(route.scope, authorization);
-  const claimed = claimedActor(request);
+  const { token, person } = access.admit(route.scope, request);
+  const name = person?.slice(0, MAX_ACTOR_LENGTH) ?? claimedActor(request);
   return {
     // Anyone can claim a name, so the history also says which token was used.
-    actor: claimed && token ? `${claimed} (token ${token})` : claimed || (token ? `token ${token}` : "api"),
-    require: (scope) => void access.authorize(scope, authorization),
+    actor: name && token ? `${name} (token ${token})` : name || (token ? `token ${token}` : "api"),
+    isSignedIn: person !== undefined,
+    require: (scope) => void access.admit(scope, request),
   };
 }
 

@@ -1,4 +1,4 @@
-/** What keeps other sites' pages away from a server that has no tokens. */
+/** What keeps other sites' pages away from a server that has no tokens, or that a browser is signed in to. */
 import { BlockList, isIP } from "node:net";
 import type { HonoRequest } from "hono";
 
@@ -22,9 +22,14 @@ export function refusalOfSite(request: HonoRequest, publicUrl: string | undefine
   if (!isIP(name) && !isLoopback(name) && !LOCAL_NAME.test(name) && target.hostname !== own?.hostname) {
     return "Without tokens this server answers only to localhost. To use another name, set publicUrl or add tokens.";
   }
+  return refusalOfOrigin(request, [target.origin, own?.origin]);
+}
+
+/** Why a request that a browser may have made for another site's page must be refused, or undefined. */
+export function refusalOfOrigin(request: HonoRequest, own: (string | undefined)[]): string | undefined {
   const origin = request.header("origin");
   const isForeign = origin
-    ? origin !== target.origin && origin !== own?.origin
+    ? !own.includes(origin)
     : ["cross-site", "same-site"].includes(request.header("sec-fetch-site") ?? "");
   // A link in a page on Slack comes from another site too, but that site never sees the answer.
   const isLink = request.method === "GET" && request.header("sec-fetch-dest") === "document";

@@ -9,6 +9,7 @@ import { PageHead } from "./components/page.js";
 import { type SectionName, Shell } from "./components/shell.js";
 import { Empty, FailureNotice } from "./components/states.js";
 import { ROUTES, type Screen } from "./screens/routes.js";
+import { BASE, screenHref } from "./state/address.js";
 import { queryClient } from "./state/api.js";
 import { needsToken } from "./state/identity.js";
 
@@ -17,7 +18,7 @@ function NoScreen(): VNode {
     <>
       <PageHead title="Not found" />
       <Empty icon={Compass} title="Nothing is at this address">
-        <a class="button" href="/">
+        <a class="button" href={screenHref("/")}>
           Go to the signals
         </a>
       </Empty>
@@ -55,12 +56,12 @@ function focusContent(): void {
 
 export function App(): VNode {
   const screens = ROUTES.map(([path, section, screen]) => (
-    <Route key="screen" path={path} component={Framed} section={section} screen={screen} />
+    <Route key="screen" path={BASE + path} component={Framed} section={section} screen={screen} />
   ));
   const unknown = <Route key="screen" default component={Framed} section={null} screen={NoScreen} />;
   return (
     <QueryClientProvider client={queryClient}>
-      <LocationProvider>
+      <LocationProvider scope={`${BASE}/`}>
         <Guarded>
           <Router onRouteChange={focusContent}>{[...screens, unknown]}</Router>
         </Guarded>

@@ -2,6 +2,8 @@ import { defineConfig } from "vite";
 
 export default defineConfig({
   logLevel: "warn",
+  // Files name each other by relative addresses, so that they work under any path.
+  base: "./",
   build: {
     outDir: "../../dist/web",
     emptyOutDir: true,

@@ -8,6 +8,6 @@ export const accessRoutes = {
     summary: "Whether the caller may make changes, and the name that the history would give them",
     scope: "read",
     input: z.object({}),
-    reply: z.object({ mayWrite: z.boolean(), actor: z.string() }),
+    reply: z.object({ mayWrite: z.boolean(), actor: z.string(), signedIn: z.boolean() }),
   }),
 };

@@ -8,6 +8,7 @@ import { discoverySettings } from "./discovery.js";
 import { judgeSettings } from "./judge.js";
 import { privacySettings } from "./privacy.js";
 import { sessionSettings } from "./sessions.js";
+import { ssoSettings } from "./sso.js";
 
 /** `signals.yaml`. Every key is optional. */
 export const Config = z.strictObject({
@@ -24,6 +25,7 @@ export const Config = z.strictObject({
   ...collectorSettings,
   ...sessionSettings,
   ...privacySettings,
+  ...ssoSettings,
   ...judgeSettings,
   ...discoverySettings,
   ...channelSettings,

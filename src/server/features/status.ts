@@ -19,12 +19,12 @@ async function readStream({ stream }: Context): Promise<Status["stream"]> {
 export function status(context: Context): Feature {
   return {
     handlers: {
-      async getAccess(_, { actor, require }) {
+      async getAccess(_, { actor, isSignedIn: signedIn, require }) {
         try {
           require("write");
-          return { mayWrite: true, actor };
+          return { mayWrite: true, actor, signedIn };
         } catch (error) {
-          if (error instanceof AccessError) return { mayWrite: false, actor };
+          if (error instanceof AccessError) return { mayWrite: false, actor, signedIn };
           throw error;
         }
       },

@@ -1,11 +1,14 @@
 /** Serves the web interface. Its files are public: every figure on a screen comes from the API, with a token. */
 import { existsSync } from "node:fs";
+import { readFile } from "node:fs/promises";
+import { join } from "node:path";
 import { fileURLToPath } from "node:url";
 import { serveStatic } from "@hono/node-server/serve-static";
 import type { MiddlewareHandler } from "hono";
 import { secureHeaders } from "hono/secure-headers";
 import type { Context } from "../context.js";
 import type { App, Feature } from "../feature.js";
+import { prefixOf } from "../path-prefix.js";
 
 /** The same folder from `src/server/features` and from `dist/server/features`. */
 const ROOT = fileURLToPath(new URL("../../../dist/web", import.meta.url));
@@ -43,7 +46,12 @@ function cached(control: string): MiddlewareHandler {
   };
 }
 
-function mount(app: App): void {
+/** The build names its files as "./assets/...", which would depend on the screen's own address. */
+async function indexUnder(prefix: string): Promise<string> {
+  return (await readFile(join(ROOT, "index.html"), "utf8")).replaceAll('="./', () => `="${prefix}/`);
+}
+
+function mount(app: App, prefix: string): void {
   if (!existsSync(ROOT)) {
     app.on("GET", SCREENS, (request) => request.text("The web interface is not built. Run npm run build.", 503));
     return;
@@ -51,9 +59,9 @@ function mount(app: App): void {
   // An asset's name holds a hash of its content.
   app.get("/assets/*", strict, cached("public, max-age=31536000, immutable"), serveStatic({ root: ROOT }));
   app.get("/favicon.svg", strict, cached("max-age=86400"), serveStatic({ root: ROOT }));
-  app.on("GET", SCREENS, strict, cached("no-cache"), serveStatic({ root: ROOT, path: "index.html" }));
+  app.on("GET", SCREENS, strict, cached("no-cache"), async (request) => request.html(await indexUnder(prefix)));
 }
 
-export function web({ roles }: Context): Feature {
-  return roles.has("api") ? { mount } : {};
+export function web({ config, roles }: Context): Feature {
+  return roles.has("api") ? { mount: (app) => mount(app, prefixOf(config)) } : {};
 }

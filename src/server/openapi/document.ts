@@ -76,7 +76,6 @@ export function openApiDocument(version: string): object {
       description: "Spans go to POST /v1/traces and log records to POST /v1/logs, as OTLP specifies.",
       license: { name: "MIT", identifier: "MIT" },
     },
-    servers: [{ url: "/" }],
     // The empty requirement stands for a server that has no tokens.
     security: [{ token: [] }, {}],
     paths,

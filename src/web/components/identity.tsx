@@ -1,5 +1,6 @@
 import { KeyRound } from "lucide-preact";
 import type { VNode } from "preact";
+import { useQuery } from "../state/api.js";
 import { identity, saveIdentity } from "../state/identity.js";
 import { Dialog, Field, Form, type ReadField } from "./dialog.js";
 import { FailureNotice } from "./states.js";
@@ -39,6 +40,7 @@ export function TokenPrompt(): VNode {
     <div class="card token-prompt">
       <KeyRound class="empty-icon" />
       <h1>This server needs a token</h1>
+      <p>If you came through single sign-on, reload the page to sign in again.</p>
       <Form submit="Continue" onSubmit={save}>
         <FailureNotice
           failure={refused ? { message: "The server did not accept that token.", status: 401 } : undefined}
@@ -50,6 +52,16 @@ export function TokenPrompt(): VNode {
 }
 
 export function IdentityDialog({ onClose }: { onClose(): void }): VNode {
+  const access = useQuery("getAccess", {}).data;
+  if (access?.signedIn && !identity.value.token) {
+    return (
+      <Dialog title="Signed in" onClose={onClose}>
+        <p>
+          You are <strong>{access.actor}</strong>, and may {access.mayWrite ? "make changes" : "only read"}.
+        </p>
+      </Dialog>
+    );
+  }
   return (
     <Dialog title="Name and token" onClose={onClose}>
       <Form submit="Save" onSubmit={save} onDone={onClose} onCancel={onClose}>

@@ -1,7 +1,7 @@
 import { CircleUser, Keyboard, Moon, Sun } from "lucide-preact";
 import type { ComponentChildren, VNode } from "preact";
 import { useState } from "preact/hooks";
-import { screenHref } from "../state/address.js";
+import { BASE, screenHref } from "../state/address.js";
 import { useKeys } from "../state/keys.js";
 import { theme, toggleTheme } from "../state/theme.js";
 import { Dialog } from "./dialog.js";
@@ -69,7 +69,7 @@ export function Shell({ section, children }: { section: SectionName | null; chil
         <a class="skip-link button" href="#main">
           Skip to the content
         </a>
-        <img src="/favicon.svg" alt="" width="22" height="22" />
+        <img src={`${BASE}/favicon.svg`} alt="" width="22" height="22" />
         <nav class="tabs" aria-label="Sections">
           {Object.entries(SECTIONS).map(([name, href]) => (
             <a key={name} href={screenHref(href)} aria-current={name === section ? "page" : undefined}>

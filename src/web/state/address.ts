@@ -1,6 +1,11 @@
 /** The addresses of the screens. Following a link, and Back, are the router's work: see `app.tsx`. */
 import { useLocation } from "preact-iso/router";
 
+/** The path that a proxy serves the interface under, or "". Its scripts lie one folder below that. */
+export const BASE: string = new URL(import.meta.url).pathname.split("/").slice(0, -2).join("/");
+
+export const SERVER_URL: string = location.origin + BASE;
+
 type Query = Record<string, string | undefined>;
 
 export function useParam(name: string): string | undefined {
@@ -27,7 +32,7 @@ export const hereWith = (query: Query): string => withQuery(location.pathname, q
 export function screenHref(path: string, query: Query = {}): string {
   const here = new URLSearchParams(location.search);
   const [environment, service] = [here.get("environment") ?? undefined, here.get("service") ?? undefined];
-  return withQuery(path, { environment, service, ...query });
+  return withQuery(BASE + path, { environment, service, ...query });
 }
 
 const signalPath = (id: string): string => `/signals/${encodeURIComponent(id)}`;

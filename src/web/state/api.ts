@@ -7,7 +7,7 @@ import { ApiError, createClient } from "../../client/client.js";
 import { type RouteInput, type RouteName, type RouteReply, routes } from "../../schemas/api/index.js";
 import { messageOf } from "../../schemas/errors.js";
 import { MINUTE_MS, SECOND_MS } from "../../schemas/time.js";
-import { useParam } from "./address.js";
+import { SERVER_URL, useParam } from "./address.js";
 import { actorName, identity, needsToken } from "./identity.js";
 
 const REFRESH_MS = 30 * SECOND_MS;
@@ -48,7 +48,7 @@ export async function call<Name extends RouteName>(
   const signals = [stop ?? [], slow ? [] : AbortSignal.timeout(GIVE_UP_MS)].flat();
   const { token } = identity.peek();
   const client: Methods = createClient({
-    url: location.origin,
+    url: SERVER_URL,
     token,
     actor: actorName(),
     signal: AbortSignal.any(signals),

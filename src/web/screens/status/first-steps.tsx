@@ -5,6 +5,7 @@ import { SECOND_MS } from "../../../schemas/time.js";
 import { Snippet } from "../../components/code.js";
 import { Card } from "../../components/page.js";
 import { Ago } from "../../components/time.js";
+import { SERVER_URL } from "../../state/address.js";
 import { reloadAll, useQuery } from "../../state/api.js";
 import { identity } from "../../state/identity.js";
 import { counted } from "../../text/numbers.js";
@@ -13,7 +14,7 @@ const WATCH_MS = 3 * SECOND_MS;
 
 function exporterSettings(): string {
   const lines = [
-    `export OTEL_EXPORTER_OTLP_ENDPOINT=${location.origin}`,
+    `export OTEL_EXPORTER_OTLP_ENDPOINT=${SERVER_URL}`,
     "export OTEL_EXPORTER_OTLP_PROTOCOL=http/protobuf",
   ];
   if (identity.value.token) lines.push('export OTEL_EXPORTER_OTLP_HEADERS="authorization=Bearer%20$INGEST_TOKEN"');
@@ -53,7 +54,7 @@ export function FirstSteps(): VNode {
           <p>Point your agent's OpenTelemetry exporter at this server:</p>
           <Snippet text={exporterSettings()} />
           <p>Or load traces from an OTLP file:</p>
-          <Snippet text={`signals import traces.json --url ${location.origin}`} />
+          <Snippet text={`signals import traces.json --url ${SERVER_URL}`} />
           <p class="muted" role="status">
             {receivedAt ? (
               <>
@@ -70,7 +71,7 @@ export function FirstSteps(): VNode {
           ) : (
             <>
               <p>A signal is a file in your repository. This writes starter signals and applies them:</p>
-              <Snippet text={`signals init\nsignals apply --url ${location.origin}`} />
+              <Snippet text={`signals init\nsignals apply --url ${SERVER_URL}`} />
             </>
           )}
         </Step>
