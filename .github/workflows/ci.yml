@@ -58,7 +58,7 @@ jobs:
       - run: npm ci
       - run: npm run test:cluster
       - if: failure()
-        uses: actions/upload-artifact@v4
+        uses: actions/upload-artifact@v6
         with:
           name: cluster-logs
           path: .artifacts/cluster/logs

@@ -13,15 +13,15 @@ jobs:
   queue:
     runs-on: ubuntu-latest
     steps:
-      - uses: actions/checkout@v4
-      - uses: actions/setup-node@v4
+      - uses: actions/checkout@v5
+      - uses: actions/setup-node@v5
         with:
           node-version: 24
       - run: npm ci
 
       # A pull request can read the caches of its base branch. The prefix finds the newest.
       - name: Fetch main's last queue
-        uses: actions/cache/restore@v4
+        uses: actions/cache/restore@v5
         with:
           path: .artifacts/main/queue.json
           key: signals-queue-${{ github.run_id }}-${{ github.run_attempt }}
@@ -40,7 +40,7 @@ jobs:
 
       - name: Keep main's queue for the next run
         if: github.ref == 'refs/heads/main'
-        uses: actions/cache/save@v4
+        uses: actions/cache/save@v5
         with:
           path: .artifacts/main/queue.json
           key: signals-queue-${{ github.run_id }}-${{ github.run_attempt }}
@@ -48,7 +48,7 @@ jobs:
       # To dispose of a group, unpack this in your checkout: the commands on the page read queue.json.
       - name: Upload the page
         if: ${{ !cancelled() }}
-        uses: actions/upload-artifact@v4
+        uses: actions/upload-artifact@v6
         with:
           name: regression-queue-${{ github.run_attempt }}
           path: |
