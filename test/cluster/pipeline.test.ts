@@ -11,7 +11,7 @@ import { encodeBatch } from "../../src/stream/encode.js";
 import { createKafka } from "../../src/stream/kafka.js";
 import { commitOffsets, positionsOf, unread } from "../../src/stream/offsets.js";
 import { createProducer } from "../../src/stream/producer.js";
-import { airlineCounts, loadAirline, TEST_DATA } from "../support/airline.js";
+import { airlineCounts, loadAirline, loadKnownCounts, TEST_DATA } from "../support/airline.js";
 import { runCli } from "../support/cli.js";
 import { startPagerDuty, startWebhook } from "../support/mock-channels.js";
 import { postOtlp, signalOf } from "../support/server.js";
@@ -52,12 +52,12 @@ test("every role becomes ready, and serves only its own routes", async () => {
   await expect(postOtlp(cluster.roles.detector[0]?.url ?? "", "{}")).rejects.toThrow(/404/);
 });
 
-test.runIf(TEST_DATA)("the airline data gives exactly its expected counts", async () => {
-  const airline = await loadAirline();
-  for (const signal of airline.signals) await cluster.api.applySignal(signal);
-  for (const body of airline.requests(airline.spans())) await send(body);
+test("conversations whose counts are known give exactly those", async () => {
+  const data = await loadKnownCounts();
+  for (const signal of data.signals) await cluster.api.applySignal(signal);
+  for (const body of data.requests(data.spans())) await send(body);
   await cluster.api.flush();
-  expect(await airlineCounts(cluster.api, Object.keys(airline.expected.signals))).toEqual(airline.expected.signals);
+  expect(await airlineCounts(cluster.api, Object.keys(data.expected.signals))).toEqual(data.expected.signals);
 });
 
 test("an escalation opens one incident", async () => {

@@ -3,7 +3,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { afterEach, beforeEach, describe, expect, test } from "vitest";
 import { createClient } from "../../src/client/client.js";
 import { Random } from "../../src/demo/random.js";
-import { airlineCounts, loadAirline, TEST_DATA } from "../support/airline.js";
+import { airlineCounts, loadKnownCounts } from "../support/airline.js";
 import { runCli, spawnServer } from "../support/cli.js";
 import { postOtlp, signalOf, tempFolder } from "../support/server.js";
 import { TOOL_ERROR, turns } from "../support/traffic.js";
@@ -24,12 +24,12 @@ afterEach(async () => {
   rmSync(folder, { recursive: true, force: true });
 });
 
-describe.skipIf(!TEST_DATA)("with the airline conversations", () => {
+describe("with conversations whose counts are known", () => {
   test("kill -9 at random moments loses nothing that was acknowledged, and counts nothing twice", async () => {
-    const airline = await loadAirline();
+    const data = await loadKnownCounts();
     const random = new Random(9);
-    const unsent = new Set(airline.requests(airline.spans(), 60));
-    const args = ["--signals", airline.signalsFolder];
+    const unsent = new Set(data.requests(data.spans(), 60));
+    const args = ["--signals", data.signalsFolder];
     let kills = 0;
     for (; unsent.size; kills++) {
       const api = await start(args);
@@ -60,8 +60,8 @@ describe.skipIf(!TEST_DATA)("with the airline conversations", () => {
     const api = await start(args);
     await api.flush();
     expect(kills).toBeGreaterThanOrEqual(3);
-    expect(await airlineCounts(api, Object.keys(airline.expected.signals))).toEqual(airline.expected.signals);
-    expect((await api.getSignal({ id: "tool-error" })).sessions.seen).toBe(airline.expected.sessions);
+    expect(await airlineCounts(api, Object.keys(data.expected.signals))).toEqual(data.expected.signals);
+    expect((await api.getSignal({ id: "tool-error" })).sessions.seen).toBe(data.expected.sessions);
   });
 });
 

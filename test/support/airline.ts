@@ -4,6 +4,7 @@ import { join, resolve } from "node:path";
 import { pathToFileURL } from "node:url";
 import type { Client } from "../../src/client/client.js";
 import { loadSignalFiles } from "../../src/signal-files/read.js";
+import { loadGenerated } from "./generated.js";
 
 export const TEST_DATA = process.env.SIGNALS_TEST_DATA && resolve(process.env.SIGNALS_TEST_DATA);
 
@@ -25,6 +26,9 @@ export async function loadAirline() {
     encodeJson: encodeJson as (spans: object[]) => string,
   };
 }
+
+/** Conversations whose counts are known: the airline's where that data is, and generated ones elsewhere. */
+export const loadKnownCounts = () => (TEST_DATA ? loadAirline() : loadGenerated());
 
 /** Each signal's counts, in the form of `expected.signals`. */
 export async function airlineCounts(api: Client, ids: string[]) {
