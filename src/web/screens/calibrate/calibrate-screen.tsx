@@ -7,7 +7,7 @@ import { AlignmentFigures } from "../../components/alignment.js";
 import { LongText } from "../../components/long-text.js";
 import { PageHead, Panel } from "../../components/page.js";
 import { Empty, FailureNotice, Loaded, Skeleton } from "../../components/states.js";
-import { sessionHref, signalHref } from "../../state/address.js";
+import { screenHref, sessionHref, signalHref } from "../../state/address.js";
 import { call, useQuery, useTask } from "../../state/api.js";
 import { counted } from "../../text/numbers.js";
 import { labelName, VERDICT_NAMES } from "../../text/words.js";
@@ -112,7 +112,7 @@ export function CalibrateScreen({ id }: { id: string }): VNode {
   const query = useQuery("getSignal", { id }, { refreshMs: 0 });
   const name = query.data?.name ?? id;
   const trail = [
-    { name: "Calibrate", href: "/calibrate" },
+    { name: "Calibrate", href: screenHref("/calibrate") },
     { name, href: signalHref(id) },
   ];
   return (

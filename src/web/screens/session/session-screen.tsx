@@ -7,7 +7,7 @@ import { Card, PageHead } from "../../components/page.js";
 import { PromoteDialog } from "../../components/promote-dialog.js";
 import { FailureNotice, Loaded, Warning } from "../../components/states.js";
 import { Tabs } from "../../components/tabs.js";
-import { hereWith, signalHref, useParam } from "../../state/address.js";
+import { hereWith, screenHref, signalHref, useParam } from "../../state/address.js";
 import { useQuery } from "../../state/api.js";
 import { useKeys } from "../../state/keys.js";
 import { Conversation, type Mark } from "./conversation.js";
@@ -60,7 +60,7 @@ function SessionView({ id, session, verdicts }: ViewProps): VNode {
     { name: "Timeline", href: hereWith({ view: "timeline" }), current: timeline, count: session.spanCount },
   ];
   const trail = [
-    { name: "Signals", href: "/" },
+    { name: "Signals", href: screenHref("/") },
     ...(signalId ? [{ name: signalName, href: signalHref(signalId) }] : []),
   ];
   return (
@@ -125,7 +125,7 @@ export function SessionScreen({ id }: { id: string }): VNode {
       {session.data ? (
         <FailureNotice failure={verdicts.failure} />
       ) : (
-        <PageHead title="Session" trail={[{ name: "Signals", href: "/" }]} />
+        <PageHead title="Session" trail={[{ name: "Signals", href: screenHref("/") }]} />
       )}
       <Loaded query={session} rows={10}>
         {(data) => <SessionView id={id} session={data} verdicts={verdicts.data?.verdicts ?? []} />}

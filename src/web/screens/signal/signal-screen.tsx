@@ -132,7 +132,7 @@ export function SignalScreen({ id }: { id: string }): VNode {
   const query = useQuery("getSignal", { id, ...useWindow(), by: useParam("by") });
   return (
     <>
-      {!query.data && <PageHead title={id} trail={[{ name: "Signals", href: "/" }]} />}
+      {!query.data && <PageHead title={id} trail={[{ name: "Signals", href: screenHref("/") }]} />}
       <Loaded query={query} rows={10}>
         {(signal) => <Signal signal={signal} />}
       </Loaded>
