@@ -10,7 +10,8 @@ import { chunksOf } from "../signal-store/store.js";
 import { readSuspects } from "../warehouse/suspects.js";
 import { clusterVectors } from "./clusters.js";
 import { readCoverage } from "./coverage.js";
-import { type Draft, judgeDraft, ruleDraft } from "./drafts.js";
+import type { Proposal } from "./drafts/file.js";
+import { complaintProposal, failureProposal, groupDraft } from "./drafts/group.js";
 import type { Embedder } from "./embeddings.js";
 import { type CallFailure, type Complaint, callFailuresOf, complaintOf, oneLine, type Sighting } from "./failures.js";
 import { readPoorScores } from "./poor-scores.js";
@@ -20,6 +21,8 @@ const SESSIONS_PER_READ = 100;
 const MAX_COMPLAINTS = 1000;
 const MAX_GROUPS = 200;
 const EXAMPLES = 3;
+/** A preview of a group's draft is sure to read this many of its sessions. */
+const PREVIEWED = 20;
 const EXAMPLE_LENGTH = 300;
 const ID_LENGTH = 8;
 
@@ -65,21 +68,23 @@ async function gather(pipeline: Pipeline, keys: string[], withCovered: boolean):
 }
 
 /** The examples are the first members from different sessions. */
-function groupOf(id: string, by: FailureGroup["by"], members: Sighting[], draft: Draft): FailureGroup {
+function groupOf(id: string, by: FailureGroup["by"], members: Sighting[], proposal: Proposal): FailureGroup {
   const bySession = new Map(members.map((member) => [member.sessionKey, member]));
   const times = members.map((member) => member.atMs).sort((a, b) => a - b);
   return {
     id,
     by,
-    ...draft,
+    ...groupDraft(id, proposal),
     occurrences: members.length,
     sessions: bySession.size,
     users: new Set(members.flatMap((member) => member.userId || [])).size,
     firstSeenAt: iso(times[0] ?? 0),
     lastSeenAt: iso(times.at(-1) ?? 0),
-    examples: [...bySession.values()].slice(0, EXAMPLES).map(({ sessionId, sessionKey, atMs, text }) => ({
+    sessionKeys: [...bySession.keys()].slice(0, PREVIEWED),
+    examples: [...bySession.values()].slice(0, EXAMPLES).map(({ sessionId, sessionKey, seq, atMs, text }) => ({
       sessionId,
       sessionKey,
+      seq,
       at: iso(atMs),
       text: oneLine(text, EXAMPLE_LENGTH),
     })),
@@ -88,9 +93,10 @@ function groupOf(id: string, by: FailureGroup["by"], members: Sighting[], draft:
 
 async function groupByMeaning(
   complaints: Complaint[],
-  embedder: Embedder,
+  embedder: Embedder | undefined,
   similarity: number | undefined,
 ): Promise<{ groups: FailureGroup[]; model: string | null; problem: string | null }> {
+  if (!embedder) return { groups: [], model: null, problem: null };
   const readable = complaints.filter((complaint) => complaint.gist).slice(0, MAX_COMPLAINTS);
   if (readable.length < 2) {
     const isBlank = complaints.length >= 2;
@@ -107,7 +113,7 @@ async function groupByMeaning(
     const members = cluster.flatMap((index) => readable[index] ?? []);
     // Named after its oldest session, so that the id holds while new ones join.
     const id = sha256(readable[Math.max(...cluster)]?.sessionKey ?? "").slice(0, ID_LENGTH);
-    return groupOf(id, "meaning", members, judgeDraft(id, members));
+    return groupOf(id, "meaning", members, complaintProposal(members));
   });
   return { groups, model: embedder.model, problem: null };
 }
@@ -117,7 +123,8 @@ export interface DiscoverOptions {
   limit: number;
   /** Also groups the failures that a signal covers. */
   all: boolean;
-  embedder: Embedder;
+  /** Without one, nothing is grouped by meaning. */
+  embedder: Embedder | undefined;
 }
 
 export async function discover(
@@ -130,7 +137,7 @@ export async function discover(
   const largest = [...bySignature].sort(([, a], [, b]) => b.length - a.length).slice(0, MAX_GROUPS);
   const exact = largest.map(([signature, failures]) => {
     const id = signature.slice(0, ID_LENGTH);
-    return groupOf(id, "signature", failures, ruleDraft(id, failures));
+    return groupOf(id, "signature", failures, failureProposal(failures));
   });
   const { groups, model, problem } = await groupByMeaning(complaints, embedder, pipeline.config.discovery.similarity);
   const ungrouped = groups.reduce((rest, group) => rest - group.sessions, complaints.length);

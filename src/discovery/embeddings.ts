@@ -5,7 +5,7 @@ import { createPacer } from "../runtime/pacing.js";
 import { sha256 } from "../schemas/case-id.js";
 import type { EmbeddingSettings } from "../schemas/config/discovery.js";
 import { messageOf } from "../schemas/errors.js";
-import { MINUTE_MS } from "../schemas/time.js";
+import { durationMs } from "../schemas/time.js";
 import { chunksOf } from "../signal-store/store.js";
 
 export interface Embedder {
@@ -22,19 +22,23 @@ interface Source {
 
 const Embeddings = z.object({ data: z.array(z.object({ index: z.number(), embedding: z.array(z.number()).min(1) })) });
 
-function endpointSource(baseUrl: string, { apiKey, model = "text-embedding-3-small" }: EmbeddingSettings): Source {
+function endpointSource(baseUrl: string, settings: EmbeddingSettings): Source {
+  const { apiKey, model = "text-embedding-3-small", timeout } = settings;
   return {
     model,
     textsPerCall: 32,
     async embed(input) {
       const { OpenAI } = await import("openai");
-      const client = new OpenAI({ ...clientOptionsOf({ baseUrl, apiKey }), timeout: MINUTE_MS });
+      const client = new OpenAI(clientOptionsOf({ baseUrl, apiKey }));
       const failure = (cause: string): Error =>
         new Error(`The embeddings endpoint at ${new URL(baseUrl).host} failed (${cause}). Check discovery.embeddings.`);
+      const signal = AbortSignal.timeout(durationMs(timeout));
       // The client's default, base64, is something that many compatible servers ignore.
-      const reply = await client.embeddings.create({ model, input, encoding_format: "float" }).catch((error) => {
-        throw failure(messageOf(error).slice(0, 300));
-      });
+      const reply = await client.embeddings
+        .create({ model, input, encoding_format: "float" }, { signal })
+        .catch((error) => {
+          throw failure(signal.aborted ? `no answer in ${timeout}` : messageOf(error).slice(0, 300));
+        });
       const data = Embeddings.safeParse(reply).data?.data;
       if (data?.length !== input.length) throw failure("its reply does not hold one vector for each text");
       return data.sort((a, b) => a.index - b.index).map((item) => item.embedding);

@@ -1,5 +1,6 @@
 import type { Session, Step } from "../schemas/session.js";
 import { failureSignature } from "../text/signature.js";
+import { errorCodeOf } from "./error-text.js";
 
 /** One member of a group. */
 export interface Sighting {
@@ -8,6 +9,8 @@ export interface Sighting {
   userId: string;
   atMs: number;
   text: string;
+  /** The step that failed, or that was rated poorly. */
+  seq: number | null;
 }
 
 /** A failed call of a tool or a model. */
@@ -30,7 +33,7 @@ export function callFailuresOf(sessionKey: string, session: Session): CallFailur
     text: error.slice(0, MAX_ERROR_LENGTH),
     signature: failureSignature({
       assertion: tool ?? "",
-      errorClass: tool === undefined ? "model" : "tool",
+      errorClass: `${tool === undefined ? "model" : "tool"}${errorCodeOf(error)?.code ?? ""}`,
       message: error,
     }),
     tool,
@@ -64,5 +67,8 @@ export function complaintOf(sessionKey: string, session: Session): Complaint {
   const asked = session.messages.filter((message) => message.role === "user").map((message) => message.text);
   const text = oneLine(asked.join(" "), ASKED_LENGTH);
   const gist = `${text}\n${oneLine(session.output, ANSWER_LENGTH)}`.trim();
-  return { sessionKey, sessionId: session.id, userId: session.userId, atMs: session.endedAt.getTime(), text, gist };
+  const [worst] = session.feedback.filter(({ turn }) => turn > 0).sort((a, b) => a.value - b.value);
+  const seq = (worst ?? session.messages.findLast(({ role }) => role === "assistant"))?.seq ?? null;
+  const { id: sessionId, userId } = session;
+  return { sessionKey, sessionId, userId, atMs: session.endedAt.getTime(), text, gist, seq };
 }

@@ -1,12 +1,13 @@
 /** Runs a definition on stored sessions, and stores nothing. */
+import { createStoredRunner, type StoredRunner } from "../detectors/judge/stored-runner.js";
 import type { Pipeline } from "../ingest/pipeline.js";
 import type { Preview } from "../schemas/api/changes.js";
 import type { Funnel } from "../schemas/api/measures.js";
 import { type Selection, windowReply } from "../schemas/selection.js";
 import type { Session } from "../schemas/session.js";
 import { type SignalDefinition, samplingOf } from "../schemas/signal.js";
-import type { Outcome, VerdictStatus } from "../schemas/verdict.js";
-import { newestSessions } from "../sessions/stored-sessions.js";
+import { type Outcome, outcomeOf, type VerdictStatus } from "../schemas/verdict.js";
+import { loadSessions, newestSessions } from "../sessions/stored-sessions.js";
 import { countSessions } from "../signal-store/sessions.js";
 import { detectorOf, findSignal } from "../signal-store/signals/signals.js";
 import { readVerdictsOfSessions } from "../warehouse/evidence.js";
@@ -26,6 +27,7 @@ function samplesOf(results: Result[]): Preview["samples"] {
     sessionId,
     sessionKey,
     summary: reason || (occurrences[0]?.summary ?? ""),
+    seq: occurrences[0]?.seq ?? null,
   }));
 }
 
@@ -65,26 +67,69 @@ async function againstLive({ store, warehouse }: Pipeline, id: string, results: 
   };
 }
 
+type Keyed = { key: string; session: Session };
+
 export interface PreviewOptions {
   definition: SignalDefinition;
-  run(sessionKey: string, session: Session): Promise<Outcome>;
   window: Selection;
   limit: number;
+  /** The keys of sessions to run it on in any case. */
+  chosenKeys: string[];
+  /** A judge is not asked, so the sessions that it would read stay pending. */
+  dryRun: boolean;
 }
 
-export async function previewSignal(
-  pipeline: Pipeline,
-  { definition, run, window, limit }: PreviewOptions,
-): Promise<Preview> {
+interface Metering {
+  /** What a judge has been asked so far, and about which sessions. */
+  cost: NonNullable<Preview["judge"]>;
+  asked: Set<string>;
+  dryRun: boolean;
+}
+
+async function runOn(
+  runner: StoredRunner,
+  sessions: AsyncIterable<Keyed> | Keyed[],
+  { cost, asked, dryRun }: Metering,
+): Promise<Result[]> {
+  async function resultOf({ key, session }: Keyed): Promise<Result> {
+    const { calls, costUsd } = await runner.estimate(key, session);
+    if (!asked.has(key)) {
+      cost.calls += calls;
+      cost.costUsd = cost.costUsd === null || costUsd === null ? null : cost.costUsd + costUsd;
+    }
+    if (calls) asked.add(key);
+    const outcome = dryRun && calls ? outcomeOf("pending") : await runner.run(key, session);
+    return { ...outcome, sessionId: session.id, sessionKey: key };
+  }
   const running: Promise<Result>[] = [];
-  for await (const { key, session } of newestSessions(pipeline, { ...window, limit })) {
-    const result = (async () => ({ ...(await run(key, session)), sessionId: session.id, sessionKey: key }))();
+  for await (const one of sessions) {
+    const result = resultOf(one);
     // A failure is reported below, where all are awaited.
     result.catch(() => undefined);
     running.push(result);
     await running[running.length - IN_FLIGHT];
   }
-  const results = await Promise.all(running);
+  return Promise.all(running);
+}
+
+function chosenReply(results: Result[]): Preview["chosen"] {
+  const matched = results.filter(({ status }) => status === "match");
+  const missed = results.filter(({ status }) => status !== "match" && status !== "pending");
+  return { sessions: funnelOf(results), samples: samplesOf(matched), missed: samplesOf(missed) };
+}
+
+export async function previewSignal(
+  pipeline: Pipeline,
+  { definition, window, limit, chosenKeys, dryRun }: PreviewOptions,
+): Promise<Preview> {
+  const metering: Metering = { cost: { calls: 0, costUsd: 0 }, asked: new Set(), dryRun };
+  const judge = definition.detector?.judge;
+  const unsampled = judge ? { ...definition, detector: { judge: { ...judge, sample: 1 } } } : definition;
+  // These come first, so that a judge's budget cannot run out before them.
+  const named = [...(await loadSessions(pipeline, chosenKeys))].map(([key, session]) => ({ key, session }));
+  const chosen = await runOn(await createStoredRunner(pipeline, unsampled), named, metering);
+  const runner = await createStoredRunner(pipeline, definition);
+  const results = await runOn(runner, newestSessions(pipeline, { ...window, limit }), metering);
   const sessions = funnelOf(results);
   const sampling = samplingOf(definition);
   return {
@@ -99,5 +144,7 @@ export async function previewSignal(
     samples: samplesOf(results.filter((result) => result.status === "match")),
     errors: samplesOf(results.filter((result) => result.status === "error")),
     live: await againstLive(pipeline, definition.id, results),
+    chosen: chosenKeys.length ? chosenReply(chosen) : null,
+    judge: judge ? metering.cost : null,
   };
 }

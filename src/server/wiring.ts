@@ -10,6 +10,7 @@ import { cases } from "./features/cases.js";
 import { changes } from "./features/changes.js";
 import { discovery } from "./features/discovery.js";
 import { dispatch } from "./features/dispatch.js";
+import { drafts } from "./features/drafts.js";
 import { erasure } from "./features/erasure.js";
 import { ingest } from "./features/ingest.js";
 import { judges } from "./features/judges.js";
@@ -34,6 +35,7 @@ const FEATURES: Record<string, (context: Context) => Feature> = {
   calibration,
   cases,
   discovery,
+  drafts,
   dispatch,
   status,
   erasure,

@@ -25,3 +25,8 @@ export const dollars = (usd: number): string => `$${usd > 0 && usd < 0.01 ? usd.
 
 /** An ISO time in UTC, to the minute. */
 export const utcMinute = (at: string): string => `${at.slice(0, 16).replace("T", " ")} UTC`;
+
+export function judgeCost({ calls, costUsd }: { calls: number; costUsd: number | null }): string {
+  if (!calls) return "no new calls";
+  return `${counted(calls, "call")}, ${costUsd === null ? "at an unknown price" : `about ${dollars(costUsd)}`}`;
+}

@@ -71,8 +71,10 @@ describe("with an embeddings endpoint", () => {
   const WORDS = ["refund", "password", "delivery"];
   const embedded: string[] = [];
   let isDown = false;
+  let isHung = false;
   const endpoint = createServer(async (request, response) => {
     const { input } = (await json(request)) as { input: string[] };
+    if (isHung) return;
     const isRefused = isDown || request.headers.authorization !== "Bearer the-key-of-the-endpoint";
     if (!isRefused) embedded.push(...input);
     const data = input.map((text, index) => ({
@@ -91,7 +93,7 @@ describe("with an embeddings endpoint", () => {
     await once(endpoint.listen(0, "127.0.0.1"), "listening");
     const baseUrl = `http://127.0.0.1:${(endpoint.address() as AddressInfo).port}/v1`;
     server = await startTestServer({
-      config: { discovery: { embeddings: { baseUrl, apiKey: "the-key-of-the-endpoint" } } },
+      config: { discovery: { embeddings: { baseUrl, apiKey: "the-key-of-the-endpoint", timeout: "3s" } } },
     });
     const failing = (session: string, error: string) => ({ session, tools: [error], answer: "Sorry.", atMs });
     const odd = 'It said "no" \\ to {order}: #4 \u001b[31m';
@@ -120,6 +122,15 @@ describe("with an embeddings endpoint", () => {
       ungrouped: 6,
       problem: expect.stringMatching(/401 Bad Bearer \[secret]/),
     });
+  });
+
+  test("an endpoint that hangs is given up on, and is not needed for the groups of errors", async () => {
+    isHung = true;
+    const quick = await server.api.discover({ meaning: false });
+    const { groups, meaning } = await server.api.discover();
+    isHung = false;
+    expect([quick.groups, quick.meaning.problem]).toEqual([groups, null]);
+    expect(meaning.problem).toContain("no answer in 3s");
   });
 
   test("poor scores on either scale are grouped, and each text is embedded once", async () => {

@@ -28,13 +28,16 @@ async function apply(paths: string[], flags: ServerFlags & { dryRun?: boolean })
 
 async function preview(
   file: string,
-  flags: ServerFlags & TrafficFlags & { since?: string; limit?: number },
+  flags: ServerFlags & TrafficFlags & { since?: string; limit?: number; session?: string[]; dryRun?: boolean },
 ): Promise<void> {
   const [signal, another] = await readDefinitions([file]);
   if (another) throw new InputError(`${file} holds several signals. Name one file.`);
   const client = await connectPatiently(flags);
-  const { since, environment, service, limit } = flags;
-  const reply = await whileShowing("Previewing", client.previewSignal({ signal, since, environment, service, limit }));
+  const { since, environment, service, limit, session: sessions, dryRun } = flags;
+  const reply = await whileShowing(
+    "Previewing",
+    client.previewSignal({ signal, since, environment, service, limit, sessions, dryRun }),
+  );
   printReply(flags, reply, (await import("../views/preview.js")).viewPreview);
 }
 
@@ -46,6 +49,8 @@ export function changeCommands(program: Command): void {
   withTraffic(serverCommand(program, "preview <file>", "Run an unsaved definition on stored sessions"))
     .option("--since <when>", "an age, a date or a time (default: 30d)")
     .option("--limit <count>", "the most sessions to read (default: 5,000, or 50 for a judge)", wholeNumber)
+    .option("--session <ids...>", "also run it on these sessions, and report them apart")
+    .option("--dry-run", "ask no judge, and say what that would cost")
     .action(preview);
 
   serverCommand(program, "backfill <id>", "Run a signal's current detector on stored sessions; it never pages")

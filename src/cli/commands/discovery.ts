@@ -18,6 +18,8 @@ interface DiscoverFlags extends ServerFlags, TrafficFlags {
 
 /** Not `signals/`, which the server applies at start: a person must move a draft there. */
 const DRAFTS_FOLDER = "drafts";
+/** A judge's preview reads few sessions, so it is told of some of its group's. */
+const NAMED_SESSIONS = 5;
 
 function writeDraft({ groups }: Discovery, id: string, flags: DiscoverFlags): void {
   const group = groups.find((candidate) => candidate.id === id.trim().toLowerCase());
@@ -35,7 +37,8 @@ function writeDraft({ groups }: Discovery, id: string, flags: DiscoverFlags): vo
   }
   printReply(flags, { ...group, file }, () => {
     print(`Wrote ${file}. It is not a signal yet.`);
-    print(`Edit it, try it with: signals preview ${file}`);
+    const named = group.by === "meaning" ? ` --session ${group.sessionKeys.slice(0, NAMED_SESSIONS).join(" ")}` : "";
+    print(`Edit it, try it with: signals preview ${file}${named}`);
     print("Then move it to signals/ and run: signals apply");
   });
 }

@@ -1,5 +1,5 @@
 import type { Preview } from "../../schemas/api/changes.js";
-import { count, counted } from "../../text/figures.js";
+import { count, counted, judgeCost } from "../../text/figures.js";
 import { clip, print, printTable } from "../output.js";
 import { measureRows, when } from "./words.js";
 
@@ -14,7 +14,7 @@ function viewSamples(heading: string, total: number, samples: Preview["samples"]
 }
 
 export function viewPreview(preview: Preview): void {
-  const { sessions, live, window } = preview;
+  const { sessions, live, window, chosen, judge } = preview;
   const extent = preview.limited ? "the newest sessions (raise --limit for more)" : "all stored sessions";
   const comparison = live?.compared
     ? `gains ${count(live.gained.count)} and loses ${count(live.lost.count)}, of ${counted(live.compared, "session")} that both decided`
@@ -24,8 +24,13 @@ export function viewPreview(preview: Preview): void {
     ...measureRows(preview),
     ["Occurrences", count(preview.occurrences)],
     ...(live ? [[`Against v${live.detectorVersion}`, comparison]] : []),
+    ...(chosen
+      ? [["Named sessions", `${count(chosen.sessions.matched)} of ${count(chosen.sessions.seen)} match`]]
+      : []),
+    ...(judge ? [["Judge", judgeCost(judge)]] : []),
   ]);
   viewSamples("Matches", sessions.matched, preview.samples);
+  if (chosen) viewSamples("Named, and not matched", chosen.missed.length, chosen.missed);
   if (live) viewSamples("Gained", live.gained.count, live.gained.samples);
   if (live) viewSamples("Lost", live.lost.count, live.lost.samples);
   // Most errors share a cause, whose end says what to do.

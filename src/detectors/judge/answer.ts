@@ -46,7 +46,7 @@ const OBJECT_OR_TAG =
  * This gives the objects that stand outside the thinking, whose drafts are no answer. Its opening tag may be missing,
  * since some chat templates write that one themselves.
  */
-function objectsIn(content: string): unknown[] {
+export function objectsIn(content: string): unknown[] {
   const whole = parseJson(content);
   if (whole !== undefined) return [whole];
   let found: unknown[] = [];

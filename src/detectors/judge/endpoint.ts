@@ -115,10 +115,12 @@ async function patientFetch(url: string | URL | Request, init?: RequestInit): Pr
   return undici.fetch(String(url), { ...init, dispatcher: patientAgent });
 }
 
-type Ask = (question: Question, stop?: AbortSignal) => Promise<Attempt>;
+/** The model's own reply, or else what stands in for it. */
+type Completed = Attempt | { choice: z.infer<typeof Choice>; usage: Usage | undefined };
+type Complete = (request: Question["request"], stop?: AbortSignal) => Promise<Completed>;
 
 /** The function that it returns never throws, and never retries: the client would wait for any Retry-After. */
-export function createEndpoint({ baseUrl, apiKey, timeout }: JudgeSettings): Ask {
+export function createCompleter({ baseUrl, apiKey, timeout }: JudgeSettings): Complete {
   const timeoutMs = durationMs(timeout);
   const { host } = new URL(baseUrl);
   const client = new OpenAI({
@@ -129,7 +131,7 @@ export function createEndpoint({ baseUrl, apiKey, timeout }: JudgeSettings): Ask
   });
   const withoutKey = (text: string): string => reasonLine(apiKey ? text.replaceAll(apiKey, "[key]") : text);
 
-  return async ({ request }, stop) => {
+  return async (request, stop) => {
     // The client's own timeout ends at the reply's headers.
     const deadline = AbortSignal.timeout(timeoutMs);
     const signal = stop ? AbortSignal.any([stop, deadline]) : deadline;
@@ -147,7 +149,7 @@ export function createEndpoint({ baseUrl, apiKey, timeout }: JudgeSettings): Ask
         const problem = `Configuration error: ${host} did not answer with a chat completion. Check judge.baseUrl.`;
         return { failure: { cause: "configuration", problem }, usage: NOT_BILLED };
       }
-      return { answer: answerOf(completion.data.choices[0]), usage };
+      return { choice: completion.data.choices[0], usage };
     } catch (error) {
       if (error instanceof APIError && error.status) {
         return { ...refusalOf(error, error.status, withoutKey(error.message)), usage: NOT_BILLED };
@@ -156,5 +158,14 @@ export function createEndpoint({ baseUrl, apiKey, timeout }: JudgeSettings): Ask
       const failure: Failure = { cause: "outage", problem: `The judge at ${host} failed: ${why}.` };
       return { failure, usage: signal.aborted ? undefined : NOT_BILLED };
     }
+  };
+}
+
+/** Asks for verdicts. The function that it returns never throws. */
+export function createEndpoint(settings: JudgeSettings): (question: Question, stop?: AbortSignal) => Promise<Attempt> {
+  const complete = createCompleter(settings);
+  return async ({ request }, stop) => {
+    const reply = await complete(request, stop);
+    return "choice" in reply ? { answer: answerOf(reply.choice), usage: reply.usage } : reply;
   };
 }

@@ -2,6 +2,7 @@ import { Environment } from "@marcbachmann/cel-js";
 import { LRUCache } from "lru-cache";
 import { RE2JS } from "re2js";
 import { conforms } from "./conforms.js";
+import { mentioning } from "./mentioning.js";
 import { charge } from "./meter.js";
 import { declareStandardFunctions } from "./standard.js";
 import { declareSession } from "./variables.js";
@@ -51,6 +52,7 @@ function createEnvironment(): Environment {
   return environment
     .registerFunction("matches(string, string): bool", (text, pattern) => patternOf(pattern).test(charge(text)))
     .registerFunction("conforms(dyn, dyn): bool", (value, schema) => conforms(charge(value), schema))
+    .registerFunction("mentioning(string, list): list", mentioning)
     .registerFunction("sum(list): double", sum)
     .registerFunction("list.sum(): double", sum)
     .registerFunction("_charge(T): T", charge);

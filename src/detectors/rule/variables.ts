@@ -42,6 +42,15 @@ function celTypeOf(schema: z.core.$ZodType): string {
   return OBJECT_TYPES.find((type) => type.schema === schema)?.name ?? "dyn";
 }
 
+const fieldsOf = (shape: z.core.$ZodShape): { name: string; type: string }[] =>
+  Object.entries(shape).map(([name, schema]) => ({ name, type: celTypeOf(schema) }));
+
+/** The variables of a rule, each with the fields of its elements if it is a list of steps. */
+export const RULE_FIELDS = fieldsOf(Session.shape).map((field) => ({
+  ...field,
+  fields: fieldsOf(OBJECT_TYPES.find(({ name }) => field.type === `list<${name}>`)?.schema.shape ?? {}),
+}));
+
 export function declareSession(environment: Environment): void {
   for (const { name, schema, ctor } of OBJECT_TYPES) {
     const fields = Object.entries(schema.shape).map(([field, type]) => [field, celTypeOf(type)]);

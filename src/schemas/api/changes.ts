@@ -4,8 +4,16 @@ import { Moment, Timestamp } from "../time.js";
 import { Funnel, Rate, trafficInput, WindowReply } from "./measures.js";
 import { route } from "./route.js";
 
-const Sample = z.object({ sessionId: z.string(), sessionKey: z.string(), summary: z.string() });
+const Sample = z.object({
+  sessionId: z.string(),
+  sessionKey: z.string(),
+  summary: z.string(),
+  seq: z.number().nullable().default(null),
+});
 const Samples = z.object({ count: z.number(), samples: z.array(Sample) });
+
+/** What a judge is asked. The cost is an estimate, and null when the model's price is unknown. */
+const JudgeCost = z.object({ calls: z.number(), costUsd: z.number().nullable() });
 
 export const Preview = z.object({
   id: z.string(),
@@ -21,6 +29,12 @@ export const Preview = z.object({
   errors: z.array(Sample),
   /** Against the live version of the same id, on the sessions that both decided. */
   live: z.object({ detectorVersion: z.number(), compared: z.number(), gained: Samples, lost: Samples }).nullable(),
+  /** The sessions that the request named. They are no fair sample, so they are in none of the figures above. */
+  chosen: z
+    .object({ sessions: Funnel, samples: z.array(Sample), missed: z.array(Sample) })
+    .nullable()
+    .default(null),
+  judge: JudgeCost.nullable().default(null),
 });
 export type Preview = z.infer<typeof Preview>;
 
@@ -31,8 +45,7 @@ export const Backfill = z.object({
   from: Timestamp,
   total: z.number(),
   done: z.number(),
-  /** What a judge would be asked. The cost is null when the model's price is unknown. */
-  judge: z.object({ calls: z.number(), costUsd: z.number().nullable() }).nullable(),
+  judge: JudgeCost.nullable(),
 });
 export type Backfill = z.infer<typeof Backfill>;
 
@@ -49,6 +62,8 @@ export const changeRoutes = {
       since: Moment.default("30d"),
       ...trafficInput,
       limit: z.int().min(1).max(100_000).optional().describe("Default: 5,000 sessions, or 50 for a judge"),
+      sessions: z.array(z.string()).max(200).default([]).describe("Also run it on these, by id or key, and unsampled"),
+      dryRun: z.boolean().default(false).describe("Ask no judge, and only say what that would cost"),
     }),
     reply: Preview,
   }),

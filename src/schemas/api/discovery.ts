@@ -6,6 +6,7 @@ import { route } from "./route.js";
 export const GroupExample = z.object({
   sessionId: z.string(),
   sessionKey: z.string(),
+  seq: z.number().nullable().default(null).describe("The step that failed"),
   at: Timestamp,
   text: z.string(),
 });
@@ -22,6 +23,7 @@ export const FailureGroup = z.object({
   firstSeenAt: Timestamp,
   lastSeenAt: Timestamp,
   examples: z.array(GroupExample),
+  sessionKeys: z.array(z.string()).default([]).describe("Up to 20 of its sessions, for the preview of its draft"),
   /** A signal file for a person to review and apply. */
   draft: z.object({ id: z.string(), yaml: z.string() }),
 });
@@ -60,6 +62,7 @@ export const discoveryRoutes = {
       ...trafficInput,
       limit: z.coerce.number().int().min(1).max(20_000).default(2000).describe("The most sessions to read"),
       all: z.union([z.boolean(), z.stringbool()]).default(false).describe("Include the failures that a signal covers"),
+      meaning: z.union([z.boolean(), z.stringbool()]).default(true).describe("If false, no embedding model is asked"),
     }),
     reply: Discovery,
   }),

@@ -37,7 +37,12 @@ export const Checked = z.object({
 export type Checked = z.infer<typeof Checked>;
 
 /** A signal file for a person to review. Nothing has been saved. */
-export const Draft = z.object({ id: z.string(), yaml: z.string(), notes: z.array(z.string()) });
+export const Draft = z.object({
+  id: z.string(),
+  yaml: z.string(),
+  notes: z.array(z.string()),
+  sessions: z.array(z.string()).describe("The keys of sessions that it should match. Pass them to the preview"),
+});
 export type Draft = z.infer<typeof Draft>;
 
 export const BuiltIn = z.object({
@@ -110,10 +115,10 @@ export const editingRoutes = {
     scope: "read",
     input: z.strictObject({
       search: SessionFilters.optional(),
-      session: z.string().optional().describe("A session's id or key. It becomes the draft's example."),
+      session: z.string().optional().describe("A session's id or key"),
       seq: z.int().min(0).optional().describe("The step of that session that shows the failure"),
       sentence: z.string().trim().min(1).max(4000).optional().describe("The judge's model turns it into a draft"),
-      model: z.string().min(1).optional().describe("The model that drafts; default gpt-4o-mini"),
+      model: z.string().min(1).optional().describe("Default: that of another judge, or gpt-4o-mini"),
     }),
     reply: Draft,
   }),

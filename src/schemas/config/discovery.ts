@@ -1,4 +1,5 @@
 import { z } from "zod";
+import { Duration } from "../time.js";
 
 const PoorScore = z
   .strictObject({ below: z.number().optional(), above: z.number().optional() }, "expected {below: N} or {above: N}")
@@ -10,6 +11,8 @@ export const EmbeddingSettings = z.strictObject({
   baseUrl: z.url({ protocol: /^https?$/, error: "expected an http or https address" }).optional(),
   apiKey: z.string().trim().optional(),
   model: z.string().min(1).optional(),
+  /** For one request to the endpoint, with its retries. */
+  timeout: Duration.default("20s"),
 });
 export type EmbeddingSettings = z.infer<typeof EmbeddingSettings>;
 

@@ -1,18 +1,19 @@
 /** Changing a detector safely: preview before, and backfill after. */
 import { advanceBackfills } from "../../detectors/backfill.js";
 import { estimateBackfill } from "../../detectors/judge/backfill-cost.js";
-import { createStoredRunner } from "../../detectors/judge/stored-runner.js";
 import { previewSignal } from "../../measures/preview.js";
 import type { Backfill } from "../../schemas/api/changes.js";
 import { InputError, NotFoundError } from "../../schemas/errors.js";
 import { detectorKindOf } from "../../schemas/signal.js";
 import { iso, SECOND_MS } from "../../schemas/time.js";
 import { parseSignalText } from "../../signal-files/read.js";
+import { findSession } from "../../signal-store/sessions.js";
 import { findBackfill, planBackfill, saveBackfill } from "../../signal-store/signals/backfills.js";
 import { getSignal } from "../../signal-store/signals/signals.js";
 import type { BackfillRow } from "../../signal-store/tables.js";
 import type { Context } from "../context.js";
 import type { Feature } from "../feature.js";
+import { storedSessionId } from "../session-id.js";
 import { windowOf } from "../window.js";
 
 const PREVIEW_SESSIONS = 5000;
@@ -23,20 +24,27 @@ function backfillReply({ signalId, detectorVersion, fromMs, total, done, finishe
   return { id: signalId, detectorVersion, state, from: iso(fromMs), total, done, judge: null };
 }
 
+/** A session that has expired since it was named is left out. */
+async function keysOf(context: Context, idsOrKeys: string[]): Promise<string[]> {
+  const rows = idsOrKeys.map(async (one) => findSession(context.store.db, await storedSessionId(context, one)));
+  return (await Promise.all(rows)).flatMap((row) => row?.key ?? []);
+}
+
 export function changes(context: Context): Feature {
   const { store, config, now } = context;
   return {
     jobs: [{ name: "backfill", role: "detector", everyMs: SECOND_MS / 2, run: () => advanceBackfills(context) }],
     handlers: {
-      async previewSignal({ signal, yaml, limit, ...selection }, call) {
+      async previewSignal({ signal, yaml, limit, sessions, dryRun, ...selection }, call) {
         if ((signal === undefined) === (yaml === undefined))
           throw new InputError("Give exactly one of signal and yaml.");
         const definition = signal ?? (await parseSignalText(yaml ?? ""));
         const isJudge = detectorKindOf(definition) === "judge";
-        if (isJudge) call.require("write");
+        if (isJudge && !dryRun) call.require("write");
         return previewSignal(context, {
           definition,
-          run: (await createStoredRunner(context, definition)).run,
+          chosenKeys: await keysOf(context, sessions),
+          dryRun,
           window: windowOf(selection, now()),
           limit: limit ?? (isJudge ? JUDGE_PREVIEW_SESSIONS : PREVIEW_SESSIONS),
         });

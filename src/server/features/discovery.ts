@@ -8,8 +8,13 @@ export function discovery(context: Context): Feature {
   const embedder = createEmbedder(context.config.discovery.embeddings);
   return {
     handlers: {
-      discover: ({ limit, all, ...selection }) =>
-        discover(context, { window: windowOf(selection, context.now()), limit, all, embedder }),
+      discover: ({ limit, all, meaning, ...selection }) =>
+        discover(context, {
+          window: windowOf(selection, context.now()),
+          limit,
+          all,
+          embedder: meaning ? embedder : undefined,
+        }),
     },
   };
 }
