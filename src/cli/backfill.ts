@@ -1,9 +1,8 @@
-import { createInterface } from "node:readline/promises";
 import { setTimeout as sleep } from "node:timers/promises";
 import type { Client } from "../client/client.js";
 import type { Backfill } from "../schemas/api/changes.js";
-import { InputError } from "../schemas/errors.js";
 import { count, counted, dollars } from "../text/figures.js";
+import { confirm } from "./confirm.js";
 import { connect, type ServerFlags } from "./connection.js";
 import { print, printReply, showProgress } from "./output.js";
 import { when } from "./views/words.js";
@@ -22,13 +21,6 @@ function planText({ detectorVersion, from, total, done, judge }: Backfill): stri
   if (!judge) return work;
   const cost = judge.costUsd === null ? "; the model's price is unknown" : `, for about ${dollars(judge.costUsd)}`;
   return `${work} The judge would get up to about ${counted(judge.calls, "call")}${cost}.`;
-}
-
-async function agrees(plan: Backfill): Promise<boolean> {
-  if (!process.stdin.isTTY) throw new InputError(`${planText(plan)} Add --yes to go ahead.`);
-  const terminal = createInterface({ input: process.stdin, output: process.stderr });
-  const answer = await terminal.question(`${planText(plan)} Go ahead? [y/N] `).finally(() => terminal.close());
-  return /^y(es)?$/i.test(answer.trim());
 }
 
 async function follow(client: Client, started: Backfill): Promise<Backfill> {
@@ -50,7 +42,7 @@ export async function backfill(id: string, flags: BackfillFlags): Promise<void> 
   const plan = await client.startBackfill({ id, since: flags.since, dryRun: true });
   if (flags.dryRun) return printReply(flags, plan, () => print(planText(plan)));
   if (plan.judge?.calls && !flags.yes) {
-    if (!(await agrees(plan))) return;
+    if (!(await confirm(planText(plan)))) return;
   } else if (!flags.json) {
     print(planText(plan));
   }

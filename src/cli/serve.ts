@@ -6,6 +6,7 @@ import { ROLES, type Role } from "../schemas/config/cluster.js";
 import { InputError } from "../schemas/errors.js";
 import { isCluster, type RunningServer, startServer } from "../server/server.js";
 import { DEFAULT_SIGNALS_FOLDER, loadSignalFiles } from "../signal-files/read.js";
+import { pulledRevisionOf } from "../signal-files/write.js";
 import { counted } from "../text/figures.js";
 import { print } from "./output.js";
 
@@ -68,7 +69,7 @@ export async function serve(flags: ServeFlags): Promise<void> {
     // Whoever moves the HTTP port is likely to have another collector on the standard ones.
     grpcPort: flags.grpc ? (flags.grpcPort ?? (flags.port === 4318 ? 4317 : null)) : null,
     roles: rolesOf(flags.role),
-    signals: files.map((file) => file.definition),
+    signals: files.map(({ definition, text }) => ({ ...definition, basedOn: pulledRevisionOf(text) })),
     log: createLog(),
     collectorThread: availableParallelism() > 1,
   });

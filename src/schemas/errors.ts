@@ -13,6 +13,16 @@ export class ConflictError extends InputError {
   override readonly name: string = "ConflictError";
 }
 
+/** The named signal has another id now. The API redirects to it. */
+export class RenamedError extends NotFoundError {
+  constructor(
+    readonly formerId: string,
+    readonly newId: string,
+  ) {
+    super(`The signal "${formerId}" was renamed to "${newId}".`);
+  }
+}
+
 /** Nothing is wrong with the request, and it may be sent again. HTTP 503. */
 export class UnavailableError extends Error {
   override readonly name: string = "UnavailableError";

@@ -1,4 +1,4 @@
-import { Hono } from "hono";
+import { Hono, type HonoRequest } from "hono";
 import { HTTPException } from "hono/http-exception";
 import { getPath } from "hono/utils/url";
 import {
@@ -6,13 +6,22 @@ import {
   ConflictError,
   InputError,
   messageOf,
-  NotFoundError,
+  NotFoundError, RenamedError,
   UnavailableError,
 } from "../schemas/errors.js";
 import type { EdgeContext } from "./context.js";
 import type { App, Feature } from "./feature.js";
 import { prefixOf, withoutPrefix } from "./path-prefix.js";
 import { mountRoutes } from "./rest.js";
+
+/** Old links and scripts follow a rename. One that would delete or rename must name the signal as it is called now. */
+function redirectOf({ method, url }: HonoRequest, { formerId, newId }: RenamedError): string | undefined {
+  const { pathname, search } = new URL(url);
+  const [, id, rest = ""] = /^\/api\/signals\/([^/]+)(.*)/.exec(pathname) ?? [];
+  if (id !== formerId || method === "DELETE" || rest === "/rename") return undefined;
+  // Relative, since a proxy may serve the API below a path of its own.
+  return `${"../".repeat(rest.split("/").length - 1)}${newId}${rest}${search}`;
+}
 
 /** `isClosed` says that the backend is gone, which fails any request that outlasted the shutdown's wait. */
 export function createApp(
@@ -44,6 +53,8 @@ export function createApp(
   app.onError((error, request) => {
     const reply = { error: access.conceal(error.message) };
     if (error instanceof AccessError) return request.json(reply, error.status, { "www-authenticate": "Bearer" });
+    const location = error instanceof RenamedError && redirectOf(request.req, error);
+    if (location) return request.json(reply, 308, { location });
     if (error instanceof HTTPException) return request.json(reply, error.status);
     if (error instanceof ConflictError) return request.json(reply, 409);
     if (error instanceof InputError) return request.json(reply, error instanceof NotFoundError ? 404 : 400);

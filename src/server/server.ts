@@ -10,7 +10,7 @@ import { InputError, messageOf } from "../schemas/errors.js";
 import type { SignalDefinition } from "../schemas/signal.js";
 import { createAccess } from "./access.js";
 import { createApp } from "./app.js";
-import { applyDefinition } from "./apply.js";
+import { applyAtStart } from "./apply.js";
 import type { Backend, BackendOptions } from "./backend.js";
 import { createCloser } from "./closer.js";
 import type { EdgeContext } from "./context.js";
@@ -28,8 +28,8 @@ export interface ServerOptions {
   /** Null turns gRPC off. */
   grpcPort?: number | null;
   roles?: readonly Role[];
-  /** Applied before anything is served. */
-  signals?: SignalDefinition[];
+  /** Applied as files are, before anything is served. `basedOn` is the revision that `pull` noted in one. */
+  signals?: (SignalDefinition & { basedOn?: string | undefined })[];
   log?: Logger;
   now?(): number;
   /** With false, nothing happens in the background, and only a flush moves work along. */
@@ -99,12 +99,7 @@ export async function openServer(options: ServerOptions = {}): Promise<RunningSe
       check: backend.check,
       exportStatuses: new Map(),
     };
-    for (const definition of options.signals ?? []) {
-      if (!pipeline) break;
-      const { id, change, warnings } = await applyDefinition(pipeline, definition, { actor: "signals serve" });
-      if (change !== "unchanged") log.info({ signal: id, change }, "applied a signal");
-      for (const warning of warnings) log.warn({ signal: id }, warning);
-    }
+    if (pipeline) await applyAtStart(pipeline, options.signals ?? []);
     const features = createFeatures(context);
     let stopJobs = async (): Promise<void> => {};
     closer.add(() => Promise.all([stopJobs(), ...features.map((feature) => feature.stop?.())]));

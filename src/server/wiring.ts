@@ -1,7 +1,9 @@
 /** The one list of features, and what ties them together: the outbox and the flush. */
 import { setTimeout as sleep } from "node:timers/promises";
 import { SECOND_MS } from "../schemas/time.js";
-import { relayEvents } from "../signal-store/outbox/outbox.js";
+import { type EventHandler, relayEvents } from "../signal-store/outbox/outbox.js";
+import { currentIdOf } from "../signal-store/signals/former-ids.js";
+import type { Store } from "../signal-store/store.js";
 import type { Context, EdgeContext } from "./context.js";
 import type { Feature } from "./feature.js";
 import { alerts } from "./features/alerts.js";
@@ -11,6 +13,7 @@ import { changes } from "./features/changes.js";
 import { discovery } from "./features/discovery.js";
 import { dispatch } from "./features/dispatch.js";
 import { drafts } from "./features/drafts.js";
+import { editing } from "./features/editing.js";
 import { erasure } from "./features/erasure.js";
 import { ingest } from "./features/ingest.js";
 import { judges } from "./features/judges.js";
@@ -32,6 +35,7 @@ const FEATURES: Record<string, (context: Context) => Feature> = {
   alerts,
   signals,
   changes,
+  editing,
   calibration,
   cases,
   discovery,
@@ -45,9 +49,17 @@ const FEATURES: Record<string, (context: Context) => Feature> = {
 
 const RELAY_EVERY_MS = SECOND_MS / 2;
 
+/** A signal can be renamed or deleted while its events wait. */
+function underCurrentId(store: Store, handle: EventHandler): EventHandler {
+  return async (event, eventId) => {
+    const signalId = await currentIdOf(store.db, event.signalId);
+    if (signalId !== null) await handle({ ...event, signalId }, eventId);
+  };
+}
+
 function relaysAndFlush({ store }: Context, features: Map<string, Feature>): Feature {
   const relays = [...features].flatMap(([name, { onEvent }]) =>
-    onEvent ? [{ name: `${name} events`, run: () => relayEvents(store, name, onEvent) }] : [],
+    onEvent ? [{ name: `${name} events`, run: () => relayEvents(store, name, underCurrentId(store, onEvent)) }] : [],
   );
   return {
     jobs: relays.map(({ name, run }) => ({

@@ -12,12 +12,13 @@ export const DEFAULT_SIGNALS_FOLDER = "signals";
 
 export interface SignalFile {
   file: string;
+  text: string;
   definition: SignalDefinition;
 }
 
 /** As people write it: an example's session is a file name, or the session itself. */
 const WrittenSignal = SignalDefinition.extend({
-  examples: z.array(Example.omit({ file: true }).extend({ session: z.unknown() })).default([]),
+  examples: z.array(Example.extend({ session: z.unknown() })).default([]),
 });
 
 const ReadSignal = SignalDefinition.extend({
@@ -80,11 +81,12 @@ export async function loadSignalFiles(paths: string[]): Promise<SignalFile[]> {
   const problems: string[] = [];
   for (const file of files.values()) {
     try {
-      const yaml = parseYaml(readText(file), file);
+      const text = readText(file);
+      const yaml = parseYaml(text, file);
       const definition = await definitionOf(yaml, dirname(file));
       const earlier = loaded.get(definition.id);
       if (earlier) throw yaml.problem(["id"], `"${definition.id}" is also the id in ${earlier.file}`);
-      loaded.set(definition.id, { file, definition });
+      loaded.set(definition.id, { file, text, definition });
     } catch (error) {
       if (!(error instanceof InputError)) throw error;
       problems.push(error.message);

@@ -8,6 +8,7 @@ import { erasure } from "./migrations/5-erasure.js";
 import { feedback } from "./migrations/6-feedback.js";
 import { deployments } from "./migrations/7-deployments.js";
 import { labelAnswers } from "./migrations/8-label-answers.js";
+import { writers } from "./migrations/9-writers.js";
 import type { Store } from "./store.js";
 
 /** Append only. Each is SQL that both SQLite and PostgreSQL accept. */
@@ -20,6 +21,7 @@ const MIGRATIONS: Record<string, string[]> = {
   feedback,
   deployments,
   labelAnswers,
+  writers,
 };
 
 /** One transaction, unlike Kysely's migrator on SQLite, so that a kill cannot leave half a migration behind. */

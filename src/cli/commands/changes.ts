@@ -1,30 +1,12 @@
 import type { Command } from "commander";
-import type { Applied } from "../../schemas/api/signals.js";
 import { InputError } from "../../schemas/errors.js";
+import type { ApplyFlags } from "../apply.js";
 import type { BackfillFlags } from "../backfill.js";
-import { connect, connectPatiently, type ServerFlags, serverCommand } from "../connection.js";
+import { connectPatiently, type ServerFlags, serverCommand } from "../connection.js";
 import { readDefinitions } from "../definitions.js";
 import { type TrafficFlags, wholeNumber, withTraffic } from "../flags.js";
-import { print, printReply, printWarnings, whileShowing } from "../output.js";
-
-async function apply(paths: string[], flags: ServerFlags & { dryRun?: boolean }): Promise<void> {
-  const definitions = await readDefinitions(paths);
-  const client = await connect(flags);
-  async function send(dryRun: boolean): Promise<Applied[]> {
-    const applied: Applied[] = [];
-    for (const definition of definitions) applied.push(await client.applySignal({ ...definition, dryRun }));
-    return applied;
-  }
-  // A file that the server refuses then leaves the others unapplied too.
-  const planned = await send(true);
-  printReply(flags, { signals: flags.dryRun ? planned : await send(false) }, ({ signals }) => {
-    for (const { id, change, detectorVersion, warnings } of signals) {
-      print(`${id}: ${change} (detector version ${detectorVersion})`);
-      printWarnings(warnings, "  ");
-    }
-    if (flags.dryRun) print("This was a dry run: nothing was changed.");
-  });
-}
+import { printReply, whileShowing } from "../output.js";
+import type { FolderFlags } from "../signal-folder.js";
 
 async function preview(
   file: string,
@@ -41,10 +23,33 @@ async function preview(
   printReply(flags, reply, (await import("../views/preview.js")).viewPreview);
 }
 
+const folderCommands = (): Promise<typeof import("../signal-folder.js")> => import("../signal-folder.js");
+
+const withFolder = (command: Command): Command => command.option("--signals <folder>", "the signal files", "signals");
+
 export function changeCommands(program: Command): void {
   serverCommand(program, "apply [paths...]", "Create or update signals from files or folders (default: signals)")
     .option("--dry-run", "check them and say what would change")
-    .action(apply);
+    .option("--prune", "also ignore the signals whose files are gone")
+    .option("--force", "replace an edit that was made on screen or through the API")
+    .option("--no-backfill", "do not run a new rule or script on the stored sessions")
+    .action(async (paths: string[], flags: ApplyFlags) => (await import("../apply.js")).apply(paths, flags));
+
+  withFolder(serverCommand(program, "pull [ids...]", "Write the server's signals to their files")).action(
+    async (ids: string[], flags: FolderFlags) => (await folderCommands()).pull(ids, flags),
+  );
+
+  withFolder(program.command("add [names...]").description("List the built-in signals, or copy some into the folder"))
+    .option("--json", "print the result as JSON")
+    .action(async (names: string[], flags: FolderFlags) => (await folderCommands()).add(names, flags));
+
+  withFolder(serverCommand(program, "rename <id> <new>", "Give a signal another id, and keep all that it has")).action(
+    async (id: string, newId: string, flags: FolderFlags) => (await folderCommands()).rename(id, newId, flags),
+  );
+
+  withFolder(serverCommand(program, "delete <id>", "Delete a signal with its history, labels and cases"))
+    .option("-y, --yes", "do not ask")
+    .action(async (id: string, flags: FolderFlags) => (await folderCommands()).remove(id, flags));
 
   withTraffic(serverCommand(program, "preview <file>", "Run an unsaved definition on stored sessions"))
     .option("--since <when>", "an age, a date or a time (default: 30d)")

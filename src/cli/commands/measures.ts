@@ -12,9 +12,10 @@ export function measureCommands(program: Command): void {
   withSelection(serverCommand(program, "list", "List signals with their rates"))
     .option("--state <state>", "new, ongoing, escalating, resolved, regressed or ignored", (text) => text.toLowerCase())
     .option("--owner <owner>", "only this owner's")
-    .action(async ({ url, json, ...query }: Flags<{ state?: SignalState; owner?: string }>) => {
+    .option("--tag <tag>", "only those with this tag")
+    .action(async ({ url, json, ...query }: Flags<{ state?: SignalState; owner?: string; tag?: string }>) => {
       const { viewList } = await views();
-      const isFiltered = query.state !== undefined || query.owner !== undefined;
+      const isFiltered = query.state !== undefined || query.owner !== undefined || query.tag !== undefined;
       printReply({ json }, await (await connect({ url })).listSignals(query), (reply) => viewList(reply, isFiltered));
     });
 

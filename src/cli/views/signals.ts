@@ -53,7 +53,8 @@ function factsOf(signal: SignalDetail): string[][] {
     Seen: signal.firstSeenAt && `first ${when(signal.firstSeenAt)}, last ${when(signal.lastSeenAt)}`,
     Muted: mutedUntil && `until ${when(mutedUntil)}`,
     Examples: signal.representativeSessions.join(", "),
-    Links: signal.links.map(({ kind, url }) => `${kind} ${url}`).join(", "),
+    Tags: signal.tags.join(", "),
+    Links: signal.links.map(({ kind, title = kind, url }) => `${title} ${url}`).join(", "),
   };
   return [
     ["Owner", `${signal.owner || "nobody"}; priority ${signal.priority}, severity ${signal.severity}`],

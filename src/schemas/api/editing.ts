@@ -3,13 +3,10 @@ import { DetectorKind, SignalDefinition, SignalId } from "../signal.js";
 import { Timestamp } from "../time.js";
 import { route } from "./route.js";
 import { SessionFilters } from "./search.js";
-import { Applied } from "./signals.js";
+import { Applied, WriterSource } from "./signals.js";
 
 const id = z.string();
 const yaml = z.string().max(8_000_000).describe("The text of a signal file");
-
-export const WriterSource = z.enum(["file", "screen", "api"]);
-export type WriterSource = z.infer<typeof WriterSource>;
 
 /** Who last changed a definition, and from where. */
 export const Writer = z.object({ source: WriterSource, actor: z.string(), at: Timestamp });
@@ -17,11 +14,14 @@ export type Writer = z.infer<typeof Writer>;
 
 export const SignalText = z.object({
   id: z.string(),
-  /** With a script's text in place. An example that came from a file keeps that file's name. */
+  /** With a script's text and the example sessions in place. */
   yaml: z.string(),
   definition: SignalDefinition,
   revision: z.string().describe("Changes with the definition. Send it back as basedOn."),
   writtenBy: Writer,
+  hadFile: z.boolean().describe("It has been applied from a file at some time"),
+  ignored: z.boolean(),
+  formerIds: z.array(z.string()),
 });
 export type SignalText = z.infer<typeof SignalText>;
 
@@ -75,6 +75,14 @@ export const editingRoutes = {
     scope: "read",
     input: z.object({ id }),
     reply: SignalText,
+  }),
+  listSignalFiles: route({
+    method: "GET",
+    path: "/api/signal-files",
+    summary: "Every signal as the text of a file",
+    scope: "read",
+    input: z.object({}),
+    reply: z.object({ signals: z.array(SignalText) }),
   }),
   checkSignalFile: route({
     method: "POST",

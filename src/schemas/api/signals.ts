@@ -94,6 +94,9 @@ export const OccurrenceReply = z.object({
 });
 export type OccurrenceReply = z.infer<typeof OccurrenceReply>;
 
+export const WriterSource = z.enum(["file", "screen", "api"]);
+export type WriterSource = z.infer<typeof WriterSource>;
+
 export const Applied = z.object({
   id: z.string(),
   change: z.enum(["created", "new version", "updated", "unchanged", "conflict"]),
@@ -107,6 +110,7 @@ export const Applied = z.object({
 export type Applied = z.infer<typeof Applied>;
 
 const id = z.string();
+const flag = z.union([z.boolean(), z.stringbool()]).default(false);
 const note = z.string().max(2000).optional();
 const historySeen = z
   .int()
@@ -153,7 +157,13 @@ export const signalRoutes = {
     path: "/api/signals/:id",
     summary: "Create or update a signal",
     scope: "write",
-    input: SignalDefinition.extend({ dryRun: z.union([z.boolean(), z.stringbool()]).default(false) }),
+    input: SignalDefinition.extend({
+      dryRun: flag,
+      source: WriterSource.default("api").describe("A file does not replace an edit that was made elsewhere"),
+      basedOn: z.string().optional().describe("The revision that this is a change of; any other is a conflict"),
+      force: flag.describe("Save in spite of a conflict"),
+      backfill: flag.describe("Run a new detector version on the stored sessions, unless it is a judge"),
+    }),
     reply: Applied,
   }),
   listOccurrences: route({

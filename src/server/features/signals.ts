@@ -74,7 +74,8 @@ export function signals(context: Context): Feature {
       },
       getSignal: async ({ id, by, ...span }) =>
         describeSignal(context, await getSignal(store.db, id), { window: windowOf(span, now()), by }),
-      applySignal: ({ dryRun, ...definition }, { actor }) => applyDefinition(context, definition, { actor, dryRun }),
+      applySignal: ({ dryRun, source, basedOn, force, backfill, ...definition }, { actor }) =>
+        applyDefinition(context, definition, { actor, dryRun, source, basedOn, force, backfill }),
       async listOccurrences({ id, limit, cursor, ...span }) {
         const detector = detectorOf(await getSignal(store.db, id));
         return pageOfOccurrences(warehouse, detector, { window: windowOf(span, now()), limit, cursor });

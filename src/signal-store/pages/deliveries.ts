@@ -42,7 +42,8 @@ export async function pendingDeliveries(db: Db, nowMs: number): Promise<PendingD
   const rows = await db
     .selectFrom("deliveries")
     .innerJoin("pages", "pages.id", "pageId")
-    .innerJoin("signals", "signals.id", "pages.signalId")
+    // The end of a deleted signal's page is still delivered.
+    .leftJoin("signals", "signals.id", "pages.signalId")
     .selectAll("deliveries")
     .select(["dedupKey", "page", "opens", "heldUntilMs", "mutedUntilMs", "pages.createdMs"])
     .where("state", "=", "pending")

@@ -1,8 +1,9 @@
-import { NotFoundError } from "../../schemas/errors.js";
+import { NotFoundError, RenamedError } from "../../schemas/errors.js";
 import { SignalDefinition, type SignalState } from "../../schemas/signal.js";
 import { DAY_MS } from "../../schemas/time.js";
 import type { Db } from "../store.js";
 import type { SignalRow } from "../tables.js";
+import { findFormerId } from "./former-ids.js";
 
 export interface StoredSignal extends Omit<SignalRow, "definition"> {
   definition: SignalDefinition;
@@ -38,9 +39,10 @@ export async function findSignal(db: Db, id: string): Promise<StoredSignal | und
 
 export async function getSignal(db: Db, id: string): Promise<StoredSignal> {
   const signal = await findSignal(db, id);
-  if (!signal)
-    throw new NotFoundError(`There is no signal "${id}". See \`signals list\`, or add it with \`signals apply\`.`);
-  return signal;
+  if (signal) return signal;
+  const newId = (await findFormerId(db, id))?.signalId;
+  if (newId) throw new RenamedError(id, newId);
+  throw new NotFoundError(`There is no signal "${id}". See \`signals list\`, or add it with \`signals apply\`.`);
 }
 
 export async function updateSignal(tx: Db, id: string, values: Partial<SignalRow>): Promise<void> {
