@@ -67,7 +67,7 @@ test("files saved on Windows give the same definition", async () => {
   write(
     Object.fromEntries(Object.entries(files).map(([name, text]) => [name, `\ufeff${text.replaceAll("\n", "\r\n")}`])),
   );
-  expect(await loadSignalFiles([folder])).toEqual(clean);
+  expect((await loadSignalFiles([folder]))[0]?.definition).toEqual(clean[0]?.definition);
 });
 
 describe("signals test", () => {

@@ -5,6 +5,7 @@ import { alertCommands } from "./commands/alerts.js";
 import { changeCommands } from "./commands/changes.js";
 import { clusterCommands } from "./commands/cluster.js";
 import { detectorCommands } from "./commands/detectors.js";
+import { digestCommands } from "./commands/digest.js";
 import { discoveryCommands } from "./commands/discovery.js";
 import { ingestCommands } from "./commands/ingest.js";
 import { lifecycleCommands } from "./commands/lifecycle.js";
@@ -17,7 +18,7 @@ import { statusCommands } from "./commands/status.js";
 export const GROUPS: Record<string, ((program: Command) => void)[]> = {
   "Run:": [startCommands, serveCommands, ingestCommands, statusCommands, clusterCommands],
   "Define signals:": [changeCommands, detectorCommands, discoveryCommands],
-  "Measure:": [measureCommands],
+  "Measure:": [measureCommands, digestCommands],
   "Act:": [lifecycleCommands, alertCommands, agentCommands],
   "Test for regressions:": [regressionCommands],
 };

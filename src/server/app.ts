@@ -6,7 +6,8 @@ import {
   ConflictError,
   InputError,
   messageOf,
-  NotFoundError, RenamedError,
+  NotFoundError,
+  RenamedError,
   UnavailableError,
 } from "../schemas/errors.js";
 import type { EdgeContext } from "./context.js";

@@ -10,6 +10,7 @@ import { alerts } from "./features/alerts.js";
 import { calibration } from "./features/calibration.js";
 import { cases } from "./features/cases.js";
 import { changes } from "./features/changes.js";
+import { digest } from "./features/digest.js";
 import { discovery } from "./features/discovery.js";
 import { dispatch } from "./features/dispatch.js";
 import { drafts } from "./features/drafts.js";
@@ -38,6 +39,7 @@ const FEATURES: Record<string, (context: Context) => Feature> = {
   editing,
   calibration,
   cases,
+  digest,
   discovery,
   drafts,
   dispatch,

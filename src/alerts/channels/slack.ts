@@ -1,4 +1,5 @@
 import type { Page } from "../../schemas/api/alerts.js";
+import type { DigestText } from "../../text/digest.js";
 import { factsOf, shorten } from "../page-text.js";
 import type { Send } from "./channel.js";
 import { postJson } from "./http.js";
@@ -38,3 +39,33 @@ function messageOf(page: Page): object {
 
 export const slack: Send<{ url: string }> = ({ url }, page, { signal }) =>
   postJson({ url, body: JSON.stringify(messageOf(page)), signal });
+
+/** With lines of this length, that many fit in the 3,000 characters of a section. */
+const DIGEST_LINES = 12;
+const DIGEST_LINE_CHARS = 230;
+
+export function postDigestToSlack(
+  { url }: { url: string },
+  { title, sections, summary, url: home }: DigestText & { url: string },
+  signal: AbortSignal,
+): Promise<void> {
+  const blocks = sections.flatMap(({ heading, lines }) => {
+    const shown = lines.slice(0, DIGEST_LINES).map((line) => `• ${shorten(line, DIGEST_LINE_CHARS)}`);
+    if (lines.length > shown.length) shown.push(`And ${lines.length - shown.length} more.`);
+    return [
+      { type: "header", text: plain(heading, 150) },
+      { type: "section", text: plain(shown.join("\n"), 3000) },
+    ];
+  });
+  const message = {
+    text: escaped(title, 4000),
+    mrkdwn: false,
+    blocks: [
+      { type: "section", text: plain(title, 3000) },
+      ...blocks,
+      { type: "section", text: plain(summary, 3000) },
+      { type: "context", elements: [{ type: "mrkdwn", verbatim: true, text: link(home, "Open Signals") }] },
+    ],
+  };
+  return postJson({ url, body: JSON.stringify(message), signal });
+}

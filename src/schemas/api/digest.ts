@@ -1,6 +1,6 @@
 import { z } from "zod";
 import { Moment } from "../time.js";
-import { Tally, WindowReply } from "./measures.js";
+import { Tally, trafficInput, WindowReply } from "./measures.js";
 import { route } from "./route.js";
 
 const Entry = z.object({ id: z.string(), name: z.string(), owner: z.string(), now: Tally });
@@ -20,7 +20,7 @@ export const Digest = z.object({
 });
 export type Digest = z.infer<typeof Digest>;
 
-const input = { since: Moment.default("7d"), environment: z.string().optional(), service: z.string().optional() };
+const input = { since: Moment.default("7d"), ...trafficInput };
 
 export const digestRoutes = {
   getDigest: route({

@@ -4,6 +4,7 @@ import { Duration, TimeZone } from "../time.js";
 import { channelSettings } from "./channels.js";
 import { clusterSettings } from "./cluster.js";
 import { collectorSettings } from "./collector.js";
+import { digestSettings } from "./digest.js";
 import { discoverySettings } from "./discovery.js";
 import { judgeSettings } from "./judge.js";
 import { privacySettings } from "./privacy.js";
@@ -29,6 +30,7 @@ export const Config = z.strictObject({
   ...judgeSettings,
   ...discoverySettings,
   ...channelSettings,
+  ...digestSettings,
   ...clusterSettings,
 });
 export type Config = z.infer<typeof Config>;

@@ -9,4 +9,5 @@ export const writers: string[] = [
        SELECT max(revision) FROM history WHERE action IN ('created', 'updated', 'new version') GROUP BY "signalId")`,
   `CREATE TABLE "formerIds" (
      id text PRIMARY KEY, "signalId" text, content text NOT NULL, actor text NOT NULL, "atMs" bigint NOT NULL)`,
+  `CREATE TABLE digests (channel text PRIMARY KEY, "sentDueMs" bigint NOT NULL, "retryMs" bigint NOT NULL)`,
 ];

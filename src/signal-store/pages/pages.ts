@@ -108,6 +108,17 @@ export async function recordPage(tx: Db, { eventId, page, nowMs, ...options }: N
   if (deliveries.length) await tx.insertInto("deliveries").values(deliveries).execute();
 }
 
+/** Why each signal is blind that has been paged as such, and not as seeing again. */
+export async function openBlindPages(db: Db): Promise<Map<string, string>> {
+  const latest = db
+    .selectFrom("pages")
+    .select(({ fn }) => fn.max("id").as("id"))
+    .groupBy("dedupKey");
+  const rows = await db.selectFrom("pages").selectAll().where("id", "in", latest).where("opens", "=", 1).execute();
+  const pages = rows.map((row) => ({ ...Page.parse(JSON.parse(row.page)), signalId: row.signalId }));
+  return new Map(pages.filter(({ type }) => type === "blind").map(({ signalId, reason }) => [signalId, reason]));
+}
+
 /** Newest first. */
 export async function listPages(
   db: Db,
