@@ -1,19 +1,26 @@
-import { setImmediate } from "node:timers/promises";
-import { SLICE_MS } from "../runtime/pacing.js";
+/** Runs one detector on many sessions, so that those on which it runs away cost the others little. */
+import { withinTimeLimit } from "../runtime/time-limit.js";
 import type { Session } from "../schemas/session.js";
 import { SECOND_MS } from "../schemas/time.js";
 import { type Outcome, outcomeOf } from "../schemas/verdict.js";
 
+/** What a rule or a script may take on one session. */
+export const DETECTOR_LIMIT_MS = 2 * SECOND_MS;
+/** Once a detector has lost this much time to errors in a batch, it gets the short limit for the rest. */
+const PATIENCE_MS = 3 * SECOND_MS;
+const SHORT_LIMIT_MS = 200;
 /** A detector that runs into its limit on every session would otherwise hold up all other signals for minutes. */
-const MAX_LOST_MS = 3 * SECOND_MS;
+const MAX_LOSSES_IN_A_ROW = 10;
 const GAVE_UP = "It was not run, after it kept passing its limits on other sessions. Mend it, then run a backfill.";
+/** Sessions share one timer for this long. */
+const SLICE_MS = 15;
 
 /** One part of a signal: its scope, or its detector. */
 export interface Stage<Result extends Outcome | undefined> {
   /** Gives undefined to leave the session to the next stage. */
   decide(session: Session): Result;
-  /** Wraps several calls of `decide`, so that they share a cost. It throws if it had to stop them. */
-  together?(calls: () => void): void;
+  /** In place of `withinTimeLimit`, for a stage that must clean up after it was stopped. */
+  together?(calls: () => void, limitMs: number): void;
   failure(error: unknown): Outcome;
 }
 
@@ -28,15 +35,14 @@ export function decideOne<Result extends Outcome | undefined>(
   }
 }
 
-/** Works in short slices, and lets exports and API requests in between. */
-export async function decideAll(
-  stage: Stage<Outcome | undefined>,
-  sessions: Session[],
-): Promise<(Outcome | undefined)[]> {
+export function decideAll(stage: Stage<Outcome | undefined>, sessions: Session[]): (Outcome | undefined)[] {
+  const { together = withinTimeLimit } = stage;
   const outcomes: (Outcome | undefined)[] = [];
   let lostMs = 0;
-  while (outcomes.length < sessions.length && lostMs < MAX_LOST_MS) {
-    const startMs = performance.now();
+  let lossesInARow = 0;
+  while (outcomes.length < sessions.length && lossesInARow < MAX_LOSSES_IN_A_ROW) {
+    const [startMs, first] = [performance.now(), outcomes.length];
+    const isPatient = lostMs < PATIENCE_MS;
     const slice = (): void => {
       for (let session = sessions[outcomes.length]; session; session = sessions[outcomes.length]) {
         outcomes.push(decideOne(stage, session));
@@ -44,15 +50,16 @@ export async function decideAll(
       }
     };
     try {
-      if (stage.together) stage.together(slice);
-      else slice();
-    } catch {
+      together(slice, isPatient ? DETECTOR_LIMIT_MS : SHORT_LIMIT_MS);
+    } catch (error) {
       // The whole machine may have stood still, so the session that was stopped gets a second try, alone.
       const stopped = sessions[outcomes.length];
-      if (stopped) outcomes.push(decideOne(stage, stopped));
+      if (stopped) outcomes.push(isPatient ? decideOne(stage, stopped) : stage.failure(error));
     }
-    if (outcomes.at(-1)?.status === "error") lostMs += Math.min(performance.now() - startMs, MAX_LOST_MS / 2);
-    if (outcomes.length < sessions.length) await setImmediate();
+    const tookMs = performance.now() - startMs;
+    const isLoss = outcomes.at(-1)?.status === "error" && tookMs > SHORT_LIMIT_MS / 2;
+    if (isLoss) lostMs += tookMs;
+    lossesInARow = isLoss ? (outcomes.length === first + 1 ? lossesInARow : 0) + 1 : 0;
   }
   return sessions.map((_, index) => (index < outcomes.length ? outcomes[index] : outcomeOf("error", GAVE_UP)));
 }

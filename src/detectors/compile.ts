@@ -21,12 +21,17 @@ export class DefinitionError extends InputError {
   }
 }
 
+export interface RunOptions {
+  ignoreSampling?: boolean;
+}
+
+/** It runs on the calling thread. A server uses `threads/run.ts`. */
 export interface CompiledSignal {
   definition: SignalDefinition;
   /** Never throws: a failure is an `error` outcome. A judge's outcome is `pending` until its model is asked. */
-  evaluate(session: Session, options?: { ignoreSampling: boolean }): Outcome;
-  /** The same outcomes, in order, at less cost and without blocking the process. */
-  evaluateAll(sessions: Session[]): Promise<Outcome[]>;
+  evaluate(session: Session, options?: RunOptions): Outcome;
+  /** The same outcomes, in order, at less cost. */
+  evaluateAll(sessions: Session[], options?: RunOptions): Outcome[];
 }
 
 type Detect = Omit<Stage<Outcome>, "failure">;
@@ -88,10 +93,10 @@ export async function compileSignal(definition: SignalDefinition): Promise<Compi
     definition,
     evaluate: (session, options) =>
       decideOne(options?.ignoreSampling ? unsampled : screening, session) ?? decideOne(detecting, session),
-    async evaluateAll(sessions) {
-      const screened = await decideAll(screening, sessions);
+    evaluateAll(sessions, options) {
+      const screened = decideAll(options?.ignoreSampling ? unsampled : screening, sessions);
       const open = sessions.filter((_, index) => !screened[index]);
-      const detected = (await decideAll(detecting, open)).values();
+      const detected = decideAll(detecting, open).values();
       return screened.flatMap((outcome) => outcome ?? detected.next().value ?? []);
     },
   };

@@ -15,6 +15,10 @@ export const reasonLine = (text: string): string => oneLine(text, MAX_REASON_CHA
 
 const textOf = (value: unknown): string => (typeof value === "string" ? value : "");
 
+/** A tool's result may have a field of this name too, with any number in it. The warehouse holds 32 bits. */
+const isSeq = (value: unknown): value is number =>
+  typeof value === "number" && Number.isInteger(value) && value >= 0 && value < 2 ** 31;
+
 function printed(value: unknown): string {
   if (typeof value === "string") return value;
   return JSON.stringify(value, (_, item) => (typeof item === "bigint" ? Number(item) : item)) ?? "";
@@ -44,7 +48,7 @@ function occurrenceOf(element: unknown, session: Session): Occurrence {
     release: oneLine(textOf(fields.release), MAX_SUMMARY_CHARS) || session.release,
     traceId: textOf(fields.traceId).toWellFormed() || (session.traceIds[0] ?? ""),
     spanId: textOf(fields.spanId).toWellFormed(),
-    seq: typeof fields.seq === "number" && Number.isInteger(fields.seq) && fields.seq >= 0 ? fields.seq : null,
+    seq: isSeq(fields.seq) ? fields.seq : null,
     summary: oneLine(describe(element, fields), MAX_SUMMARY_CHARS),
   };
 }

@@ -1,6 +1,6 @@
 /** Which failures a signal already stands for. An ignored signal counts: someone has decided about those too. */
 
-import { evaluatorOf } from "../detectors/compiled-signals.js";
+import { runDetectors } from "../detectors/threads/run.js";
 import type { Pipeline } from "../ingest/pipeline.js";
 import type { Session } from "../schemas/session.js";
 import { detectorKindOf } from "../schemas/signal.js";
@@ -13,7 +13,7 @@ export interface Coverage {
   /** Whether any signal matches the session. */
   isMatched: boolean;
   /** Takes all the failures of the session that share a signature. */
-  covers(failures: CallFailure[]): boolean;
+  covers(failures: CallFailure[]): Promise<boolean>;
 }
 
 function withoutFailures(session: Session, seqs: ReadonlySet<number>): Session {
@@ -29,10 +29,10 @@ function withoutFailures(session: Session, seqs: ReadonlySet<number>): Session {
 export async function readCoverage(
   pipeline: Pipeline,
   sessionKeys: string[],
-): Promise<(sessionKey: string, session: Session) => Coverage> {
+): Promise<(sessionKey: string, session: Session) => Promise<Coverage>> {
   const signals = await listSignals(pipeline.store.db);
   const exact = signals.filter(({ definition }) => ["rule", "script"].includes(detectorKindOf(definition)));
-  const evaluators = await Promise.all(exact.map((signal) => evaluatorOf(pipeline, signal)));
+  const definitions = exact.map((signal) => signal.definition);
   const others = signals.filter((signal) => !exact.includes(signal)).map(detectorOf);
   const stored = new Map<string, Outcome[]>();
   for (const verdict of others.length ? await readVerdictsOfSessions(pipeline.warehouse, others, sessionKeys) : []) {
@@ -40,19 +40,18 @@ export async function readCoverage(
       stored.set(verdict.sessionKey, [...(stored.get(verdict.sessionKey) ?? []), verdict]);
   }
 
-  return (sessionKey, session) => {
-    const matches = evaluators
-      .map((evaluator) => ({ evaluator, outcome: evaluator.evaluate(session) }))
-      .filter(({ outcome }) => outcome.status === "match");
-    const outcomes = [...matches.map(({ outcome }) => outcome), ...(stored.get(sessionKey) ?? [])];
+  return async (sessionKey, session) => {
+    const [fresh = []] = await runDetectors(definitions, [session]);
+    const matching = definitions.filter((_, index) => fresh[index]?.status === "match");
+    const outcomes = [...fresh.filter(({ status }) => status === "match"), ...(stored.get(sessionKey) ?? [])];
     const pointedAt = new Set(outcomes.flatMap(({ occurrences }) => occurrences.map(({ seq }) => seq)));
     return {
       isMatched: outcomes.length > 0,
-      covers(failures) {
+      async covers(failures) {
         if (failures.some(({ seq }) => pointedAt.has(seq))) return true;
         // A detector that names no step covers a failure if it would not have matched without it.
         const mended = withoutFailures(session, new Set(failures.map(({ seq }) => seq)));
-        return matches.some(({ evaluator }) => evaluator.evaluate(mended).status !== "match");
+        return (await runDetectors(matching, [mended])).flat().some(({ status }) => status !== "match");
       },
     };
   };

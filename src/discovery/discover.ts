@@ -52,10 +52,10 @@ async function gather(pipeline: Pipeline, keys: string[], withCovered: boolean):
       const session = sessions.get(key);
       if (!session) continue;
       gathered.examined++;
-      const coverage = coverageOf?.(key, session);
+      const coverage = await coverageOf?.(key, session);
       const own = addBySignature(new Map(), callFailuresOf(key, session));
       for (const failures of own.values()) {
-        if (coverage?.covers(failures)) gathered.covered += failures.length;
+        if (await coverage?.covers(failures)) gathered.covered += failures.length;
         else addBySignature(gathered.bySignature, failures);
         await pace();
       }

@@ -3,8 +3,8 @@
  * verdicts: labelled sessions are rich in matches, and would raise the rate of a version that has seen no others.
  */
 
-import { evaluatorOf } from "../detectors/compiled-signals.js";
 import { fillInAnswers } from "../detectors/judge/fill-in.js";
+import { runDetector } from "../detectors/threads/run.js";
 import type { Pipeline } from "../ingest/pipeline.js";
 import { loadSessions } from "../sessions/stored-sessions.js";
 import { type Scoring, saveScorings, unscoredLabels } from "../signal-store/labels/labels.js";
@@ -16,10 +16,15 @@ const LABELS_PER_PASS = 100;
 async function score(pipeline: Pipeline, signal: StoredSignal, keys: string[]): Promise<void> {
   const { store } = pipeline;
   const revision = await store.transaction((tx) => nextRevision(tx, pipeline.now()));
-  const evaluator = await evaluatorOf(pipeline, signal);
-  const evaluations = [...(await loadSessions(pipeline, keys))].map(([sessionKey, session]) => {
-    const outcome = evaluator.evaluate(session, { ignoreSampling: true });
-    return { sessionKey, session, verdicts: [{ ...detectorOf(signal), live: false, outcome }] };
+  const sessions = [...(await loadSessions(pipeline, keys))];
+  const found = await runDetector(
+    signal.definition,
+    sessions.map(([, session]) => session),
+    { lane: "background", ignoreSampling: true },
+  );
+  const evaluations = sessions.map(([sessionKey, session], index) => {
+    const verdicts = found.slice(index, index + 1).map((outcome) => ({ ...detectorOf(signal), live: false, outcome }));
+    return { sessionKey, session, verdicts };
   });
   await fillInAnswers(pipeline, signal, { evaluations, revision, writesVerdict: false });
   const outcomes = new Map(evaluations.map(({ sessionKey, verdicts }) => [sessionKey, verdicts[0]?.outcome]));

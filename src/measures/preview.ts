@@ -77,6 +77,7 @@ export interface PreviewOptions {
   chosenKeys: string[];
   /** A judge is not asked, so the sessions that it would read stay pending. */
   dryRun: boolean;
+  signal: AbortSignal;
 }
 
 interface Metering {
@@ -120,15 +121,15 @@ function chosenReply(results: Result[]): Preview["chosen"] {
 
 export async function previewSignal(
   pipeline: Pipeline,
-  { definition, window, limit, chosenKeys, dryRun }: PreviewOptions,
+  { definition, window, limit, chosenKeys, dryRun, signal }: PreviewOptions,
 ): Promise<Preview> {
   const metering: Metering = { cost: { calls: 0, costUsd: 0 }, asked: new Set(), dryRun };
   const judge = definition.detector?.judge;
   const unsampled = judge ? { ...definition, detector: { judge: { ...judge, sample: 1 } } } : definition;
   // These come first, so that a judge's budget cannot run out before them.
   const named = [...(await loadSessions(pipeline, chosenKeys))].map(([key, session]) => ({ key, session }));
-  const chosen = await runOn(await createStoredRunner(pipeline, unsampled), named, metering);
-  const runner = await createStoredRunner(pipeline, definition);
+  const chosen = await runOn(await createStoredRunner(pipeline, unsampled, { signal }), named, metering);
+  const runner = await createStoredRunner(pipeline, definition, { signal });
   const results = await runOn(runner, newestSessions(pipeline, { ...window, limit }), metering);
   const sessions = funnelOf(results);
   const sampling = samplingOf(definition);

@@ -60,6 +60,7 @@ export function createApp(
     if (error instanceof ConflictError) return request.json(reply, 409);
     if (error instanceof InputError) return request.json(reply, error instanceof NotFoundError ? 404 : 400);
     if (error instanceof UnavailableError) return request.json(reply, 503, { "retry-after": "1" });
+    if (request.req.raw.signal.aborted) return request.json({ error: "The client has left." }, 400);
     if (isClosed()) return request.json({ error: "The server has stopped. Send the request again." }, 503);
     log.error({ route: request.req.routePath, stack: error.stack?.slice(0, 2000) }, "a request failed");
     return request.json({ error: "The server failed to answer. Its log has the cause." }, 500);

@@ -1,6 +1,6 @@
 /** The one way in which a definition is saved: from a file, from the screen, or through the API. */
 import { channelsOf } from "../alerts/routing.js";
-import { compileSignal } from "../detectors/compile.js";
+import { checkDefinition } from "../detectors/threads/run.js";
 import type { Pipeline } from "../ingest/pipeline.js";
 import { judgeWarnings } from "../measures/alignment.js";
 import type { Applied } from "../schemas/api/signals.js";
@@ -84,7 +84,7 @@ export async function applyDefinition(
 ): Promise<Applied> {
   const { store, config, now } = pipeline;
   const { id, owner, alert } = definition;
-  await compileSignal(definition);
+  await checkDefinition(definition);
   const problem = channelProblem(config, definition);
   if (problem) throw new InputError(`${id}: alert.notify: ${problem}`);
   const applied = options.dryRun

@@ -11,6 +11,8 @@ export interface Call {
   actor: string;
   /** Whether a single-sign-on proxy gave that name. */
   isSignedIn: boolean;
+  /** Aborted when the client leaves, or the server stops waiting for the request. */
+  signal: AbortSignal;
   /** Throws unless the caller also has this scope. */
   require(scope: "read" | "write"): void;
 }

@@ -70,6 +70,7 @@ function callOf(request: RequestContext, route: Route, access: Access): Call {
     // Anyone can claim a name, so the history also says which token was used.
     actor: name && token ? `${name} (token ${token})` : name || (token ? `token ${token}` : "api"),
     isSignedIn: person !== undefined,
+    signal: request.req.raw.signal,
     require: (scope) => void access.admit(scope, request),
   };
 }

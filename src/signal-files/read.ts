@@ -2,6 +2,7 @@ import { readdirSync, statSync } from "node:fs";
 import { dirname, isAbsolute, join, resolve } from "node:path";
 import { z } from "zod";
 import { compileSignal, DefinitionError } from "../detectors/compile.js";
+import { checkDefinition } from "../detectors/threads/run.js";
 import { readText } from "../runtime/text-file.js";
 import { parseYaml, type YamlFile } from "../runtime/yaml-file.js";
 import { InputError } from "../schemas/errors.js";
@@ -50,7 +51,8 @@ async function definitionOf(yaml: YamlFile, folder: string | undefined): Promise
   });
   const definition = yaml.check(ReadSignal, { ...written, examples });
   try {
-    await compileSignal(definition);
+    // Text with no folder was sent to a server.
+    await (folder === undefined ? checkDefinition : compileSignal)(definition);
   } catch (error) {
     throw error instanceof DefinitionError ? yaml.problem(error.path, error.problem) : error;
   }

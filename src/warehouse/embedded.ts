@@ -13,6 +13,17 @@ function bytesOf(lines: string[]): Buffer {
   return bytes.subarray(0, end);
 }
 
+/**
+ * The engine catches these to print a trace, and then waits for ever: a process that ran out of memory would neither
+ * end nor answer. Adding and removing a listener gives a signal its default action back.
+ */
+function releaseFatalSignals(): void {
+  const listener = (): void => {};
+  for (const name of ["SIGABRT", "SIGBUS", "SIGFPE", "SIGILL", "SIGSEGV", "SIGSYS", "SIGTRAP", "SIGTSTP"] as const) {
+    process.on(name, listener).off(name, listener);
+  }
+}
+
 /** ClickHouse in this process. The engine allows one folder per process at a time. */
 export async function openEmbeddedWarehouse(folder: string): Promise<Warehouse> {
   const { createChdbConnection } = await import("chdb/connection").catch((error: unknown) => {
@@ -35,5 +46,7 @@ export async function openEmbeddedWarehouse(folder: string): Promise<Warehouse> 
     };
   };
   // One each for intake, evaluation and the API, so that none waits behind another.
-  return createWarehouse([await connect(), await connect(), await connect()]);
+  const warehouse = createWarehouse([await connect(), await connect(), await connect()]);
+  releaseFatalSignals();
+  return warehouse;
 }

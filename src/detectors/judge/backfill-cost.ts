@@ -13,7 +13,7 @@ export async function estimateBackfill(
   { fromMs, sessions }: { fromMs: number; sessions: number },
 ): Promise<Backfill["judge"]> {
   if (!signal.definition.detector?.judge) return null;
-  const runner = await createStoredRunner(pipeline, signal.definition, signal.detectorVersion);
+  const runner = await createStoredRunner(pipeline, signal.definition, { version: signal.detectorVersion });
   let read = 0;
   let calls = 0;
   let costUsd: number | null = 0;

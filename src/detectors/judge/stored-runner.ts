@@ -6,7 +6,7 @@ import type { Session } from "../../schemas/session.js";
 import type { SignalDefinition } from "../../schemas/signal.js";
 import type { Outcome } from "../../schemas/verdict.js";
 import { readAnswers } from "../../signal-store/judges/answers.js";
-import { compileSignal } from "../compile.js";
+import { checkDefinition, runDetector, unevaluated } from "../threads/run.js";
 import { outcomeOfAnswer } from "./answer.js";
 import { createPatience } from "./backoff.js";
 import { paidJudgeOf, UNSAVED } from "./paid-judge.js";
@@ -21,28 +21,30 @@ export interface StoredRunner {
 
 const FREE = { calls: 0, costUsd: 0 };
 
-/** For any kind of detector. Give `version` if the definition is an applied one. */
+/** For any kind of detector. Give `version` if the definition is an applied one. `signal` ends the work. */
 export async function createStoredRunner(
   pipeline: Pipeline,
   definition: SignalDefinition,
-  version = UNSAVED,
+  { version = UNSAVED, signal }: { version?: number; signal?: AbortSignal } = {},
 ): Promise<StoredRunner> {
-  const { evaluate } = await compileSignal(definition);
-  if (!definition.detector?.judge) return { run: async (_, session) => evaluate(session), estimate: async () => FREE };
+  await checkDefinition(definition);
+  const evaluate = async (session: Session): Promise<Outcome> =>
+    (await runDetector(definition, [session], { signal }))[0] ?? unevaluated("it gave no answer");
+  if (!definition.detector?.judge) return { run: (_, session) => evaluate(session), estimate: async () => FREE };
   const judge = paidJudgeOf(pipeline, definition, version);
   if (!judge || !pipeline.config.judge) throw new InputError(NO_JUDGE_SETTINGS);
   const patiently = createPatience(pipeline.config.judge.concurrency);
   const earlier = async (key: string) => (await readAnswers(pipeline.store.db, definition.id, [key])).get(key);
   return {
     async run(sessionKey, session) {
-      const outcome = evaluate(session);
+      const outcome = await evaluate(session);
       if (outcome.status !== "pending") return outcome;
       const question = judge.questionOf(session);
       const answer = judge.recall(question, await earlier(sessionKey));
       return answer ? outcomeOfAnswer(answer, session) : patiently(session, () => judge.ask(question, sessionKey));
     },
     async estimate(sessionKey, session) {
-      if (evaluate(session).status !== "pending") return FREE;
+      if ((await evaluate(session)).status !== "pending") return FREE;
       const question = judge.questionOf(session);
       const isPaid = judge.recall(question, await earlier(sessionKey));
       return isPaid ? FREE : { calls: 1, costUsd: judge.estimateUsd(question) };

@@ -18,8 +18,8 @@ import {
 } from "../../signal-store/judges/queue.js";
 import { readSessionRows } from "../../signal-store/sessions.js";
 import { activeSignals, type StoredSignal } from "../../signal-store/signals/signals.js";
-import { evaluatorOf } from "../compiled-signals.js";
 import { evaluateSessions } from "../evaluate.js";
+import { runDetector } from "../threads/run.js";
 import { backoffMs, pauseMs } from "./backoff.js";
 import type { Failure } from "./endpoint.js";
 import { type PaidJudge, paidJudgeOf } from "./paid-judge.js";
@@ -105,7 +105,6 @@ export function createJudgeWorker(pipeline: Pipeline, settings: JudgeSettings): 
   /** Gives the jobs that are done with. */
   async function work(signal: StoredSignal, jobs: JudgeJob[]): Promise<JudgeJob[]> {
     const judge = paidJudgeOf(pipeline, signal.definition, signal.detectorVersion);
-    const evaluator = await evaluatorOf(pipeline, signal);
     const keysOf = (some: JudgeJob[]): string[] => some.map((job) => job.sessionKey);
     const sessions = await loadSessions(pipeline, keysOf(jobs));
     const stored = new Set((await readSessionRows(store.db, keysOf(jobs))).map((row) => row.key));
@@ -120,8 +119,9 @@ export function createJudgeWorker(pipeline: Pipeline, settings: JudgeSettings): 
         await updateJudgeJobs(store.db, [job], { attempts, dueMs: Date.now() + HOUR_MS });
         return false;
       }
-      if (!session || !judge || evaluator.evaluate(session, { ignoreSampling: true }).status !== "pending") return true;
-      return limit(ask, judge, job, session);
+      if (!session || !judge) return true;
+      const [outcome] = await runDetector(signal.definition, [session], { lane: "background", ignoreSampling: true });
+      return outcome?.status !== "pending" || limit(ask, judge, job, session);
     }
 
     // All must end before any is given back, or another worker would ask the same question.

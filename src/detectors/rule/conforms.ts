@@ -1,4 +1,4 @@
-import { type Schema, Validator } from "@cfworker/json-schema";
+import { format, type Schema, Validator } from "@cfworker/json-schema";
 import { LRUCache } from "lru-cache";
 import { z } from "zod";
 
@@ -16,6 +16,15 @@ const Keywords: z.ZodType = z.union([
   }),
 ]);
 const JsonSchema = z.custom<Schema | boolean>((value) => Keywords.safeParse(value).success);
+
+const WEB_ADDRESS = /^(?:https?|ftp):\/\/(?:[^\s/]+@)?([^\s/:@]+)(?::\d{2,5})?(?:\/\S*)?$/i;
+const DOMAIN = /^(?:[\p{L}\p{M}\d]+(?:-[\p{L}\p{M}\d]+)*\.)+[\p{L}\p{M}]{2,}$/u;
+const isStockUrl = format.url;
+// The stock check takes exponential time to refuse an address with a long host name. It is kept for numeric hosts.
+format.url = (text) => {
+  const [, host = ""] = WEB_ADDRESS.exec(text) ?? [];
+  return /^[\d.]{7,15}$/.test(host) ? isStockUrl?.(`http://${host}`) === true : DOMAIN.test(host);
+};
 
 const validators = new LRUCache<string, Validator>({ max: 200 });
 

@@ -1,28 +1,13 @@
-/** Keeps one engine working for every script of a process, whatever a script does to it. */
-import { createContext, Script } from "node:vm";
+/** Keeps one engine working for every script of a thread, whatever a script does to it. */
+import { TimeLimitError, withinTimeLimit } from "../../runtime/time-limit.js";
+import { DETECTOR_LIMIT_MS } from "../batch.js";
 import { loadEngine, ProgramError, type Realm, TOO_LARGE, TOO_SLOW } from "./engine.js";
-
-/** Some built-in functions never let QuickJS count them, so a clock stands behind the count. */
-const MAX_MS = 2000;
-
-const watchdog = { context: createContext({ task: undefined }), script: new Script("task()") };
-
-/** Node's `vm` serves only as a timer that can stop synchronous code. The isolation is QuickJS's. */
-function withinTimeLimit<Result>(task: () => Result): Result {
-  if (watchdog.context.task) return task();
-  watchdog.context.task = task;
-  try {
-    return watchdog.script.runInContext(watchdog.context, { timeout: MAX_MS });
-  } finally {
-    watchdog.context.task = undefined;
-  }
-}
 
 export interface Sandbox {
   /** Throws if the program fails or passes a limit. */
   run: Realm;
   /** Puts several short runs under one clock, since starting the clock starts a thread. */
-  together<Result>(runs: () => Result): Result;
+  together<Result>(runs: () => Result, limitMs: number): Result;
 }
 
 async function createSandbox(): Promise<Sandbox> {
@@ -52,21 +37,20 @@ async function createSandbox(): Promise<Sandbox> {
     } catch (error) {
       if (error instanceof ProgramError) throw error;
       recover();
-      const text = String(error);
-      throw new ProgramError(
-        text.includes("timed out") ? TOO_SLOW : text.includes("call stack") ? "stack overflow" : TOO_LARGE,
-      );
+      if (error instanceof TimeLimitError) throw new ProgramError(TOO_SLOW);
+      throw new ProgramError(String(error).includes("call stack") ? "stack overflow" : TOO_LARGE);
     }
   }
 
-  const together = <Result>(task: () => Result): Result => recovering(() => withinTimeLimit(task));
+  // Some built-in functions never let QuickJS count them, so a clock stands behind the count.
+  const together: Sandbox["together"] = (task, limitMs) => recovering(() => withinTimeLimit(task, limitMs));
   return {
     together,
     run: (program, read) =>
       together(() => {
         realm ??= startRealm();
         return realm(program, read);
-      }),
+      }, DETECTOR_LIMIT_MS),
   };
 }
 

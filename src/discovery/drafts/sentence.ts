@@ -1,11 +1,11 @@
 /** A sentence as a signal, drafted by the judge's model. What the model writes is checked, and never saved or run here. */
 import type { ChatCompletionMessageParam } from "openai/resources/chat/completions";
 import { z } from "zod";
-import { compileSignal } from "../../detectors/compile.js";
 import { type Choice, objectsIn } from "../../detectors/judge/answer.js";
 import { createCompleter } from "../../detectors/judge/endpoint.js";
 import { costOf } from "../../detectors/judge/price.js";
 import { RULE_FIELDS } from "../../detectors/rule/variables.js";
+import { checkDefinition } from "../../detectors/threads/run.js";
 import type { JudgeSettings } from "../../schemas/config/judge.js";
 import { InputError, UnavailableError } from "../../schemas/errors.js";
 import { JUDGE_MARK } from "../../schemas/records.js";
@@ -96,7 +96,7 @@ async function mistakeIn(fields: {
   const parsed = SignalDefinition.safeParse(draft);
   if (!parsed.success) return z.prettifyError(parsed.error);
   try {
-    await compileSignal(parsed.data);
+    await checkDefinition(parsed.data);
     return undefined;
   } catch (error) {
     if (error instanceof InputError) return error.message;

@@ -45,6 +45,7 @@ export function changes(context: Context): Feature {
           definition,
           chosenKeys: await keysOf(context, sessions),
           dryRun,
+          signal: call.signal,
           window: windowOf(selection, now()),
           limit: limit ?? (isJudge ? JUDGE_PREVIEW_SESSIONS : PREVIEW_SESSIONS),
         });
