@@ -1,7 +1,7 @@
 import { QueryClientProvider } from "@tanstack/preact-query";
 import { Compass } from "lucide-preact";
 import type { VNode } from "preact";
-import { useErrorBoundary } from "preact/hooks";
+import { useErrorBoundary, useLayoutEffect } from "preact/hooks";
 import { LocationProvider, Route, Router, useLocation, useRoute } from "preact-iso/router";
 import { messageOf } from "../schemas/errors.js";
 import { TokenPrompt } from "./components/identity.js";
@@ -9,7 +9,7 @@ import { PageHead } from "./components/page.js";
 import { type SectionName, Shell } from "./components/shell.js";
 import { Empty, FailureNotice } from "./components/states.js";
 import { ROUTES, type Screen } from "./screens/routes.js";
-import { BASE, screenHref } from "./state/address.js";
+import { BASE, rememberQuery, screenHref } from "./state/address.js";
 import { queryClient } from "./state/api.js";
 import { needsToken } from "./state/identity.js";
 
@@ -34,7 +34,8 @@ function Guarded({ children }: { children: VNode }): VNode {
 }
 
 function Framed({ section, screen: Screen }: { section: SectionName | null; screen: Screen }): VNode {
-  const { path } = useLocation();
+  const { path, url } = useLocation();
+  useLayoutEffect(rememberQuery, [url]);
   const { id = "" } = useRoute().params;
   return (
     <Shell section={section}>

@@ -1,18 +1,19 @@
 import type { VNode } from "preact";
 import type { Alignment } from "../../schemas/api/calibration.js";
+import { labelsHref } from "../state/address.js";
 import { count, counted } from "../text/numbers.js";
 import { Fact } from "./page.js";
 import { RateText } from "./rate.js";
 
 /** How far a detector agrees with people's labels. */
-export function AlignmentFigures({ alignment }: { alignment: Alignment }): VNode {
-  const { confusion, random, labels, unscored, calibrated, correctedRate } = alignment;
+export function AlignmentFigures({ signalId, alignment }: { signalId: string; alignment: Alignment }): VNode {
+  const { confusion, random, labels, unscored, contested, calibrated, correctedRate } = alignment;
   const drawn = Object.values(random.confusion).reduce((sum, cell) => sum + cell, 0);
   // Labels that people chose, and hard cases, are no fair sample of the traffic.
   const { precision, recall } = drawn ? random : alignment;
   const rows = [
-    ["Match", confusion.truePositive, confusion.falsePositive],
-    ["No match", confusion.falseNegative, confusion.trueNegative],
+    ["Match", "truePositive", "falsePositive"],
+    ["No match", "falseNegative", "trueNegative"],
   ] as const;
   return (
     <>
@@ -40,8 +41,8 @@ export function AlignmentFigures({ alignment }: { alignment: Alignment }): VNode
             <tr key={name}>
               <th scope="row">{name}</th>
               {cells.map((cell, column) => (
-                <td key={column} class={cell ? (row === column ? "tone-good" : "tone-bad") : "tone-plain"}>
-                  {count(cell)}
+                <td key={cell} class={confusion[cell] ? (row === column ? "tone-good" : "tone-bad") : "tone-plain"}>
+                  <a href={labelsHref(signalId, cell)}>{count(confusion[cell])}</a>
                 </td>
               ))}
             </tr>
@@ -49,10 +50,11 @@ export function AlignmentFigures({ alignment }: { alignment: Alignment }): VNode
         </tbody>
       </table>
       <p class="hint">
-        {counted(labels, "label")} on version {alignment.detectorVersion}
+        <a href={labelsHref(signalId)}>{counted(labels, "label")}</a> on version {alignment.detectorVersion}
         {unscored > 0 && `, ${count(unscored)} not decided by it`}.{" "}
         {drawn ? `The rates rest on ${counted(drawn, "random draw")}` : "None was drawn at random"}
-        {calibrated ? "." : ": too few to trust yet."}
+        {calibrated ? "." : ": too few to trust yet."}{" "}
+        {contested > 0 && <a href={labelsHref(signalId, "contested")}>People disagree on {count(contested)}.</a>}
       </p>
     </>
   );

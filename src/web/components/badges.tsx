@@ -25,9 +25,9 @@ export function StateBadge({ state }: { state: SignalState }): VNode {
   );
 }
 
-export function VerdictBadge({ status }: { status: VerdictStatus }): VNode {
+export function VerdictBadge({ status }: { status: VerdictStatus | undefined }): VNode {
   const tone: Tone = status === "match" ? "bad" : status === "error" ? "warn" : "plain";
-  return <span class={`badge tone-${tone}`}>{VERDICT_NAMES[status]}</span>;
+  return <span class={`badge tone-${tone}`}>{status ? VERDICT_NAMES[status] : "No verdict"}</span>;
 }
 
 export function Priority({ priority }: { priority: (typeof PRIORITIES)[number] }): VNode {

@@ -1,6 +1,6 @@
 import { X } from "lucide-preact";
-import type { ComponentChildren, InputHTMLAttributes, VNode } from "preact";
-import { useId, useLayoutEffect, useRef } from "preact/hooks";
+import type { ComponentChildren, VNode } from "preact";
+import { useLayoutEffect, useRef } from "preact/hooks";
 import { failureOf, useTask } from "../state/api.js";
 import { FailureNotice, LateNotice } from "./states.js";
 import { toast } from "./toast.js";
@@ -39,6 +39,8 @@ export type ReadField = (name: string) => string | undefined;
 
 interface FormProps {
   submit: string;
+  /** It cannot be undone, or it pages someone. */
+  danger?: boolean;
   onSubmit(field: ReadField): Promise<void>;
   /** Called after `onSubmit` has succeeded, unless the form has been closed meanwhile. */
   onDone?: () => void;
@@ -46,7 +48,7 @@ interface FormProps {
   children: ComponentChildren;
 }
 
-export function Form({ submit, onSubmit, onDone, onCancel, children }: FormProps): VNode {
+export function Form({ submit, danger, onSubmit, onDone, onCancel, children }: FormProps): VNode {
   const task = useTask();
   function send(form: HTMLFormElement): void {
     const values = new FormData(form);
@@ -74,25 +76,10 @@ export function Form({ submit, onSubmit, onDone, onCancel, children }: FormProps
             Cancel
           </button>
         )}
-        <button type="submit" class="button primary" aria-disabled={task.busy}>
+        <button type="submit" class={danger ? "button primary danger" : "button primary"} aria-disabled={task.busy}>
           {submit}
         </button>
       </div>
     </form>
-  );
-}
-
-type FieldProps = InputHTMLAttributes<HTMLInputElement> & { label: string; hint?: string };
-
-export function Field({ label, hint, ...input }: FieldProps): VNode {
-  const id = useId();
-  return (
-    <div class="field">
-      <label for={id}>{label}</label>
-      <input id={id} aria-describedby={`${id}-hint`} autocomplete="off" {...input} />
-      <p id={`${id}-hint`} class="hint">
-        {hint}
-      </p>
-    </div>
   );
 }

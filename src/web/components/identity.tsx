@@ -1,8 +1,9 @@
 import { KeyRound } from "lucide-preact";
 import type { VNode } from "preact";
-import { useQuery } from "../state/api.js";
-import { identity, saveIdentity } from "../state/identity.js";
-import { Dialog, Field, Form, type ReadField } from "./dialog.js";
+import { useAccess } from "../state/access.js";
+import { identity, saveIdentity, saveName } from "../state/identity.js";
+import { Dialog, Form, type ReadField } from "./dialog.js";
+import { Field } from "./fields.js";
 import { FailureNotice } from "./states.js";
 
 async function save(field: ReadField): Promise<void> {
@@ -24,7 +25,13 @@ function IdentityFields({ asking }: { asking: boolean }): VNode {
         defaultValue={asking ? "" : token}
         hint={asking ? "Reading needs the read scope, and actions the write scope." : "Empty if the server needs none."}
       />
-      <Field label="Your name" name="name" maxLength={100} defaultValue={name} hint="Shown in a signal's history." />
+      <Field
+        label="Your name"
+        name="name"
+        maxLength={100}
+        defaultValue={name}
+        hint="Shown in a signal's history, and beside your labels."
+      />
       <label class="check">
         <input type="checkbox" name="remember" defaultChecked={remember} />
         Keep the token after this tab closes
@@ -52,7 +59,7 @@ export function TokenPrompt(): VNode {
 }
 
 export function IdentityDialog({ onClose }: { onClose(): void }): VNode {
-  const access = useQuery("getAccess", {}).data;
+  const access = useAccess();
   if (access?.signedIn && !identity.value.token) {
     return (
       <Dialog title="Signed in" onClose={onClose}>
@@ -68,5 +75,40 @@ export function IdentityDialog({ onClose }: { onClose(): void }): VNode {
         <IdentityFields asking={false} />
       </Form>
     </Dialog>
+  );
+}
+
+function useIsUnnamed(): boolean {
+  return useAccess()?.signedIn === false && identity.value.name === "";
+}
+
+/** Asks for a name in a form whose change goes into the history, until one is given. Call `takeName` on submit. */
+export function NameField(): VNode | null {
+  if (!useIsUnnamed()) return null;
+  return <Field label="Your name" name="actor" maxLength={100} hint="For the history. This browser remembers it." />;
+}
+
+export function takeName(field: ReadField): void {
+  const name = field("actor");
+  if (name) saveName(name);
+}
+
+/** The same question, where work starts with no form. */
+export function NameNotice(): VNode | null {
+  if (!useIsUnnamed()) return null;
+  return (
+    <form
+      class="notice tone-accent name-notice"
+      onSubmit={(event) => {
+        event.preventDefault();
+        saveName(String(new FormData(event.currentTarget).get("actor")).trim());
+      }}
+    >
+      <span>Each person's answers are kept under their name.</span>
+      <input name="actor" aria-label="Your name" placeholder="Your name" maxLength={100} required />
+      <button type="submit" class="button">
+        Save
+      </button>
+    </form>
   );
 }

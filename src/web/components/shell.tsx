@@ -1,15 +1,24 @@
 import { CircleUser, Keyboard, Moon, Sun } from "lucide-preact";
 import type { ComponentChildren, VNode } from "preact";
 import { useState } from "preact/hooks";
+import { useAccess } from "../state/access.js";
 import { BASE, screenHref } from "../state/address.js";
+import { needsToken } from "../state/identity.js";
 import { useKeys } from "../state/keys.js";
 import { theme, toggleTheme } from "../state/theme.js";
+import { TrafficSelector } from "./choice.js";
 import { Dialog } from "./dialog.js";
 import { IdentityDialog } from "./identity.js";
 import { LateNotice } from "./states.js";
 import { Toast } from "./toast.js";
 
-const SECTIONS = { Signals: "/", Discover: "/discover", Calibrate: "/calibrate", Status: "/status" };
+const SECTIONS = {
+  Signals: "/",
+  Sessions: "/sessions",
+  Discover: "/discover",
+  Calibrate: "/calibrate",
+  Status: "/status",
+};
 export type SectionName = keyof typeof SECTIONS;
 
 const SHORTCUTS: Record<string, [keys: string, does: string][]> = {
@@ -29,7 +38,11 @@ const SHORTCUTS: Record<string, [keys: string, does: string][]> = {
   Calibrate: [
     ["Y N", "Match or no match"],
     ["S", "Skip"],
-    ["U", "Back to the last one"],
+    ["U", "Undo the last answer"],
+  ],
+  "The editor": [
+    ["Ctrl Space", "Complete a key or a field"],
+    ["Ctrl Enter", "Preview"],
   ],
 };
 
@@ -56,6 +69,7 @@ function ShortcutsDialog({ onClose }: { onClose(): void }): VNode {
 export function Shell({ section, children }: { section: SectionName | null; children: ComponentChildren }): VNode {
   const [open, setOpen] = useState<"shortcuts" | "identity">();
   const close = (): void => setOpen(undefined);
+  const isReader = useAccess()?.mayWrite === false && !needsToken.value;
   const dark = theme.value === "dark";
   useKeys({ "?": () => setOpen("shortcuts") });
   const tools = [
@@ -77,6 +91,8 @@ export function Shell({ section, children }: { section: SectionName | null; chil
             </a>
           ))}
         </nav>
+        {!needsToken.value && <TrafficSelector />}
+        {isReader && <span class="badge tone-plain">Read only</span>}
         {tools.map(({ name, icon: Icon, onClick }, place) => (
           <button key={place} type="button" class="icon-button" aria-label={name} title={name} onClick={onClick}>
             <Icon />

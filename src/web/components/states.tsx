@@ -1,4 +1,4 @@
-import { CircleAlert, type LucideIcon, SearchX, TriangleAlert, Unplug } from "lucide-preact";
+import { CircleAlert, Eye, type LucideIcon, SearchX, TriangleAlert, Unplug } from "lucide-preact";
 import type { ComponentChildren, VNode } from "preact";
 import { type Failure, lateRequests, type Query, reloadAll } from "../state/api.js";
 import { Sentence } from "./code.js";
@@ -15,6 +15,18 @@ export function Empty({ icon: Icon, title, children }: EmptyProps): VNode {
       <Icon class="empty-icon" />
       <p class="empty-title">{title}</p>
       {children}
+    </div>
+  );
+}
+
+/** Stands in for a screen that has nothing to offer a reader. */
+export function ReadOnly({ action, children }: { action: string; children?: ComponentChildren }): VNode {
+  return (
+    <div class="card">
+      <Empty icon={Eye} title="You may only read">
+        <p>{action} needs the write scope. You can give another token under Name and token, at the top right.</p>
+        {children}
+      </Empty>
     </div>
   );
 }
@@ -45,7 +57,7 @@ export function FailureNotice({ failure }: { failure: Failure | undefined }): VN
     <div class="notice tone-bad" role="alert">
       <CircleAlert />
       <div class="keep-lines">
-        {failure.message}
+        <Sentence text={failure.message} />
         {failure.status === 403 && " You can give another token under Name and token, at the top right."}
       </div>
     </div>

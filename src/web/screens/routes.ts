@@ -3,8 +3,10 @@ import type { SectionName } from "../components/shell.js";
 import { CalibrateScreen } from "./calibrate/calibrate-screen.js";
 import { ChooserScreen } from "./calibrate/chooser-screen.js";
 import { DiscoverScreen } from "./discover/discover-screen.js";
+import { LabelsScreen } from "./labels/labels-screen.js";
 import { ListScreen } from "./list/list-screen.js";
 import { SessionScreen } from "./session/session-screen.js";
+import { SessionsScreen } from "./sessions/sessions-screen.js";
 import { SignalScreen } from "./signal/signal-screen.js";
 import { StatusScreen } from "./status/status-screen.js";
 
@@ -15,7 +17,9 @@ export const ROUTES: [path: string, section: SectionName, screen: Screen][] = [
   ["/", "Signals", ListScreen],
   ["/signals", "Signals", ListScreen],
   ["/signals/:id", "Signals", SignalScreen],
-  ["/sessions/:id", "Signals", SessionScreen],
+  ["/signals/:id/labels", "Signals", LabelsScreen],
+  ["/sessions", "Sessions", SessionsScreen],
+  ["/sessions/:id", "Sessions", SessionScreen],
   ["/signals/:id/calibrate", "Calibrate", CalibrateScreen],
   ["/calibrate", "Calibrate", ChooserScreen],
   ["/discover", "Discover", DiscoverScreen],

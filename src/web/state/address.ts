@@ -35,11 +35,30 @@ export function screenHref(path: string, query: Query = {}): string {
   return withQuery(BASE + path, { environment, service, ...query });
 }
 
-const signalPath = (id: string): string => `/signals/${encodeURIComponent(id)}`;
+const queryKeyOf = (fullPath: string): string => `signals.query.${fullPath.replace(/\/$/, "")}`;
+
+/** Notes the filters of the screen that is showing, for `backHref`. */
+export const rememberQuery = (): void => sessionStorage.setItem(queryKeyOf(location.pathname), location.search);
+
+/** The way back to a screen, with the filters that it had when this tab last showed it, or else with `otherwise`. */
+export function backHref(path: string, otherwise: Query = {}): string {
+  const search = sessionStorage.getItem(queryKeyOf(BASE + path));
+  if (search === null) return screenHref(path, otherwise);
+  const remembered = new URLSearchParams(search);
+  remembered.delete("environment");
+  remembered.delete("service");
+  return screenHref(path, Object.fromEntries(remembered));
+}
+
+export const signalPath = (id: string): string => `/signals/${encodeURIComponent(id)}`;
 
 export const signalHref = (id: string, query: Query = {}): string => screenHref(signalPath(id), query);
 
 export const calibrateHref = (id: string): string => screenHref(`${signalPath(id)}/calibrate`);
+
+export const labelsHref = (id: string, show?: string): string => screenHref(`${signalPath(id)}/labels`, { show });
+
+export const editHref = (id: string): string => screenHref(`${signalPath(id)}/edit`);
 
 export const sessionHref = (idOrKey: string, query: Query = {}): string =>
   screenHref(`/sessions/${encodeURIComponent(idOrKey)}`, query);

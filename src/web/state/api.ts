@@ -95,6 +95,8 @@ export interface Query<Reply> {
 interface QueryOptions extends Pick<CallOptions, "slow"> {
   /** How often to read again while the tab is visible; 0 for never. */
   refreshMs?: number;
+  /** A reply that another part of the screen holds is used as it is, and not read again. */
+  reuse?: boolean;
 }
 
 /** The environment and service that the address names. */
@@ -109,7 +111,7 @@ export function useTraffic(): { environment: string | undefined; service: string
 export function useQuery<Name extends RouteName>(
   name: Name,
   input: RouteInput<Name> | null,
-  { refreshMs = REFRESH_MS, slow }: QueryOptions = {},
+  { refreshMs = REFRESH_MS, slow, reuse = false }: QueryOptions = {},
 ): Query<RouteReply<Name>> {
   const traffic = useTraffic();
   const asked = input && ("environment" in routes[name].input.shape ? { ...traffic, ...input } : input);
@@ -118,6 +120,7 @@ export function useQuery<Name extends RouteName>(
     queryFn: async ({ signal: stop }) => ({ reply: asked ? await call(name, asked, { slow, stop }) : undefined }),
     enabled: asked !== null,
     placeholderData: keepPreviousData,
+    staleTime: reuse ? refreshMs : 0,
     refetchInterval: refreshMs || false,
     refetchOnWindowFocus: refreshMs > 0,
   });

@@ -1,7 +1,9 @@
 import { useLayoutEffect } from "preact/hooks";
 
-function isTyping({ target }: KeyboardEvent): boolean {
-  const inField = target instanceof Element && target.closest("input, textarea, select") !== null;
+function isTyping(event: KeyboardEvent): boolean {
+  // The editor is in a shadow tree, which `event.target` does not enter.
+  const [target] = event.composedPath();
+  const inField = target instanceof Element && target.closest("input, textarea, select, [contenteditable]") !== null;
   return inField || document.querySelector("dialog[open]") !== null;
 }
 

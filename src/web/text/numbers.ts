@@ -2,7 +2,7 @@
 import type { Rate } from "../../schemas/api/measures.js";
 import { count, percent } from "../../text/figures.js";
 
-export { count, counted, dollars, percent, share } from "../../text/figures.js";
+export { count, counted, dollars, judgeCost, percent, share } from "../../text/figures.js";
 
 const short = new Intl.NumberFormat("en-US", { notation: "compact", maximumFractionDigits: 1 });
 

@@ -5,24 +5,27 @@ export type Instant = string | number | Date;
 const LOCALE = "en-US";
 const DAY = { month: "short", day: "numeric" } as const;
 const CLOCK = { hour: "2-digit", minute: "2-digit", hourCycle: "h23" } as const;
-const dayFormat = new Intl.DateTimeFormat(LOCALE, DAY);
+
+/** A day of another year than this one names its year. */
+function dated(options: Intl.DateTimeFormatOptions): (at: Instant) => string {
+  const plain = new Intl.DateTimeFormat(LOCALE, options);
+  const withYear = new Intl.DateTimeFormat(LOCALE, { ...options, year: "numeric" });
+  return (at) => (new Date(at).getFullYear() === new Date().getFullYear() ? plain : withYear).format(msOf(at));
+}
+
 const clockFormat = new Intl.DateTimeFormat(LOCALE, CLOCK);
 const secondFormat = new Intl.DateTimeFormat(LOCALE, { ...CLOCK, second: "2-digit" });
-const momentFormat = new Intl.DateTimeFormat(LOCALE, { ...DAY, ...CLOCK });
-const zonedFormat = new Intl.DateTimeFormat(LOCALE, { ...DAY, ...CLOCK, timeZoneName: "short" });
+const zonedMoment = dated({ ...DAY, ...CLOCK, timeZoneName: "short" });
 const fullFormat = new Intl.DateTimeFormat(LOCALE, { dateStyle: "medium", timeStyle: "long", hourCycle: "h23" });
 
 export const msOf = (at: Instant): number => new Date(at).getTime();
-export const day = (at: Instant): string => dayFormat.format(msOf(at));
+export const day = dated(DAY);
 export const clock = (at: Instant): string => clockFormat.format(msOf(at));
 export const clockWithSeconds = (at: Instant): string => secondFormat.format(msOf(at));
-export const moment = (at: Instant): string => momentFormat.format(msOf(at));
+export const moment = dated({ ...DAY, ...CLOCK });
 export const fullMoment = (at: Instant): string => fullFormat.format(msOf(at));
 
-export function period(from: Instant, to: Instant): string {
-  const overYear = msOf(to) - msOf(from) > 300 * DAY_MS;
-  return overYear ? `${fullMoment(from)} – ${fullMoment(to)}` : `${moment(from)} – ${zonedFormat.format(msOf(to))}`;
-}
+export const period = (from: Instant, to: Instant): string => `${moment(from)} – ${zonedMoment(to)}`;
 
 /** A length of time in at most two units: "340ms", "2.5s", "3h 10m". */
 export function span(ms: number): string {

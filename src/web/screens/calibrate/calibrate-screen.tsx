@@ -1,21 +1,34 @@
 import { CircleCheck, Scale } from "lucide-preact";
 import type { VNode } from "preact";
-import { useEffect, useState } from "preact/hooks";
-import type { Label, Review } from "../../../schemas/api/calibration.js";
+import { useState } from "preact/hooks";
+import { peopleDisagree } from "../../../schemas/api/calibration.js";
+import type { RouteReply } from "../../../schemas/api/index.js";
 import type { SignalDetail } from "../../../schemas/api/signals.js";
 import { AlignmentFigures } from "../../components/alignment.js";
+import { NameNotice } from "../../components/identity.js";
+import { Answers } from "../../components/labelling.js";
 import { LongText } from "../../components/long-text.js";
 import { PageHead, Panel } from "../../components/page.js";
-import { Empty, FailureNotice, Loaded, Skeleton } from "../../components/states.js";
-import { screenHref, sessionHref, signalHref } from "../../state/address.js";
-import { call, useQuery, useTask } from "../../state/api.js";
+import { Empty, FailureNotice, Loaded, ReadOnly, Skeleton, Warning } from "../../components/states.js";
+import { useAccess } from "../../state/access.js";
+import { backHref, labelsHref, sessionHref, signalHref, signalPath } from "../../state/address.js";
+import { call, useQuery, useTraffic } from "../../state/api.js";
+import { useKeys } from "../../state/keys.js";
 import { counted } from "../../text/numbers.js";
 import { labelName, VERDICT_NAMES } from "../../text/words.js";
 import { ReviewCard } from "./review-card.js";
+import { type Round, useRound } from "./round.js";
 
-/** What the detector said of the session that was just labelled. */
-function Reveal({ signalId, label }: { signalId: string; label: Label }): VNode {
-  const { verdict, match } = label;
+interface RevealProps {
+  signalId: string;
+  actor: string;
+  label: RouteReply<"labelSession">;
+}
+
+/** What the detector, and anyone else, said of the session that was just labelled. */
+function Reveal({ signalId, actor, label }: RevealProps): VNode {
+  const { verdict, answers, effects } = label;
+  const { match } = answers.find((answer) => answer.actor === actor) ?? label;
   const decided = verdict?.status === "match" || verdict?.status === "no_match";
   const agrees = (verdict?.status === "match") === match;
   const badge = decided && (
@@ -28,77 +41,77 @@ function Reveal({ signalId, label }: { signalId: string; label: Label }): VNode 
         {verdict ? VERDICT_NAMES[verdict.status].toLowerCase() : "nothing yet"}.
       </p>
       {verdict?.reason && <LongText text={verdict.reason} limit={400} />}
-      <a href={sessionHref(label.sessionKey, { signal: signalId })} target="_blank" rel="noreferrer">
-        Open it in a new tab
-      </a>
+      {peopleDisagree(label) && (
+        <Warning>
+          People disagree about it. <Answers answers={answers} />
+        </Warning>
+      )}
+      {effects.map((effect) => (
+        <Warning key={effect}>{effect}</Warning>
+      ))}
+      <a href={sessionHref(label.sessionKey, { signal: signalId })}>Open it</a>
     </Panel>
   );
 }
 
-function Round({ signal }: { signal: SignalDetail }): VNode {
+function Finished({ id, round: { place, labelled, draw, undo } }: { id: string; round: Round }): VNode {
+  useKeys({ u: ({ repeat }) => !repeat && undo() });
+  return (
+    <div class="card">
+      <Empty
+        icon={place ? CircleCheck : Scale}
+        title={place ? `You labelled ${counted(labelled, "session")}` : "No session is left to label"}
+      >
+        {!place && <p>Sessions are drawn from those that this detector version decided in the last 30 days.</p>}
+        <div class="button-row">
+          {place > 0 && (
+            <>
+              <button type="button" class="button primary" onClick={draw}>
+                Label more
+              </button>
+              <button type="button" class="button" aria-keyshortcuts="u" onClick={undo}>
+                Undo <kbd>U</kbd>
+              </button>
+            </>
+          )}
+          <a class="button" href={labelsHref(id)}>
+            See the labels
+          </a>
+          <a class="button" href={signalHref(id)}>
+            Back to the signal
+          </a>
+        </div>
+      </Empty>
+    </div>
+  );
+}
+
+function Labelling({ signal, actor }: { signal: SignalDetail; actor: string }): VNode {
   const { id } = signal;
-  const [reviews, setReviews] = useState<Review[]>();
-  const [place, setPlace] = useState(0);
-  const [labels, setLabels] = useState<Label[]>([]);
+  const traffic = useTraffic();
   const [alignment, setAlignment] = useState(signal.alignment);
-  const drawing = useTask();
-  const draw = (): void =>
-    drawing.run(async () => {
-      setReviews((await call("drawReviews", { id })).reviews);
-      setPlace(0);
-    });
-  useEffect(draw, []);
-
-  const review = reviews?.[place];
-  const last = labels.at(-1);
-  async function save(session: string, match: boolean, note: string): Promise<void> {
-    const label = await call("labelSession", { id, session, match, note });
-    setLabels([...labels.filter(({ sessionKey }) => sessionKey !== session), label]);
-    setPlace(place + 1);
-    // The label is saved, so figures that fail to load must not read as a lost label.
-    call("getAlignment", { id }).then(setAlignment, () => {});
-  }
-
+  // The label is saved by now, so figures that fail to load must not read as a lost label.
+  const round = useRound(
+    signal,
+    actor,
+    () => void call("getAlignment", { id, ...traffic }).then(setAlignment, () => {}),
+  );
+  const { sessionKeys, place, last, task } = round;
+  const session = sessionKeys?.[place];
   return (
     <div class="columns">
       <div class="stack wide">
-        <FailureNotice failure={drawing.failure} />
-        {!reviews && !drawing.failure && <Skeleton rows={8} />}
-        {reviews && review && (
-          <ReviewCard
-            session={review.sessionKey}
-            place={place}
-            total={reviews.length}
-            onLabel={(match, note) => save(review.sessionKey, match, note)}
-            onMove={(by) => setPlace(Math.max(0, place + by))}
-          />
-        )}
-        {reviews && !review && (
-          <div class="card">
-            <Empty
-              icon={place ? CircleCheck : Scale}
-              title={place ? `You labelled ${counted(labels.length, "session")}` : "No session is left to label"}
-            >
-              {!place && <p>Sessions are drawn from those that this detector version decided in the last 30 days.</p>}
-              <div class="button-row">
-                {place > 0 && (
-                  <button type="button" class="button primary" onClick={draw}>
-                    Label more
-                  </button>
-                )}
-                <a class="button" href={signalHref(id)}>
-                  Back to the signal
-                </a>
-              </div>
-            </Empty>
-          </div>
-        )}
+        {!place && <NameNotice />}
+        <FailureNotice failure={task.failure} />
+        {!sessionKeys && !task.failure && <Skeleton rows={8} />}
+        {session && <ReviewCard signalId={id} session={session} round={round} />}
+        {sessionKeys && !session && <Finished id={id} round={round} />}
       </div>
-      <div class="side sticky">
-        {last && <Reveal signalId={id} label={last} />}
+      <div class="side sticky split">
+        {last && <Reveal signalId={id} actor={actor} label={last} />}
         <Panel title="Alignment">
           {alignment?.labels ? (
-            <AlignmentFigures alignment={alignment} />
+            <AlignmentFigures signalId={id} alignment={alignment} />
           ) : (
             <p class="hint">The figures appear with the first label.</p>
           )}
@@ -110,17 +123,31 @@ function Round({ signal }: { signal: SignalDetail }): VNode {
 
 export function CalibrateScreen({ id }: { id: string }): VNode {
   const query = useQuery("getSignal", { id }, { refreshMs: 0 });
-  const name = query.data?.name ?? id;
+  const access = useAccess();
   const trail = [
-    { name: "Calibrate", href: screenHref("/calibrate") },
-    { name, href: signalHref(id) },
+    { name: "Calibrate", href: backHref("/calibrate") },
+    { name: query.data?.name ?? id, href: backHref(signalPath(id)) },
   ];
   return (
     <>
       <PageHead title="Does this session show the behaviour?" trail={trail}>
         {query.data && <LongText text={query.data.definition} />}
       </PageHead>
-      <Loaded query={query}>{(signal) => <Round signal={signal} />}</Loaded>
+      <Loaded query={query}>
+        {(signal) =>
+          !access ? (
+            <Skeleton rows={8} />
+          ) : access.mayWrite ? (
+            <Labelling signal={signal} actor={access.actor} />
+          ) : (
+            <ReadOnly action="Labelling">
+              <a class="button" href={labelsHref(id)}>
+                See the labels
+              </a>
+            </ReadOnly>
+          )
+        }
+      </Loaded>
     </>
   );
 }

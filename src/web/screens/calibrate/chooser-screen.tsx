@@ -2,7 +2,8 @@ import { Scale } from "lucide-preact";
 import type { VNode } from "preact";
 import { PageHead } from "../../components/page.js";
 import { Empty, Loaded } from "../../components/states.js";
-import { calibrateHref } from "../../state/address.js";
+import { useMayWrite } from "../../state/access.js";
+import { calibrateHref, labelsHref } from "../../state/address.js";
 import { useQuery } from "../../state/api.js";
 import { focusRow, useKeys } from "../../state/keys.js";
 import { outOf } from "../../text/numbers.js";
@@ -10,6 +11,7 @@ import { detectorName } from "../../text/words.js";
 
 export function ChooserScreen(): VNode {
   const query = useQuery("listSignals", {});
+  const mayWrite = useMayWrite();
   useKeys({ j: () => focusRow(1), k: () => focusRow(-1) });
   return (
     <>
@@ -28,7 +30,7 @@ export function ChooserScreen(): VNode {
                 {judgesFirst.map((signal) => (
                   <li key={signal.id}>
                     <div>
-                      <a class="row-link" href={calibrateHref(signal.id)} data-row>
+                      <a class="row-link" href={mayWrite ? calibrateHref(signal.id) : labelsHref(signal.id)} data-row>
                         {signal.name}
                       </a>
                       <div class="sub one-line">{signal.definition}</div>

@@ -1,37 +1,41 @@
 import type { VNode } from "preact";
-import { useEffect, useState } from "preact/hooks";
+import { useEffect, useLayoutEffect, useState } from "preact/hooks";
+import { useLabelling } from "../../components/labelling.js";
 import { FailureNotice, Loaded, Skeleton } from "../../components/states.js";
-import { useQuery, useTask } from "../../state/api.js";
+import { useQuery } from "../../state/api.js";
 import { useKeys } from "../../state/keys.js";
 import { outOf } from "../../text/numbers.js";
 import { Conversation } from "../session/conversation.js";
+import type { Round } from "./round.js";
 
-interface ReviewCardProps {
-  session: string;
-  place: number;
-  total: number;
-  onLabel(match: boolean, note: string): Promise<void>;
-  onMove(by: 1 | -1): void;
-}
+/** The second click of a double click would land on the next session, which nobody has read. */
+const DOUBLE_CLICK_MS = 600;
 
 /** One session to label. Its verdicts are never requested, so nothing on the page can give them away. */
-export function ReviewCard({ session, place, total, onLabel, onMove }: ReviewCardProps): VNode {
+export function ReviewCard({ signalId, session, round }: { signalId: string; session: string; round: Round }): VNode {
+  const { place, sessionKeys = [] } = round;
   const query = useQuery("getSession", { id: session }, { refreshMs: 0 });
-  const [note, setNote] = useState("");
-  const task = useTask();
-  useEffect(() => {
-    setNote("");
+  const [note, setNote] = useState(round.note);
+  const { task, label, question } = useLabelling(round.advance);
+  useLayoutEffect(() => {
+    setNote(round.note);
     scrollTo(0, 0);
   }, [session]);
 
+  const [wasJustClicked, setJustClicked] = useState(false);
+  useEffect(() => {
+    const timer = setTimeout(() => setJustClicked(false), DOUBLE_CLICK_MS);
+    return () => clearTimeout(timer);
+  }, [wasJustClicked]);
+
   const readable = !query.loading && query.data !== undefined;
-  const label = (match: boolean): void => task.run(() => onLabel(match, note.trim()));
+  const answer = (match: boolean): void => label({ id: signalId, session, match, note: note.trim() || undefined });
   const choices = [
-    { name: "Match", key: "y", allowed: readable, act: () => label(true) },
-    { name: "No match", key: "n", allowed: readable, act: () => label(false) },
-    { name: "Skip", key: "s", allowed: true, act: () => onMove(1) },
-    { name: "Back", key: "u", allowed: place > 0, act: () => onMove(-1) },
-  ].map((choice) => ({ ...choice, allowed: choice.allowed && !task.busy }));
+    { name: "Match", key: "y", allowed: readable, act: () => answer(true) },
+    { name: "No match", key: "n", allowed: readable, act: () => answer(false) },
+    { name: "Skip", key: "s", allowed: true, act: () => round.advance() },
+    { name: "Undo", key: "u", allowed: place > 0, act: round.undo },
+  ].map((choice) => ({ ...choice, allowed: choice.allowed && !task.busy && !round.task.busy }));
   // A held key would label sessions that nobody has read.
   useKeys(
     Object.fromEntries(
@@ -49,8 +53,12 @@ export function ReviewCard({ session, place, total, onLabel, onMove }: ReviewCar
               type="button"
               class="button"
               aria-keyshortcuts={key}
-              aria-disabled={!allowed}
-              onClick={() => allowed && act()}
+              aria-disabled={!allowed || wasJustClicked}
+              onClick={({ detail: clicks }) => {
+                if (!allowed || wasJustClicked || clicks > 1) return;
+                setJustClicked(true);
+                act();
+              }}
             >
               {name} <kbd>{key.toUpperCase()}</kbd>
             </button>
@@ -65,16 +73,17 @@ export function ReviewCard({ session, place, total, onLabel, onMove }: ReviewCar
           onKeyDown={(event) => ["Enter", "Escape"].includes(event.key) && event.currentTarget.blur()}
         />
         <span class="muted nowrap" role="status">
-          {outOf(place + 1, total)}
+          {outOf(place + 1, sessionKeys.length)}
         </span>
         <FailureNotice failure={task.failure} />
-        <progress value={place} max={total} aria-label="Progress" />
+        <progress value={place} max={sessionKeys.length} aria-label="Progress" />
       </div>
       {query.loading ? (
         <Skeleton rows={8} />
       ) : (
         <Loaded query={query}>{(data) => <Conversation session={data} />}</Loaded>
       )}
+      {question}
     </section>
   );
 }

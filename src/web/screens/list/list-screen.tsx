@@ -1,12 +1,14 @@
-import { Search, SearchX } from "lucide-preact";
+import { Plus, Search, SearchX } from "lucide-preact";
 import type { VNode } from "preact";
 import { useRef } from "preact/hooks";
 import type { SignalSummary } from "../../../schemas/api/signals.js";
 import { PRIORITIES, SignalState } from "../../../schemas/signal.js";
+import { Choice } from "../../components/choice.js";
 import { PageHead } from "../../components/page.js";
 import { Empty, Loaded } from "../../components/states.js";
 import { Tabs, WindowPicker } from "../../components/tabs.js";
-import { hereWith, useNavigate, useParam } from "../../state/address.js";
+import { useMayWrite } from "../../state/access.js";
+import { hereWith, screenHref, useNavigate, useParam } from "../../state/address.js";
 import { useQuery } from "../../state/api.js";
 import { focusRow, useKeys } from "../../state/keys.js";
 import { useWindow } from "../../state/window.js";
@@ -22,35 +24,50 @@ function inView(view: string, { state }: SignalSummary): boolean {
   return state === view || !SignalState.safeParse(view).success;
 }
 
-function Choice({ name, options }: { name: string; options: readonly string[] }): VNode {
-  const value = useParam(name) ?? "";
+/** One run of typing is one step for Back to undo. */
+function SearchBox(): VNode {
+  const search = useParam("q") ?? "";
   const navigate = useNavigate();
+  const box = useRef<HTMLInputElement>(null);
+  /** What the run of typing that is under way has put in the address. */
+  const typed = useRef("");
+  useKeys({ "/": () => box.current?.focus() });
+  function onInput(q: string): void {
+    const goesOn =
+      q !== "" && search !== "" && search === typed.current && (q.startsWith(search) || search.startsWith(q));
+    typed.current = q;
+    navigate(hereWith({ q }), goesOn);
+  }
   return (
-    <select
-      aria-label={capitalised(name)}
-      value={value}
-      onChange={(event) => navigate(hereWith({ [name]: event.currentTarget.value }))}
-    >
-      <option value="">Any {name}</option>
-      {[...new Set([...options, value])].filter(Boolean).map((option) => (
-        <option key={option}>{option}</option>
-      ))}
-    </select>
+    <label class="search">
+      <Search />
+      <input
+        ref={box}
+        type="search"
+        aria-label="Search"
+        placeholder="Search"
+        value={search}
+        onInput={(event) => onInput(event.currentTarget.value)}
+        onBlur={() => {
+          typed.current = "";
+        }}
+        onKeyDown={(event) => event.key === "Enter" && focusRow(1)}
+      />
+    </label>
   );
 }
 
 function FilteredSignals({ signals }: { signals: SignalSummary[] }): VNode {
   const view = useParam("state") ?? "open";
-  const [owner, priority, search = ""] = [useParam("owner"), useParam("priority"), useParam("q")];
-  const navigate = useNavigate();
-  const searchBox = useRef<HTMLInputElement>(null);
-  useKeys({ "/": () => searchBox.current?.focus(), j: () => focusRow(1), k: () => focusRow(-1) });
+  const [owner, priority, tag, search = ""] = [useParam("owner"), useParam("priority"), useParam("tag"), useParam("q")];
+  useKeys({ j: () => focusRow(1), k: () => focusRow(-1) });
+  const tags = signals.flatMap((signal) => signal.tags).sort();
 
   const words = search.toLowerCase().split(/\s+/);
   const found = signals.filter((signal) => {
-    const text = [signal.id, signal.name, signal.definition, signal.owner].join(" ").toLowerCase();
+    const text = [signal.id, signal.name, signal.definition, signal.owner, ...signal.tags].join(" ").toLowerCase();
     const chosen = (!owner || signal.owner === owner) && (!priority || signal.priority === priority);
-    return chosen && words.every((word) => text.includes(word));
+    return chosen && (!tag || signal.tags.includes(tag)) && words.every((word) => text.includes(word));
   });
   const shown = found.filter((signal) => inView(view, signal));
   const tabs = VIEWS.map((name) => ({
@@ -65,21 +82,10 @@ function FilteredSignals({ signals }: { signals: SignalSummary[] }): VNode {
       <div class="toolbar">
         <Tabs label="State" tabs={tabs} />
         <div class="filters">
-          <label class="search">
-            <Search />
-            <input
-              ref={searchBox}
-              type="search"
-              aria-label="Search"
-              placeholder="Search"
-              value={search}
-              // The first letter makes one step for Back to undo, and the rest stay in that step.
-              onInput={(event) => navigate(hereWith({ q: event.currentTarget.value }), search !== "")}
-              onKeyDown={(event) => event.key === "Enter" && focusRow(1)}
-            />
-          </label>
+          <SearchBox />
           <Choice name="owner" options={signals.map((signal) => signal.owner).sort()} />
           <Choice name="priority" options={PRIORITIES.toReversed()} />
+          {(tag || tags.length > 0) && <Choice name="tag" options={tags} />}
         </div>
       </div>
       <div class="card">
@@ -93,7 +99,10 @@ function FilteredSignals({ signals }: { signals: SignalSummary[] }): VNode {
           </>
         ) : (
           <Empty icon={SearchX} title="No signal fits these filters">
-            <a class="button" href={hereWith({ state: "all", owner: undefined, priority: undefined, q: undefined })}>
+            <a
+              class="button"
+              href={hereWith({ state: "all", owner: undefined, priority: undefined, tag: undefined, q: undefined })}
+            >
               Show all signals
             </a>
           </Empty>
@@ -105,9 +114,20 @@ function FilteredSignals({ signals }: { signals: SignalSummary[] }): VNode {
 
 export function ListScreen(): VNode {
   const query = useQuery("listSignals", useWindow());
+  const mayWrite = useMayWrite();
+  const actions = (
+    <>
+      {query.data?.signals.length !== 0 && <WindowPicker />}
+      {mayWrite && (
+        <a class="button primary" href={screenHref("/new")}>
+          <Plus /> New signal
+        </a>
+      )}
+    </>
+  );
   return (
     <>
-      <PageHead title="Signals" actions={query.data?.signals.length !== 0 && <WindowPicker />} />
+      <PageHead title="Signals" actions={actions} />
       <Loaded query={query} rows={8}>
         {({ signals }) => (signals.length ? <FilteredSignals signals={signals} /> : <FirstSteps />)}
       </Loaded>

@@ -3,6 +3,7 @@ import type { VNode } from "preact";
 import type { SentPage } from "../../../schemas/api/alerts.js";
 import type { SignalSummary } from "../../../schemas/api/signals.js";
 import { Priority, STATE_LOOKS, StateBadge } from "../../components/badges.js";
+import { Tags } from "../../components/links.js";
 import { Ago } from "../../components/time.js";
 import { signalHref } from "../../state/address.js";
 import { useQuery } from "../../state/api.js";
@@ -47,6 +48,7 @@ function Row({ signal, trendFromMs, page }: RowProps): VNode {
           {signal.firing && signal.state !== "escalating" && <span class="badge tone-bad">Firing</span>}
           {signal.mutedUntil && <BellOff role="img" aria-hidden={false} aria-label="Muted" />}
           {signal.sampling < 1 && <span class="badge tone-plain">{samplingName(signal.sampling)}</span>}
+          <Tags tags={signal.tags} />
         </div>
         <div class="sub one-line">{signal.definition}</div>
         {signal.firing && page && <Rise page={page} />}

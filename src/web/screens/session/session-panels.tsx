@@ -1,73 +1,14 @@
-import type { ComponentChildren, VNode } from "preact";
+import type { VNode } from "preact";
 import type { SessionVerdict } from "../../../schemas/api/sessions.js";
 import type { Session } from "../../../schemas/session.js";
 import { VerdictBadge } from "../../components/badges.js";
+import { UserLink } from "../../components/links.js";
 import { LongText } from "../../components/long-text.js";
 import { Fact, Panel } from "../../components/page.js";
-import { FailureNotice } from "../../components/states.js";
-import { toast } from "../../components/toast.js";
-import { hereWith, signalHref } from "../../state/address.js";
-import { call, reloadAll, useQuery, useTask } from "../../state/api.js";
-import { count, dollars, percent } from "../../text/numbers.js";
+import { hereWith } from "../../state/address.js";
+import { count, dollars } from "../../text/numbers.js";
 import { fullMoment, span } from "../../text/times.js";
-import { labelName } from "../../text/words.js";
 import { asText } from "./steps.js";
-
-function LabelButtons({ signalId, session }: { signalId: string; session: string }): VNode {
-  const labels = useQuery("listLabels", { id: signalId }, { refreshMs: 0 }).data?.labels;
-  const label = labels?.find(({ sessionKey, sessionId }) => sessionKey === session || sessionId === session);
-  const task = useTask();
-  async function save(match: boolean): Promise<void> {
-    await call("labelSession", { id: signalId, session, match });
-    toast(`Labelled: ${labelName(match).toLowerCase()}`);
-    reloadAll();
-  }
-  return (
-    <>
-      <fieldset class="button-row">
-        <legend class="sub">{label ? `Labelled by ${label.actor}` : "Your label"}</legend>
-        {[true, false].map((match) => (
-          <button
-            key={match}
-            type="button"
-            class="button"
-            aria-pressed={label?.match === match}
-            onClick={() => task.run(() => save(match))}
-          >
-            {labelName(match)}
-          </button>
-        ))}
-      </fieldset>
-      <FailureNotice failure={task.failure} />
-    </>
-  );
-}
-
-interface VerdictPanelProps {
-  session: string;
-  verdict: SessionVerdict;
-  signalName: string;
-  children: ComponentChildren;
-}
-
-export function VerdictPanel({ session, verdict, signalName, children }: VerdictPanelProps): VNode {
-  const { signalId, status, reason, score, detectorVersion, occurrences } = verdict;
-  return (
-    <Panel title="Verdict" aside={<VerdictBadge status={status} />}>
-      <div>
-        <a href={signalHref(signalId)}>{signalName}</a>
-        <div class="sub">
-          Detector v{detectorVersion}
-          {score !== null && ` · ${percent(score)} sure of a match`}
-          {status === "match" && occurrences.every(({ seq }) => seq === null) && " · The whole session, no one step"}
-        </div>
-      </div>
-      {reason && <LongText text={reason} limit={400} />}
-      {children}
-      <LabelButtons signalId={signalId} session={session} />
-    </Panel>
-  );
-}
 
 export function FactsPanel({ session }: { session: Session }): VNode {
   const { inputTokens, outputTokens, costUsd } = session;
@@ -78,7 +19,7 @@ export function FactsPanel({ session }: { session: Session }): VNode {
       <dl class="facts">
         <Fact name="Started">{fullMoment(session.startedAt)}</Fact>
         <Fact name="Lasted">{span(session.durationMs)}</Fact>
-        <Fact name="User">{session.userId}</Fact>
+        <Fact name="User">{session.userId && <UserLink userId={session.userId} />}</Fact>
         <Fact name="Release">{session.release}</Fact>
         <Fact name="Service">{session.service}</Fact>
         <Fact name="Environment">{session.environment}</Fact>
@@ -104,22 +45,27 @@ export function FactsPanel({ session }: { session: Session }): VNode {
   );
 }
 
-export function VerdictsPanel({
-  verdicts,
-  nameOf,
-}: {
+interface SignalsPanelProps {
+  /** The name of every signal, by its id. One with no verdict on the session can still be chosen, to label it. */
+  names: ReadonlyMap<string, string>;
   verdicts: SessionVerdict[];
-  nameOf(id: string): string;
-}): VNode | null {
-  if (!verdicts.length) return null;
-  const matchesFirst = verdicts.toSorted((a, b) => Number(b.status === "match") - Number(a.status === "match"));
+  chosenId: string | undefined;
+}
+
+export function SignalsPanel({ names, verdicts, chosenId }: SignalsPanelProps): VNode | null {
+  const matchesFirst = [...names]
+    .filter(([id]) => id !== chosenId)
+    .map(([id, name]) => ({ id, name, status: verdicts.find(({ signalId }) => signalId === id)?.status }))
+    .sort((a, b) => Number(b.status === "match") - Number(a.status === "match"));
+  if (!matchesFirst.length) return null;
   return (
-    <Panel title="Other signals">
+    <Panel title={chosenId ? "Other signals" : "Signals"}>
+      {!chosenId && <p class="hint">Choose one to see its verdict, or to label this session.</p>}
       <ul class="pairs">
-        {matchesFirst.map(({ signalId, status }) => (
-          <li key={signalId}>
-            <a class="one-line" href={hereWith({ signal: signalId, step: undefined })}>
-              {nameOf(signalId)}
+        {matchesFirst.map(({ id, name, status }) => (
+          <li key={id}>
+            <a class="one-line" href={hereWith({ signal: id, step: undefined })}>
+              {name}
             </a>
             <VerdictBadge status={status} />
           </li>

@@ -1,18 +1,20 @@
-import { ChevronDown, ChevronUp, FlaskConical } from "lucide-preact";
+import { ChevronDown, ChevronUp } from "lucide-preact";
 import type { VNode } from "preact";
 import { useEffect, useMemo, useState } from "preact/hooks";
 import type { SessionVerdict } from "../../../schemas/api/sessions.js";
 import type { Session } from "../../../schemas/session.js";
 import { Card, PageHead } from "../../components/page.js";
-import { PromoteDialog } from "../../components/promote-dialog.js";
 import { FailureNotice, Loaded, Warning } from "../../components/states.js";
 import { Tabs } from "../../components/tabs.js";
-import { hereWith, screenHref, signalHref, useParam } from "../../state/address.js";
+import { backHref, hereWith, signalPath, useParam } from "../../state/address.js";
 import { useQuery } from "../../state/api.js";
+import { useSignalNames } from "../../state/catalogue.js";
 import { useKeys } from "../../state/keys.js";
+import { SessionRows } from "../sessions/session-rows.js";
 import { Conversation, type Mark } from "./conversation.js";
-import { FactsPanel, VerdictPanel, VerdictsPanel } from "./session-panels.js";
+import { FactsPanel, SignalsPanel } from "./session-panels.js";
 import { Timeline } from "./timeline.js";
+import { VerdictPanel } from "./verdict-panel.js";
 
 interface ViewProps {
   /** The session's id or key, as in the address. */
@@ -30,13 +32,27 @@ function marksOf(verdict: SessionVerdict | undefined, signalName: string): Map<n
   );
 }
 
+function StepMover({ place, total, onMove }: { place: number; total: number; onMove(by: 1 | -1): void }): VNode {
+  return (
+    <>
+      <button type="button" class="icon-button" aria-label="Previous matching step" onClick={() => onMove(-1)}>
+        <ChevronUp />
+      </button>
+      <span class="muted">
+        Step {Math.max(0, place) + 1} of {total}
+      </span>
+      <button type="button" class="icon-button" aria-label="Next matching step" onClick={() => onMove(1)}>
+        <ChevronDown />
+      </button>
+    </>
+  );
+}
+
 function SessionView({ id, session, verdicts }: ViewProps): VNode {
   const signalId = useParam("signal") ?? verdicts.find(({ status }) => status === "match")?.signalId;
   const verdict = verdicts.find((one) => one.signalId === signalId);
-  // Only the names are needed, and a window of one second costs the server next to nothing.
-  const signals = useQuery("listSignals", { since: "1s" }, { refreshMs: 0 }).data?.signals;
-  const nameOf = (wanted: string): string => signals?.find((signal) => signal.id === wanted)?.name ?? wanted;
-  const signalName = nameOf(signalId ?? "");
+  const names = useSignalNames();
+  const signalName = names.get(signalId ?? "") ?? signalId ?? "";
   const marks = useMemo(() => marksOf(verdict, signalName), [verdict, signalName]);
   const seqs = [...marks.keys()];
 
@@ -53,16 +69,17 @@ function SessionView({ id, session, verdicts }: ViewProps): VNode {
   }
   useKeys({ j: () => move(1), k: () => move(-1) });
 
-  const [promoting, setPromoting] = useState(false);
   const timeline = useParam("view") === "timeline";
   const tabs = [
     { name: "Conversation", href: hereWith({ view: undefined }), current: !timeline },
     { name: "Timeline", href: hereWith({ view: "timeline" }), current: timeline, count: session.spanCount },
   ];
-  const trail = [
-    { name: "Signals", href: screenHref("/") },
-    ...(signalId ? [{ name: signalName, href: signalHref(signalId) }] : []),
-  ];
+  const trail = useParam("signal")
+    ? [
+        { name: "Signals", href: backHref("/") },
+        { name: signalName, href: backHref(signalPath(signalId ?? "")) },
+      ]
+    : [{ name: "Sessions", href: backHref("/sessions") }];
   return (
     <>
       <PageHead title={`Session ${session.id}`} trail={trail} />
@@ -71,48 +88,22 @@ function SessionView({ id, session, verdicts }: ViewProps): VNode {
           {session.partial && <Warning>This session is partial: a parent span never came, or content was cut.</Warning>}
           <Card title={timeline ? "Span timeline" : "Conversation"} aside={<Tabs label="View" tabs={tabs} joined />}>
             {timeline ? (
-              <Timeline id={id} occurrences={verdict?.occurrences ?? []} />
+              <Timeline id={id} session={session} occurrences={verdict?.occurrences ?? []} />
             ) : (
               <Conversation session={session} marks={marks} target={target} />
             )}
           </Card>
         </div>
-        <div class="side sticky">
-          {verdict && (
-            <VerdictPanel key={verdict.signalId} session={id} verdict={verdict} signalName={signalName}>
-              {verdict.status === "match" && (
-                <div class="button-row">
-                  <button type="button" class="button" onClick={() => setPromoting(true)}>
-                    <FlaskConical />
-                    Promote
-                  </button>
-                  {seqs.length > 1 && !timeline && (
-                    <>
-                      <button
-                        type="button"
-                        class="icon-button"
-                        aria-label="Previous matching step"
-                        onClick={() => move(-1)}
-                      >
-                        <ChevronUp />
-                      </button>
-                      <span class="muted">
-                        Step {Math.max(0, place) + 1} of {seqs.length}
-                      </span>
-                      <button type="button" class="icon-button" aria-label="Next matching step" onClick={() => move(1)}>
-                        <ChevronDown />
-                      </button>
-                    </>
-                  )}
-                </div>
-              )}
+        <div class={signalId ? "side sticky split" : "side sticky"}>
+          {signalId && (
+            <VerdictPanel key={signalId} signalId={signalId} session={id} verdict={verdict} signalName={signalName}>
+              {seqs.length > 1 && !timeline && <StepMover place={place} total={seqs.length} onMove={move} />}
             </VerdictPanel>
           )}
           <FactsPanel session={session} />
-          <VerdictsPanel verdicts={verdicts.filter((other) => other !== verdict)} nameOf={nameOf} />
+          <SignalsPanel names={names} verdicts={verdicts} chosenId={signalId} />
         </div>
       </div>
-      {promoting && signalId && <PromoteDialog signalId={signalId} session={id} onClose={() => setPromoting(false)} />}
     </>
   );
 }
@@ -120,14 +111,30 @@ function SessionView({ id, session, verdicts }: ViewProps): VNode {
 export function SessionScreen({ id }: { id: string }): VNode {
   const session = useQuery("getSession", { id }, { refreshMs: 0 });
   const verdicts = useQuery("getSessionVerdicts", { id }, { refreshMs: 0 });
+  // The id may be that of several sessions, or of a trace.
+  const isUnclear = !session.data && (session.failure?.status === 400 || session.failure?.status === 404);
+  const anyTraffic = { environment: undefined, service: undefined };
+  const lookup = useQuery("listSessions", isUnclear ? { id, ...anyTraffic } : null, { refreshMs: 0 });
+  const signalId = useParam("signal");
+  const others = lookup.data?.sessions.filter(({ sessionKey }) => sessionKey !== id) ?? [];
+  if (others.length > 1 || (others[0] && others[0].id !== id)) {
+    return (
+      <>
+        <PageHead title={`Which session is ${id}?`} trail={[{ name: "Sessions", href: backHref("/sessions") }]} />
+        <div class="card">
+          <SessionRows sessions={others} signalId={signalId} />
+        </div>
+      </>
+    );
+  }
   return (
     <>
       {session.data ? (
         <FailureNotice failure={verdicts.failure} />
       ) : (
-        <PageHead title="Session" trail={[{ name: "Signals", href: screenHref("/") }]} />
+        <PageHead title="Session" trail={[{ name: "Sessions", href: backHref("/sessions") }]} />
       )}
-      <Loaded query={session} rows={10}>
+      <Loaded query={lookup.loading ? { ...session, failure: undefined } : session} rows={10}>
         {(data) => <SessionView id={id} session={data} verdicts={verdicts.data?.verdicts ?? []} />}
       </Loaded>
     </>

@@ -2,7 +2,9 @@ import type { VNode } from "preact";
 import { useMemo, useState } from "preact/hooks";
 import type { TimelineSpan } from "../../../schemas/api/sessions.js";
 import type { OccurrenceReply } from "../../../schemas/api/signals.js";
+import type { Session } from "../../../schemas/session.js";
 import { Loaded } from "../../components/states.js";
+import { hereWith } from "../../state/address.js";
 import { useQuery } from "../../state/api.js";
 import { count } from "../../text/numbers.js";
 import { clockWithSeconds, span as length } from "../../text/times.js";
@@ -13,7 +15,28 @@ const DEEPEST_INDENT = 8;
 
 const keyOf = ({ traceId, spanId }: { traceId: string; spanId: string }): string => `${traceId}/${spanId}`;
 
-function Waterfall({ spans, occurrences }: { spans: TimelineSpan[]; occurrences: OccurrenceReply[] }): VNode {
+/** The step that each span made, or else the first step of its trace. A model call opens at what it said. */
+function stepFinder({
+  messages,
+  asides,
+  toolCalls,
+  retrievals,
+  modelCalls,
+}: Session): (span: TimelineSpan) => number | undefined {
+  const said = [...messages, ...asides].filter(({ role }) => role === "assistant");
+  const ofSpan = new Map([...modelCalls, ...said, ...retrievals, ...toolCalls].map((step) => [keyOf(step), step.seq]));
+  const latestFirst = [...messages, ...toolCalls, ...modelCalls].sort((a, b) => b.seq - a.seq);
+  const ofTrace = new Map(latestFirst.map((step) => [step.traceId, step.seq]));
+  return (span) => ofSpan.get(keyOf(span)) ?? ofTrace.get(span.traceId);
+}
+
+interface TimelineProps {
+  session: Session;
+  occurrences: OccurrenceReply[];
+}
+
+function Waterfall({ spans, session, occurrences }: TimelineProps & { spans: TimelineSpan[] }): VNode {
+  const stepOf = useMemo(() => stepFinder(session), [session]);
   const rows = useMemo(() => spanRows(spans), [spans]);
   const [limit, setLimit] = useState(PAGE);
   const matching = new Set(occurrences.filter(({ seq }) => seq !== null).map(keyOf));
@@ -49,7 +72,9 @@ function Waterfall({ spans, occurrences }: { spans: TimelineSpan[]; occurrences:
               <tr key={span.spanId} class={matching.has(keyOf(span)) ? "marked" : undefined}>
                 <td title={`${span.name} · span ${span.spanId}`}>
                   <div class="span-name" style={{ "--depth": Math.min(depth, DEEPEST_INDENT) }}>
-                    <span class="one-line">{span.name}</span>
+                    <a class="row-link one-line" href={hereWith({ view: undefined, step: stepOf(span)?.toString() })}>
+                      {span.name}
+                    </a>
                     {span.failed && <span class="badge tone-bad">Failed</span>}
                     {matching.has(keyOf(span)) && <span class="badge tone-warn">Match</span>}
                   </div>
@@ -79,7 +104,7 @@ function Waterfall({ spans, occurrences }: { spans: TimelineSpan[]; occurrences:
   );
 }
 
-export function Timeline({ id, occurrences }: { id: string; occurrences: OccurrenceReply[] }): VNode {
+export function Timeline({ id, ...rest }: TimelineProps & { id: string }): VNode {
   const query = useQuery("getSessionSpans", { id }, { refreshMs: 0 });
-  return <Loaded query={query}>{({ spans }) => <Waterfall spans={spans} occurrences={occurrences} />}</Loaded>;
+  return <Loaded query={query}>{({ spans }) => <Waterfall spans={spans} {...rest} />}</Loaded>;
 }

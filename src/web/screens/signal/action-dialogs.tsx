@@ -1,6 +1,11 @@
 import type { ComponentChildren, VNode } from "preact";
+import { useRef } from "preact/hooks";
+import { ApiError } from "../../../client/client.js";
 import type { SignalDetail } from "../../../schemas/api/signals.js";
-import { Dialog, Field, Form, type ReadField } from "../../components/dialog.js";
+import { InputError } from "../../../schemas/errors.js";
+import { Dialog, Form, type ReadField } from "../../components/dialog.js";
+import { Field, SuggestField } from "../../components/fields.js";
+import { NameField, takeName } from "../../components/identity.js";
 import { toast } from "../../components/toast.js";
 import { call, reloadAll } from "../../state/api.js";
 import { moment } from "../../text/times.js";
@@ -11,7 +16,7 @@ interface Action {
   explanation: string;
   fields?(signal: SignalDetail): ComponentChildren;
   /** Returns what to tell the person. */
-  run(request: { id: string; note: string | undefined }, field: ReadField): Promise<string>;
+  run(request: { id: string; note: string | undefined; historySeen: number }, field: ReadField): Promise<string>;
 }
 
 const ACTIONS = {
@@ -21,17 +26,12 @@ const ACTIONS = {
     explanation: "Evaluation goes on. If the failure comes back, the signal regresses and its owner is paged.",
     fields: ({ releases }) => (
       <>
-        <Field
+        <SuggestField
           label="Fixed in release"
           name="release"
-          list="releases"
+          suggestions={releases.map(({ release }) => release).reverse()}
           hint="Optional. Occurrences on older releases will not reopen it. It need not have shipped yet."
         />
-        <datalist id="releases">
-          {releases.toReversed().map(({ release }) => (
-            <option key={release} value={release} />
-          ))}
-        </datalist>
         <Field label="Link to the fix" name="fix" type="url" placeholder="https://" />
         <Field
           label="Stay below, in percent"
@@ -96,7 +96,7 @@ const ACTIONS = {
     title: "Accept the new baseline",
     submit: "Accept",
     explanation: "The present rate becomes the normal one: the incident closes, and the baseline is learnt anew.",
-    run: (request) => call("acceptBaseline", request).then(() => "Accepted as the new baseline"),
+    run: ({ id, note }) => call("acceptBaseline", { id, note }).then(() => "Accepted as the new baseline"),
   },
 } satisfies Record<string, Action>;
 
@@ -112,16 +112,28 @@ export function ActionDialog({
   onClose(): void;
 }): VNode {
   const action: Action = ACTIONS[name];
+  // The screen behind goes on refreshing, but the person decided on what it showed when this opened.
+  const opened = useRef(signal).current;
+  const historySeen = useRef(signal.history.length);
   async function submit(field: ReadField): Promise<void> {
-    toast(await action.run({ id: signal.id, note: field("note") }, field));
-    reloadAll();
+    takeName(field);
+    try {
+      toast(await action.run({ id: signal.id, note: field("note"), historySeen: historySeen.current }, field));
+    } catch (error) {
+      if (!(error instanceof ApiError && error.status === 409)) throw error;
+      historySeen.current = (await call("getSignal", { id: signal.id, since: "1s" })).history.length;
+      throw new InputError(`${error.message}\nChoose ${action.submit} again to go ahead all the same.`);
+    } finally {
+      reloadAll();
+    }
   }
   return (
     <Dialog title={action.title} onClose={onClose}>
       <Form submit={action.submit} onSubmit={submit} onDone={onClose} onCancel={onClose}>
         <p class="muted">{action.explanation}</p>
-        {action.fields?.(signal)}
+        {action.fields?.(opened)}
         <Field label="Note" name="note" maxLength={2000} hint="Optional. It is kept in the history." />
+        <NameField />
       </Form>
     </Dialog>
   );

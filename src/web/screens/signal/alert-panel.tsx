@@ -28,7 +28,8 @@ function LastPage({ page }: { page: SentPage }): VNode {
 interface AlertPanelProps {
   query: Query<AlertState>;
   lastPage: SentPage | undefined;
-  onAcceptBaseline(): void;
+  /** Undefined for a reader. */
+  onAcceptBaseline: (() => void) | undefined;
 }
 
 export function AlertPanel({ query, lastPage, onAcceptBaseline }: AlertPanelProps): VNode {
@@ -60,7 +61,7 @@ export function AlertPanel({ query, lastPage, onAcceptBaseline }: AlertPanelProp
               <Fact name="Last page">{lastPage && <LastPage page={lastPage} />}</Fact>
             </dl>
             <p class="hint">{sensitivity.note}</p>
-            {status === "firing" && (
+            {status === "firing" && onAcceptBaseline && (
               <button type="button" class="link" onClick={onAcceptBaseline}>
                 Accept as the new baseline
               </button>

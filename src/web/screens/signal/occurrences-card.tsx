@@ -2,12 +2,13 @@ import { CircleCheck } from "lucide-preact";
 import type { VNode } from "preact";
 import { useState } from "preact/hooks";
 import type { OccurrenceReply, SignalDetail } from "../../../schemas/api/signals.js";
+import { SessionLine } from "../../components/links.js";
 import { Card } from "../../components/page.js";
 import { Empty, Loaded } from "../../components/states.js";
 import { Ago } from "../../components/time.js";
-import { sessionHref } from "../../state/address.js";
+import { screenHref, sessionHref } from "../../state/address.js";
 import { useQuery } from "../../state/api.js";
-import { useWindow } from "../../state/window.js";
+import { DEFAULT_SINCE, useWindow } from "../../state/window.js";
 import { count } from "../../text/numbers.js";
 
 const PAGE = 10;
@@ -24,9 +25,7 @@ function Row({ signalId, occurrence }: { signalId: string; occurrence: Occurrenc
         >
           {summary || reason || "The session matched"}
         </a>
-        <div class="sub one-line">
-          {[sessionId, userId && `user ${userId}`, release && `release ${release}`].filter(Boolean).join(" · ")}
-        </div>
+        <SessionLine id={sessionId} userId={userId} labels={[release && `release ${release}`]} />
       </div>
       <span class="muted nowrap">
         <Ago at={at} />
@@ -37,7 +36,8 @@ function Row({ signalId, occurrence }: { signalId: string; occurrence: Occurrenc
 
 export function OccurrencesCard({ signal }: { signal: SignalDetail }): VNode {
   const [cursors, setCursors] = useState<string[]>([]);
-  const query = useQuery("listOccurrences", { id: signal.id, ...useWindow(), limit: PAGE, cursor: cursors.at(-1) });
+  const window = useWindow();
+  const query = useQuery("listOccurrences", { id: signal.id, ...window, limit: PAGE, cursor: cursors.at(-1) });
   const next = query.loading ? null : query.data?.nextCursor;
   const pager = (cursors.length > 0 || next) && (
     <div class="button-row">
@@ -69,6 +69,13 @@ export function OccurrencesCard({ signal }: { signal: SignalDetail }): VNode {
           )
         }
       </Loaded>
+      {signal.occurrences > 0 && (
+        <p class="card-foot">
+          <a href={screenHref("/sessions", { signal: signal.id, ...window, since: window.since ?? DEFAULT_SINCE })}>
+            Search these sessions
+          </a>
+        </p>
+      )}
     </Card>
   );
 }

@@ -3,16 +3,22 @@ import { useState } from "preact/hooks";
 import type { HistoryEntry, SignalDetail } from "../../../schemas/api/signals.js";
 import { AlignmentFigures } from "../../components/alignment.js";
 import { Priority } from "../../components/badges.js";
+import { OutsideLink, Tags } from "../../components/links.js";
 import { Fact, Panel } from "../../components/page.js";
 import { Ago } from "../../components/time.js";
-import { calibrateHref } from "../../state/address.js";
+import { useMayWrite } from "../../state/access.js";
+import { calibrateHref, labelsHref } from "../../state/address.js";
 import { count } from "../../text/numbers.js";
 import { withLocalTimes } from "../../text/times.js";
 import { capitalised } from "../../text/words.js";
+import { MANAGE_DIALOGS } from "./manage-dialogs.js";
 
 const RECENT_ENTRIES = 6;
 
 export function DetailsPanel({ signal }: { signal: SignalDetail }): VNode {
+  const mayWrite = useMayWrite();
+  const [Opened, setOpened] = useState<(typeof MANAGE_DIALOGS)[keyof typeof MANAGE_DIALOGS]>();
+  const links = signal.links.filter(({ kind }) => kind !== "fix");
   return (
     <Panel title="Details">
       <dl class="facts">
@@ -26,7 +32,32 @@ export function DetailsPanel({ signal }: { signal: SignalDetail }): VNode {
         <Fact name="Id">
           <code>{signal.id}</code>
         </Fact>
+        <Fact name="Tags">
+          {signal.tags.length > 0 && (
+            <div class="button-row">
+              <Tags tags={signal.tags} />
+            </div>
+          )}
+        </Fact>
+        <Fact name="Links">
+          {links.length > 0 &&
+            links.map((link) => (
+              <div key={link.url}>
+                <OutsideLink {...link} />
+              </div>
+            ))}
+        </Fact>
       </dl>
+      {mayWrite && (
+        <div class="link-row">
+          {Object.entries(MANAGE_DIALOGS).map(([name, dialog]) => (
+            <button key={name} type="button" class="link" onClick={() => setOpened(() => dialog)}>
+              {name}
+            </button>
+          ))}
+        </div>
+      )}
+      {Opened && <Opened signal={signal} onClose={() => setOpened(undefined)} />}
     </Panel>
   );
 }
@@ -35,13 +66,22 @@ export function AlignmentPanel({ signal: { id, alignment, detectorKind } }: { si
   return (
     <Panel
       title={detectorKind === "judge" ? "Judge alignment" : "Alignment"}
-      aside={<a href={calibrateHref(id)}>Calibrate</a>}
+      aside={useMayWrite() && <a href={calibrateHref(id)}>Calibrate</a>}
     >
       {alignment?.labels ? (
-        <AlignmentFigures alignment={alignment} />
+        <AlignmentFigures signalId={id} alignment={alignment} />
       ) : (
         <p class="hint">No labels yet. Label some sessions to learn how often this detector is right.</p>
       )}
+    </Panel>
+  );
+}
+
+/** A signal with no detector has nothing to align: its labels are its verdicts. */
+export function LabelsPanel({ id }: { id: string }): VNode {
+  return (
+    <Panel title="Labels" aside={<a href={labelsHref(id)}>See them all</a>}>
+      <p class="hint">Its matches are the sessions that people label. Choose this signal on any session's screen.</p>
     </Panel>
   );
 }

@@ -10,7 +10,8 @@ import { LongText } from "../../components/long-text.js";
 import { PageHead, Panel } from "../../components/page.js";
 import { PromoteDialog } from "../../components/promote-dialog.js";
 import { Loaded, Warning } from "../../components/states.js";
-import { screenHref, sessionHref, useNavigate, useParam } from "../../state/address.js";
+import { useMayWrite } from "../../state/access.js";
+import { backHref, sessionHref, useNavigate, useParam } from "../../state/address.js";
 import { useQuery } from "../../state/api.js";
 import { focusRow, useKeys } from "../../state/keys.js";
 import { useWindow } from "../../state/window.js";
@@ -22,7 +23,7 @@ import { DetectorCard } from "./detector-card.js";
 import { FixPanel } from "./fix-panel.js";
 import { OccurrencesCard } from "./occurrences-card.js";
 import { RateCard } from "./rate-card.js";
-import { AlignmentPanel, DetailsPanel, HistoryPanel } from "./side-panels.js";
+import { AlignmentPanel, DetailsPanel, HistoryPanel, LabelsPanel } from "./side-panels.js";
 import { SlicesCard } from "./slices-card.js";
 import { Trouble } from "./trouble.js";
 
@@ -63,7 +64,8 @@ function Signal({ signal }: { signal: SignalDetail }): VNode {
   const evidenceHref = culpritHref(signal, pages) ?? (latest && sessionHref(latest.sessionKey, { signal: id }));
   const [opened, setOpened] = useState<Opened>();
   const close = (): void => setOpened(undefined);
-  const buttons = buttonsFor(signal);
+  const mayWrite = useMayWrite();
+  const buttons = mayWrite ? buttonsFor(signal) : [];
   useKeys({
     ...Object.fromEntries(buttons.flatMap(({ key, opens }) => (key ? [[key, () => setOpened(opens)]] : []))),
     e: () => evidenceHref && navigate(evidenceHref),
@@ -87,7 +89,7 @@ function Signal({ signal }: { signal: SignalDetail }): VNode {
     <>
       <PageHead
         title={signal.name}
-        trail={[{ name: "Signals", href: screenHref("/", window) }]}
+        trail={[{ name: "Signals", href: backHref("/", window) }]}
         actions={actions}
         badges={
           <>
@@ -113,11 +115,15 @@ function Signal({ signal }: { signal: SignalDetail }): VNode {
         </div>
         <div class="side">
           <DetailsPanel signal={signal} />
-          <AlertPanel query={alert} lastPage={pages?.[0]} onAcceptBaseline={() => setOpened("baseline")} />
+          <AlertPanel
+            query={alert}
+            lastPage={pages?.[0]}
+            onAcceptBaseline={mayWrite ? () => setOpened("baseline") : undefined}
+          />
           <Panel title="From seen to matched">
             <Funnel sessions={signal.sessions} />
           </Panel>
-          {signal.detectorKind !== "none" && <AlignmentPanel signal={signal} />}
+          {signal.detectorKind === "none" ? <LabelsPanel id={id} /> : <AlignmentPanel signal={signal} />}
           <FixPanel signal={signal} />
           <HistoryPanel history={signal.history} />
         </div>
@@ -132,7 +138,7 @@ export function SignalScreen({ id }: { id: string }): VNode {
   const query = useQuery("getSignal", { id, ...useWindow(), by: useParam("by") });
   return (
     <>
-      {!query.data && <PageHead title={id} trail={[{ name: "Signals", href: screenHref("/") }]} />}
+      {!query.data && <PageHead title={id} trail={[{ name: "Signals", href: backHref("/") }]} />}
       <Loaded query={query} rows={10}>
         {(signal) => <Signal signal={signal} />}
       </Loaded>
