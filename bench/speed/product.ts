@@ -68,7 +68,8 @@ export async function bytesOnDisk(folder: string): Promise<number> {
   const data = dataOf(folder);
   const warehouse = await openEmbeddedWarehouse(join(data, "warehouse"));
   try {
-    for (const table of ["records", "verdicts", "sessions"]) await warehouse.command(`OPTIMIZE TABLE ${table} FINAL`);
+    for (const table of ["records", "facts", "evidence", "places"])
+      await warehouse.command(`OPTIMIZE TABLE ${table} FINAL`);
     const parts = await warehouse.select<{ bytes: number }>(
       "SELECT bytes_on_disk AS bytes FROM system.parts WHERE active",
     );

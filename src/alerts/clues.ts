@@ -8,7 +8,7 @@ import type { SignalEvent } from "../schemas/events.js";
 import { DAY_MS, type Window } from "../schemas/time.js";
 import { staleReleasesOf } from "../signal-store/releases/fix.js";
 import type { StoredSignal } from "../signal-store/signals/signals.js";
-import { readBuckets } from "../warehouse/buckets.js";
+import { type Freshness, readBuckets } from "../warehouse/buckets.js";
 import { readVerdictsOfSessions, type StoredVerdict } from "../warehouse/evidence.js";
 import type { DetectorVersion } from "../warehouse/verdicts.js";
 
@@ -29,11 +29,11 @@ const COMPARED_MS = 7 * DAY_MS;
 async function afterFix(
   { warehouse }: Pipeline,
   detector: DetectorVersion,
-  query: { window: Window; afterMs: number; staleReleases: string[] },
+  query: { window: Window } & Freshness,
 ): Promise<Evidence> {
   const evidence = { ...query.window, evaluated: 0, matched: 0, baselineRate: 0 };
   const read = await readBuckets(warehouse, [detector], { ...query, stepMs: DAY_MS });
-  for (const bucket of read.get(detector.signalId) ?? []) {
+  for (const bucket of read.get(detector.signalKey) ?? []) {
     evidence.evaluated += bucket.liveEvaluated;
     evidence.matched += bucket.liveMatched;
   }
@@ -53,10 +53,10 @@ async function behindRise(pipeline: Pipeline, detector: DetectorVersion, rise: W
 
 export async function cluesOf(pipeline: Pipeline, signal: StoredSignal, event: SignalEvent): Promise<Clues> {
   const { warehouse } = pipeline;
-  const detector = { signalId: signal.id, version: event.detectorVersion };
+  const detector = { signalKey: signal.key, version: event.detectorVersion };
   const fleet = await readFleet(pipeline);
   const releases = firstSeenTimes(fleet.deployments);
-  const staleReleases = staleReleasesOf(signal, fleet).map(({ release }) => release);
+  const staleReleases = staleReleasesOf(signal, fleet);
   const [culprit] = await readVerdictsOfSessions(warehouse, [detector], event.sessionKey ? [event.sessionKey] : []);
   const afterMs = Math.min(signal.alertFromMs, event.atMs);
   // The clean days before the release that brought it back would only dilute the rate.
@@ -66,7 +66,9 @@ export async function cluesOf(pipeline: Pipeline, signal: StoredSignal, event: S
     (event.type === "escalated" ? behindRise : concentrationIn)(pipeline, detector, evidence),
     representativeSessions(warehouse, detector, { window: evidence, limit: CANDIDATES }),
   ]);
-  const fresh = varied.filter(({ release }) => !staleReleases.includes(release));
+  const fresh = varied.filter(
+    ({ service, release }) => !staleReleases.some((stale) => stale.service === service && stale.release === release),
+  );
   const others = fresh.filter(({ sessionKey }) => sessionKey !== culprit?.sessionKey);
   return {
     evidence,

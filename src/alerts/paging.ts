@@ -30,7 +30,7 @@ const TITLES: Record<SignalEvent["type"], string> = {
 
 /** A creation time tells this server's keys from those of another server that pages the same service. */
 async function dedupKeyOf(db: Db, signal: StoredSignal, { blindness }: SignalEvent): Promise<string> {
-  if (blindness !== "no traffic") return `signals/${signal.id}/${signal.createdMs}${blindness ? "/blind" : ""}`;
+  if (blindness !== "no traffic") return `signals/${signal.key}/${signal.createdMs}${blindness ? "/blind" : ""}`;
   const firstMs = Math.min(...(await listVersions(db)).map((version) => version.createdMs));
   return `signals/*/${firstMs}/no-traffic`;
 }

@@ -1,12 +1,12 @@
-/** The buckets that deciding reads, kept in memory and read again only from where verdicts have changed. */
+/** The buckets that deciding reads, kept in memory and read again only for the hours that have changed. */
 import type { Pipeline } from "../ingest/pipeline.js";
 import { readFleet } from "../measures/releases/fleet.js";
-import { DAY_MS, floorTo, type Window } from "../schemas/time.js";
+import { DAY_MS, floorTo, HOUR_MS, type Window } from "../schemas/time.js";
 import type { Bucket } from "../schemas/verdict.js";
-import { changesSince } from "../signal-store/changes.js";
 import { type Fleet, staleReleasesOf } from "../signal-store/releases/fix.js";
 import { detectorOf, type StoredSignal } from "../signal-store/signals/signals.js";
 import { type Freshness, readBuckets } from "../warehouse/buckets.js";
+import { readStamps } from "../warehouse/rollups/rollup.js";
 import { HISTORY_DAYS } from "./deciding/baseline.js";
 import { BUCKET_MS } from "./deciding/counts.js";
 
@@ -15,56 +15,59 @@ export const seriesStartMs = (throughMs: number): number => floorTo(throughMs, D
 
 /** A regression does not make the releases from before the fix news, or a rollout's stragglers would page after it. */
 function freshnessOf(signal: StoredSignal, fleet: Fleet): Freshness {
-  return { afterMs: signal.alertFromMs, staleReleases: staleReleasesOf(signal, fleet).map(({ release }) => release) };
+  return { afterMs: signal.alertFromMs, staleReleases: staleReleasesOf(signal, fleet) };
 }
 
 export async function readSeries(pipeline: Pipeline, signal: StoredSignal, window: Window): Promise<Bucket[]> {
   const freshness = freshnessOf(signal, await readFleet(pipeline));
   const read = await readBuckets(pipeline.warehouse, [detectorOf(signal)], { ...freshness, window, stepMs: BUCKET_MS });
-  return read.get(signal.id) ?? [];
+  return read.get(signal.key) ?? [];
 }
 
 interface Entry {
-  key: string;
+  /** All that it depends on, apart from the facts. */
+  terms: string;
   buckets: Bucket[];
-  /** The buckets before this are up to date. */
-  validUntilMs: number;
 }
 
+/** By signal id. */
 export type SeriesCache = (signals: StoredSignal[], throughMs: number) => Promise<Map<string, Bucket[]>>;
 
 /** Calls must not overlap. */
 export function createSeriesCache(pipeline: Pipeline): SeriesCache {
-  const { store, warehouse } = pipeline;
+  const { warehouse } = pipeline;
   let entries = new Map<string, Entry>();
-  let revision = 0;
+  let known = new Map<number, string>();
 
   return async (signals, throughMs) => {
-    const changes = await changesSince(store.db, revision);
+    const window = { fromMs: seriesStartMs(throughMs), toMs: floorTo(throughMs - 1, HOUR_MS) + HOUR_MS };
+    const stamps = await readStamps(warehouse, window);
+    const changed = new Set([...known.keys(), ...stamps.keys()].filter((hour) => known.get(hour) !== stamps.get(hour)));
     const fleet = await readFleet(pipeline);
-    const startMs = seriesStartMs(throughMs);
     const next = new Map<string, Entry>();
-    // Most signals need the same stretch under the same conditions, and share one query.
-    const queries = new Map<string, Freshness & { fromMs: number; signals: StoredSignal[] }>();
+    // Most signals need the same hours under the same conditions, and share one query.
+    const queries = new Map<string, Freshness & { hours: number[] | undefined; signals: StoredSignal[] }>();
     for (const signal of signals) {
       const freshness = freshnessOf(signal, fleet);
-      const key = JSON.stringify([signal.detectorVersion, freshness]);
-      const known = entries.get(signal.id);
-      const validMs = known?.key === key ? Math.min(known.validUntilMs, changes.fromMsOf(signal.id), throughMs) : 0;
-      const fromMs = Math.max(startMs, floorTo(validMs, BUCKET_MS));
-      const buckets = known?.buckets.filter((bucket) => bucket.startMs >= startMs && bucket.startMs < fromMs) ?? [];
-      next.set(signal.id, { key, buckets, validUntilMs: throughMs });
-      if (fromMs >= throughMs) continue;
-      const name = JSON.stringify([fromMs, freshness]);
-      queries.set(name, { ...freshness, fromMs, signals: [...(queries.get(name)?.signals ?? []), signal] });
+      const terms = JSON.stringify([signal.detectorVersion, freshness]);
+      const kept = entries.get(signal.key)?.terms === terms ? entries.get(signal.key)?.buckets : undefined;
+      const buckets = kept?.filter(({ startMs }) => !changed.has(floorTo(startMs, HOUR_MS))) ?? [];
+      next.set(signal.key, { terms, buckets });
+      if (kept && !changed.size) continue;
+      const name = JSON.stringify([Boolean(kept), freshness]);
+      const group = [...(queries.get(name)?.signals ?? []), signal];
+      queries.set(name, { ...freshness, hours: kept && [...changed], signals: group });
     }
-    for (const { signals: group, fromMs, ...freshness } of queries.values()) {
-      const query = { ...freshness, window: { fromMs, toMs: throughMs }, stepMs: BUCKET_MS };
-      for (const [signalId, buckets] of await readBuckets(warehouse, group.map(detectorOf), query)) {
-        next.get(signalId)?.buckets.push(...buckets);
+    for (const { signals: group, hours, ...freshness } of queries.values()) {
+      const query = { ...freshness, window: { ...window, hours }, stepMs: BUCKET_MS };
+      for (const [key, buckets] of await readBuckets(warehouse, group.map(detectorOf), query)) {
+        const entry = next.get(key);
+        if (entry) entry.buckets = entry.buckets.concat(buckets).sort((a, b) => a.startMs - b.startMs);
       }
     }
-    [entries, revision] = [next, changes.revision];
-    return new Map([...next].map(([signalId, entry]) => [signalId, entry.buckets]));
+    [entries, known] = [next, stamps];
+    const closed = ({ key }: StoredSignal): Bucket[] =>
+      next.get(key)?.buckets.filter((one) => one.startMs < throughMs) ?? [];
+    return new Map(signals.map((signal) => [signal.id, closed(signal)]));
   };
 }

@@ -8,5 +8,7 @@ export async function evaluatorOf(
   _pipeline: Pipeline,
   signal: StoredSignal,
 ): Promise<{ evaluateAll(sessions: Session[]): Promise<Outcome[]> }> {
-  return { evaluateAll: (sessions) => runDetector(signal.definition, sessions, { lane: "background" }) };
+  // The id decides the sample, which a rename must not change.
+  const definition = { ...signal.definition, id: signal.key };
+  return { evaluateAll: (sessions) => runDetector(definition, sessions, { lane: "background" }) };
 }

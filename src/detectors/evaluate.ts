@@ -2,15 +2,16 @@
 
 import type { Pipeline } from "../ingest/pipeline.js";
 import { createPacer } from "../runtime/pacing.js";
-import type { SessionRecords } from "../schemas/records.js";
 import { assembleSession } from "../sessions/assemble.js";
+import { fingerprintOf, isUnchanged } from "../sessions/fingerprint.js";
 import { readStoredSessions } from "../sessions/stored-sessions.js";
-import { recordChange } from "../signal-store/changes.js";
 import { readSessionRows } from "../signal-store/sessions.js";
 import { detectorOf, type Seen, type StoredSignal, widenSeen } from "../signal-store/signals/signals.js";
 import { type Db, nextRevision } from "../signal-store/store.js";
 import type { SessionRow } from "../signal-store/tables.js";
-import { type Evaluation, writeVerdicts } from "../warehouse/verdicts.js";
+import { factOf } from "../warehouse/facts.js";
+import type { Evaluation } from "../warehouse/verdicts.js";
+import { writeFacts } from "../warehouse/write-facts.js";
 import { evaluatorOf } from "./compiled-signals.js";
 import { fillInAnswers } from "./judge/fill-in.js";
 import { fillInLabels } from "./labelled.js";
@@ -18,20 +19,14 @@ import { fillInLabels } from "./labelled.js";
 export interface SettledEvaluation extends Evaluation {
   row: SessionRow;
   traceDays: ReadonlyMap<string, number>;
-  fingerprint: string;
-  settledRevision: number;
 }
 
 export interface Evaluated {
   evaluations: SettledEvaluation[];
-  /** Sessions with no trace left, and sessions whose traces the warehouse did not return. */
+  /** Sessions that belong in no count, and sessions whose traces the warehouse did not return. */
   emptied: SessionRow[];
   unread: SessionRow[];
 }
-
-/** A redelivery leaves this as it was, so an old session does not become news for a newer detector. */
-const fingerprintOf = ({ spans, logs, feedback }: SessionRecords): string =>
-  `${spans.length} ${logs.length} ${JSON.stringify(feedback.length > 1 ? feedback : (feedback[0]?.scores ?? {}))}`;
 
 export interface EvaluateOptions {
   rows: SessionRow[];
@@ -41,7 +36,7 @@ export interface EvaluateOptions {
   liveOnly?: boolean;
 }
 
-/** Evaluates the sessions and writes their verdicts. `rows` must have been read no earlier than `revision` was taken. */
+/** Evaluates the sessions, and writes nothing yet. `rows` must have been read no earlier than `revision` was taken. */
 export async function evaluateRows(
   pipeline: Pipeline,
   { rows, signals, revision, liveOnly }: EvaluateOptions,
@@ -55,7 +50,7 @@ export async function evaluateRows(
     }
     const session = assembleSession(records, pipeline.config);
     const fingerprint = fingerprintOf(records);
-    const settledRevision = fingerprint === row.fingerprint ? row.settledRevision : revision;
+    const settledRevision = isUnchanged(row.fingerprint, records, fingerprint) ? row.settledRevision : revision;
     result.evaluations.push({
       sessionKey: row.key,
       named: row.named === 1,
@@ -69,39 +64,43 @@ export async function evaluateRows(
     await pace();
   }
   for (const signal of signals) {
-    const { signalId, version } = detectorOf(signal);
+    const { signalKey, version } = detectorOf(signal);
     const isLive = ({ settledRevision }: SettledEvaluation): boolean => settledRevision > signal.watchRevision;
     const due = liveOnly ? result.evaluations.filter(isLive) : result.evaluations;
     const outcomes = await (await evaluatorOf(pipeline, signal)).evaluateAll(due.map(({ session }) => session));
     for (const [index, evaluation] of due.entries()) {
       const outcome = outcomes[index];
       // Spreading an object here gives each verdict a shape of its own, which slows everything that reads them.
-      if (outcome) evaluation.verdicts.push({ signalId, version, live: isLive(evaluation), outcome });
+      if (outcome) evaluation.verdicts.push({ signalKey, version, live: isLive(evaluation), outcome });
     }
     await fillInAnswers(pipeline, signal, { evaluations: result.evaluations, revision });
     await fillInLabels(pipeline, signal, result.evaluations);
     await pace();
   }
-  await writeVerdicts(pipeline.warehouse, result.evaluations, {
-    revision,
-    cohorts: pipeline.config.attributes.cohorts,
-  });
   return result;
 }
 
-/** The earliest session end that these evaluations add a verdict at, or take one away from. */
-export function earliestChangeMs({ evaluations, emptied }: Evaluated): number {
-  const before = [...evaluations.map(({ row }) => row), ...emptied].map((row) => row.evaluatedActiveMs ?? row.activeMs);
-  return Math.min(...before, ...evaluations.map(({ session }) => session.endedAt.getTime()));
+/** Gives the keys of the sessions that met a later writer, and must be evaluated again. */
+export async function storeEvaluated(
+  { warehouse, config }: Pipeline,
+  { evaluations, emptied }: Evaluated,
+  revision: number,
+): Promise<Set<string>> {
+  const facts = evaluations.map((evaluation) => factOf(evaluation, config.attributes.cohorts));
+  return (await writeFacts(warehouse, { revision, facts, withdrawn: emptied.map((row) => row.key) })).superseded;
 }
 
 /** Keeps first and last seen in the store, where they outlive the verdicts and any window. */
 export async function recordSeen(tx: Db, evaluations: Evaluation[]): Promise<void> {
   const seen = new Map<string, Seen>();
-  for (const { signalId, version, outcome } of evaluations.flatMap((evaluation) => evaluation.verdicts)) {
+  for (const { signalKey, version, outcome } of evaluations.flatMap((evaluation) => evaluation.verdicts)) {
     for (const { atMs } of outcome.occurrences) {
-      const { firstSeenMs = atMs, lastSeenMs = atMs } = seen.get(signalId) ?? {};
-      seen.set(signalId, { version, firstSeenMs: Math.min(firstSeenMs, atMs), lastSeenMs: Math.max(lastSeenMs, atMs) });
+      const { firstSeenMs = atMs, lastSeenMs = atMs } = seen.get(signalKey) ?? {};
+      seen.set(signalKey, {
+        version,
+        firstSeenMs: Math.min(firstSeenMs, atMs),
+        lastSeenMs: Math.max(lastSeenMs, atMs),
+      });
     }
   }
   await widenSeen(tx, seen);
@@ -117,14 +116,15 @@ export async function evaluateSessions(
   signals: StoredSignal[],
 ): Promise<Evaluation[]> {
   const { store } = pipeline;
-  const revision = await store.transaction((tx) => nextRevision(tx, pipeline.now()));
-  const rows = (await readSessionRows(store.db, keys)).filter((row) => row.leaseRevision !== null);
-  const evaluated = await evaluateRows(pipeline, { rows, signals, revision });
-  if (!evaluated.evaluations.length) return [];
-  await store.transaction(async (tx) => {
-    const signalIds = signals.map((signal) => signal.id);
-    await recordChange(tx, { fromMs: earliestChangeMs(evaluated), nowMs: pipeline.now(), signalIds });
-    await recordSeen(tx, evaluated.evaluations);
-  });
-  return evaluated.evaluations;
+  const evaluations: Evaluation[] = [];
+  for (let left = keys; left.length; ) {
+    const revision = await store.transaction((tx) => nextRevision(tx, pipeline.now()));
+    const rows = (await readSessionRows(store.db, left)).filter((row) => row.leaseRevision !== null);
+    const evaluated = await evaluateRows(pipeline, { rows, signals, revision });
+    const superseded = await storeEvaluated(pipeline, evaluated, revision);
+    evaluations.push(...evaluated.evaluations.filter(({ sessionKey }) => !superseded.has(sessionKey)));
+    left = [...superseded];
+  }
+  if (evaluations.length) await store.transaction((tx) => recordSeen(tx, evaluations));
+  return evaluations;
 }

@@ -15,7 +15,7 @@ export async function fillInLabels(
   const labels = new Map((await readLabels(store.db, signal.id, keys)).map((label) => [label.sessionKey, label]));
   for (const { sessionKey, session, verdicts } of evaluations) {
     const label = labels.get(sessionKey);
-    const verdict = label && verdicts.find(({ signalId }) => signalId === signal.id);
+    const verdict = label && verdicts.find(({ signalKey }) => signalKey === signal.key);
     if (!label?.match || verdict?.outcome.status !== "no_match") continue;
     verdict.outcome = outcomeFrom(true, session, label.note || `Labelled by ${label.actor}.`);
   }

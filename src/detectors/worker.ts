@@ -4,11 +4,10 @@ import type { Pipeline } from "../ingest/pipeline.js";
 import { UnavailableError } from "../schemas/errors.js";
 import { MINUTE_MS, SECOND_MS } from "../schemas/time.js";
 import { textRowsOf } from "../sessions/passages.js";
-import { recordChange } from "../signal-store/changes.js";
 import type { Fleet } from "../signal-store/releases/fix.js";
 import { regressesOnOneMatch, regressIfQualifying } from "../signal-store/releases/regression.js";
 import { SYSTEM } from "../signal-store/signals/history.js";
-import { activeSignals, getSignal, listVersions, resolvedSignalIds } from "../signal-store/signals/signals.js";
+import { activeSignals, getSignal, resolvedSignalIds } from "../signal-store/signals/signals.js";
 import type { Db } from "../signal-store/store.js";
 import {
   acknowledgeSessions,
@@ -20,8 +19,8 @@ import {
   type Settlement,
 } from "../signal-store/work-queue.js";
 import { writeTexts } from "../warehouse/texts.js";
-import { type Evaluation, withdrawSessions, writeSummaries } from "../warehouse/verdicts.js";
-import { earliestChangeMs, evaluateRows, recordSeen } from "./evaluate.js";
+import type { Evaluation } from "../warehouse/verdicts.js";
+import { evaluateRows, recordSeen, storeEvaluated } from "./evaluate.js";
 
 const SESSIONS_PER_LEASE = 250;
 const RETRY_MS = SECOND_MS;
@@ -36,7 +35,9 @@ async function checkRegressions(
     if (!regressesOnOneMatch(signal)) continue;
     const sightings = evaluations.flatMap(({ sessionKey, session: { environment, service }, verdicts }) =>
       verdicts
-        .filter((verdict) => verdict.live && verdict.signalId === id && verdict.version === signal.detectorVersion)
+        .filter(
+          (verdict) => verdict.live && verdict.signalKey === signal.key && verdict.version === signal.detectorVersion,
+        )
         .flatMap((verdict) =>
           verdict.outcome.occurrences.map(({ atMs, release }) => ({ sessionKey, environment, service, atMs, release })),
         ),
@@ -51,27 +52,25 @@ async function work(pipeline: Pipeline, { revision, sessions }: Lease): Promise<
   const evaluated = await evaluateRows(pipeline, { rows: sessions, signals, revision, liveOnly: true });
   const { evaluations, emptied, unread } = evaluated;
   await writeTexts(warehouse, evaluations.flatMap(textRowsOf), revision);
-  await writeSummaries(warehouse, evaluations, { revision, cohorts: config.attributes.cohorts });
+  const superseded = await storeEvaluated(pipeline, evaluated, revision);
   const settlements = new Map<string, Settlement>(emptied.map((row) => [row.key, "withdrawn"]));
-  if (emptied.length) {
-    await withdrawSessions(warehouse, {
-      sessionKeys: [...settlements.keys()],
-      versions: await listVersions(store.db),
-      revision,
-    });
-  }
   for (const { sessionKey, fingerprint, settledRevision, session } of evaluations) {
     settlements.set(sessionKey, { fingerprint, settledRevision, evaluatedActiveMs: session.endedAt.getTime() });
   }
+  for (const key of superseded) settlements.delete(key);
   if (unread.length) pipeline.log.warn({ sessions: unread.length }, "queued sessions are not in the warehouse yet");
   await store.transaction(async (tx) => {
     const nowMs = pipeline.now();
     await releaseSessions(tx, { revision, sessions: unread }, RETRY_MS);
+    await releaseSessions(tx, { revision, sessions: sessions.filter((row) => superseded.has(row.key)) }, 0);
     if (!settlements.size) return;
     await acknowledgeSessions(tx, { revision, settlements, nowMs });
-    await recordChange(tx, { fromMs: earliestChangeMs(evaluated), nowMs });
     await recordSeen(tx, evaluations);
-    await checkRegressions(tx, evaluations, { nowMs, production: config.production });
+    await checkRegressions(
+      tx,
+      evaluations.filter(({ sessionKey }) => settlements.has(sessionKey)),
+      { nowMs, production: config.production },
+    );
   });
 }
 

@@ -42,7 +42,8 @@ export async function scoreLabels(pipeline: Pipeline): Promise<boolean> {
   let didWork = false;
   for (const signal of await activeSignals(db)) {
     const keys =
-      signal.definition.detector && (await unscoredLabels(db, { ...detectorOf(signal), limit: LABELS_PER_PASS }));
+      signal.definition.detector &&
+      (await unscoredLabels(db, { signalId: signal.id, version: signal.detectorVersion, limit: LABELS_PER_PASS }));
     if (!keys?.length) continue;
     await score(pipeline, signal, keys);
     didWork = true;

@@ -41,7 +41,7 @@ export async function readLabelled(
 ): Promise<Labelled> {
   const detector = detectorOf(signal);
   const rows = await readLabels(store.db, signal.id, sessionKeys);
-  const reviews = rows.length ? await readReviews(store.db, detector) : [];
+  const reviews = rows.length ? await readReviews(store.db, { signalId: signal.id, version: detector.version }) : [];
   const keys = sessionKeys ?? [...new Set([...rows, ...reviews].map((row) => row.sessionKey))];
   const stored = await readVerdictsOfSessions(warehouse, [detector], keys);
   const verdicts = new Map(stored.map((verdict) => [verdict.sessionKey, verdict]));

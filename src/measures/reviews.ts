@@ -59,9 +59,10 @@ export async function drawReviews(
   { window, limit, ...act }: Act & { window: Window; limit: number },
 ): Promise<Review[]> {
   const detector = detectorOf(signal);
+  const version = { signalId: signal.id, version: signal.detectorVersion };
   const labelled = new Set((await readLabels(store.db, signal.id)).map((label) => label.sessionKey));
   // There is room for a draw that someone else makes at the same moment.
-  const query = { window, limit: 4 * limit + labelled.size + (await heldByOthers(store.db, detector, act)).size };
+  const query = { window, limit: 4 * limit + labelled.size + (await heldByOthers(store.db, version, act)).size };
   const [matches, rejections, disputed, nearMisses] = await Promise.all([
     readInRandomOrder(warehouse, detector, { ...query, status: "match" }),
     readInRandomOrder(warehouse, detector, { ...query, status: "no_match" }),
@@ -71,19 +72,19 @@ export async function drawReviews(
   const pools = { matches, rejections, disputed, nearMisses };
   const chosen = await store.transaction(async (tx) => {
     await getSignal(tx, signal.id);
-    const held = await heldByOthers(tx, detector, act);
+    const held = await heldByOthers(tx, version, act);
     const { toLabel, drawn } = drawFrom(pools, new Set([...labelled, ...held]), limit);
-    const rows = drawn.map(({ sessionKey, lot, draw }) => ({
-      ...detector,
+    const rows = drawn.map(({ sessionKey, rank, draw }) => ({
+      ...version,
       sessionKey,
-      lot,
+      lot: rank,
       draw,
       wasLabelled: Number(labelled.has(sessionKey)),
     }));
     await saveReviews(tx, rows);
     await holdReviews(
       tx,
-      detector,
+      version,
       toLabel.map(({ sessionKey }) => sessionKey),
       act,
     );

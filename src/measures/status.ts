@@ -10,7 +10,7 @@ import { listDeliveryFailures } from "../signal-store/pages/deliveries.js";
 import { listSignals } from "../signal-store/signals/signals.js";
 import { readBacklog } from "../signal-store/work-queue.js";
 import { readVerdicts } from "../warehouse/evidence.js";
-import { readGaps } from "../warehouse/gaps.js";
+import { readGaps } from "../warehouse/traffic.js";
 import { findingsOf, fixOf, noteOf } from "./findings.js";
 import { summariseSignals } from "./summary.js";
 
@@ -28,11 +28,11 @@ async function readSignals(
 ): Promise<Status["signals"]> {
   const { store, warehouse } = pipeline;
   const signals = await listSignals(store.db);
-  const summaries = await summariseSignals(pipeline, signals, window);
+  const summaries = await summariseSignals(pipeline, signals, window, { withUsers: false });
   return Promise.all(
-    summaries.map(async (summary) => {
+    summaries.map(async (summary, index) => {
       const { id, state, detectorVersion, sessions } = summary;
-      const detector = { signalId: id, version: detectorVersion };
+      const detector = { signalKey: signals[index]?.key ?? id, version: detectorVersion };
       const [failed] = sessions.errors
         ? await readVerdicts(warehouse, detector, { window, status: "error", limit: 1 })
         : [];

@@ -1,12 +1,12 @@
 import type { Pipeline } from "../ingest/pipeline.js";
 import type { Series, SeriesPoint } from "../schemas/api/measures.js";
 import type { SignalSummary } from "../schemas/api/signals.js";
-import { windowReply } from "../schemas/selection.js";
+import { type Selection, windowReply } from "../schemas/selection.js";
 import { detectorKindOf, samplingOf } from "../schemas/signal.js";
 import { DAY_MS, HOUR_MS, iso, isoOrNull, MINUTE_MS, type Window } from "../schemas/time.js";
 import type { Fleet } from "../signal-store/releases/fix.js";
-import { type StoredSignal, stateOf } from "../signal-store/signals/signals.js";
-import { readTotals, type Totals } from "../warehouse/totals.js";
+import { detectorOf, type StoredSignal, stateOf } from "../signal-store/signals/signals.js";
+import { type Impact, readTotals, readUsers, type Totals } from "../warehouse/totals.js";
 import { estimateMatched, tally, wilson } from "./intervals.js";
 import { readFleet } from "./releases/fleet.js";
 import { awaitedReleaseOf } from "./releases/resolution.js";
@@ -30,13 +30,14 @@ function seriesOf(versions: Totals[], stepMs: number): Series {
   return { stepMs, points: [...newest].sort(([a], [b]) => a - b).map(([, point]) => point) };
 }
 
-/** Inside the window the verdicts are exact. Outside it, the store remembers. */
+/** Inside the window the verdicts are exact. Outside it the store remembers, but only for all traffic together. */
 function seenTimes(
   signal: StoredSignal,
   totals: Totals,
-  window: Window,
+  window: Selection,
 ): Pick<SignalSummary, "firstSeenAt" | "lastSeenAt"> {
-  const outside = [signal.firstSeenMs, signal.lastSeenMs].flatMap((ms) =>
+  const isFiltered = window.environment !== undefined || window.service !== undefined;
+  const outside = (isFiltered ? [] : [signal.firstSeenMs, signal.lastSeenMs]).flatMap((ms) =>
     ms !== null && (ms < window.fromMs || ms >= window.toMs) ? [ms] : [],
   );
   const times = [...outside, ...(totals.sessions.matched ? [totals.firstSeenMs, totals.lastSeenMs] : [])];
@@ -46,17 +47,18 @@ function seenTimes(
 
 interface Measured {
   fleet: Fleet;
-  window: Window;
+  window: Selection;
   stepMs: number;
   versions: Totals[];
+  users: Impact;
 }
 
-function summaryOf(signal: StoredSignal, { fleet, window, stepMs, versions }: Measured): SignalSummary {
+function summaryOf(signal: StoredSignal, { fleet, window, stepMs, versions, users }: Measured): SignalSummary {
   const { nowMs } = fleet;
   const { name, definition, priority, severity, tags } = signal.definition;
   const current = versions.at(-1);
   if (!current) throw new Error("A signal has no detector version.");
-  const { sessions, occurrences, traces, users, costUsd, eligibleCostUsd } = current;
+  const { sessions, occurrences, traces, costUsd, eligibleCostUsd } = current;
   const sampling = samplingOf(signal.definition);
   return {
     id: signal.id,
@@ -87,21 +89,27 @@ function summaryOf(signal: StoredSignal, { fleet, window, stepMs, versions }: Me
   };
 }
 
-/** The measures of each signal's current detector version, over the sessions last active in the window. */
+const UNCOUNTED: Impact = { affected: 0, eligible: 0 };
+
+/** The measures of each signal's current detector version. Counting the users takes longer than all the rest. */
 export async function summariseSignals(
   pipeline: Pipeline,
   signals: StoredSignal[],
-  window: Window,
+  window: Selection,
+  { withUsers = true } = {},
 ): Promise<SignalSummary[]> {
   if (!signals.length) return [];
   const stepMs = stepFor(window);
-  const detectors = signals.flatMap(({ id, detectorVersion }) =>
-    Array.from({ length: detectorVersion }, (_, index) => ({ signalId: id, version: index + 1 })),
+  const detectors = signals.flatMap(({ key, detectorVersion }) =>
+    Array.from({ length: detectorVersion }, (_, index) => ({ signalKey: key, version: index + 1 })),
   );
-  const totals = await readTotals(pipeline.warehouse, detectors, { window, stepMs });
-  const fleet = await readFleet(pipeline);
-  return signals.map((signal) => {
-    const versions = totals.filter((version) => version.signalId === signal.id);
-    return summaryOf(signal, { fleet, window, stepMs, versions });
+  const [totals, users, fleet] = await Promise.all([
+    readTotals(pipeline.warehouse, detectors, { window, stepMs }),
+    withUsers ? readUsers(pipeline.warehouse, signals.map(detectorOf), window) : [],
+    readFleet(pipeline),
+  ]);
+  return signals.map((signal, index) => {
+    const versions = totals.filter((version) => version.signalKey === signal.key);
+    return summaryOf(signal, { fleet, window, stepMs, versions, users: users[index] ?? UNCOUNTED });
   });
 }

@@ -2,7 +2,6 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import type { Pipeline } from "../ingest/pipeline.js";
 import type { Erasure } from "../schemas/api/erasure.js";
-import { recordChange } from "../signal-store/changes.js";
 import { deny, FOR_EVER_MS, subjectHash } from "../signal-store/erasure/deny-list.js";
 import {
   dueErasures,
@@ -21,7 +20,7 @@ import {
 import { deleteFeedback } from "../signal-store/feedback.js";
 import { readSessionRows } from "../signal-store/sessions.js";
 import { tracesOfSessions } from "../signal-store/traces.js";
-import { deleteSessions, findSessionKeys, removeOldParts } from "../warehouse/erasure.js";
+import { deleteSessions, deleteStaleRollups, findSessionKeys, removeOldParts } from "../warehouse/erasure.js";
 
 /** Safe to repeat, and cheap when nothing is left. */
 async function sweep({ store, warehouse, now }: Pipeline, erasures: PendingErasure[]): Promise<void> {
@@ -32,11 +31,9 @@ async function sweep({ store, warehouse, now }: Pipeline, erasures: PendingErasu
   await markUnscrubbed(store.db, erasures);
   const wasInStore = await store.transaction((tx) => deleteSessionData(tx, sessionKeys));
   const wasInWarehouse = await deleteSessions(warehouse, { sessionKeys, traceIds });
-  if (wasInStore || wasInWarehouse || erasures.some((erasure) => !erasure.isScrubbed)) {
-    await store.transaction((tx) => recordChange(tx, { fromMs: 0, nowMs: now() }));
-    await removeOldParts(warehouse);
-    await scrubStore(store.db);
-  }
+  const isUnscrubbed = wasInStore || wasInWarehouse || erasures.some((erasure) => !erasure.isScrubbed);
+  if ((await deleteStaleRollups(warehouse)) || isUnscrubbed) await removeOldParts(warehouse);
+  if (isUnscrubbed) await scrubStore(store.db);
   await store.transaction((tx) => finishSweep(tx, erasures, sweptMs));
 }
 

@@ -1,9 +1,8 @@
 import { setImmediate } from "node:timers/promises";
 import type { Pipeline } from "../ingest/pipeline.js";
 import { DAY_MS, durationMs, floorTo } from "../schemas/time.js";
-import { recordChange } from "../signal-store/changes.js";
 import { expireLogs, expireTraces } from "../signal-store/erasure/expiry.js";
-import { daysBefore, dropDays } from "../warehouse/erasure.js";
+import { daysBefore, deleteVerdictsBefore, dropDays } from "../warehouse/erasure.js";
 
 /** Drops each UTC day once all of it is past its retention. That needs no rewriting, and frees the space at once. */
 export async function applyRetention({ config, store, warehouse, now }: Pipeline, stop?: AbortSignal): Promise<void> {
@@ -20,10 +19,6 @@ export async function applyRetention({ config, store, warehouse, now }: Pipeline
   await dropDays(warehouse, "records", days);
   await dropDays(warehouse, "texts", await daysBefore(warehouse, "texts", contentMs));
 
-  for (const table of ["verdicts", "sessions"] as const) {
-    const expired = await daysBefore(warehouse, table, verdictsMs);
-    await dropDays(warehouse, table, expired);
-    if (expired.length) await store.transaction((tx) => recordChange(tx, { fromMs: 0, nowMs: now() }));
-  }
+  await deleteVerdictsBefore(warehouse, verdictsMs);
   await store.transaction((tx) => expireLogs(tx, { contentMs, verdictsMs }));
 }

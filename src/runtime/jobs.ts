@@ -1,7 +1,7 @@
 import { setImmediate, setTimeout as sleep } from "node:timers/promises";
 import type { Logger } from "pino";
 import type { Role } from "../schemas/config/cluster.js";
-import { messageOf } from "../schemas/errors.js";
+import { messageOf, UpgradingError } from "../schemas/errors.js";
 import { SECOND_MS } from "../schemas/time.js";
 
 /** Background work. Any number of processes may run it at once. */
@@ -25,7 +25,8 @@ async function repeat(job: Job, log: Logger, signal: AbortSignal): Promise<void>
     } catch (error) {
       if (signal.aborted) return;
       pauseMs = Math.min(LONGEST_RETRY_MS, (2 ** failures++ * SECOND_MS) / 2);
-      log.error({ job: job.name, cause: messageOf(error).slice(0, 500) }, "a job failed, and will be tried again");
+      if (!(error instanceof UpgradingError))
+        log.error({ job: job.name, cause: messageOf(error).slice(0, 500) }, "a job failed, and will be tried again");
     }
     await (pauseMs ? sleep(pauseMs, undefined, { signal }).catch(() => undefined) : setImmediate());
   }

@@ -28,6 +28,11 @@ export class UnavailableError extends Error {
   override readonly name: string = "UnavailableError";
 }
 
+/** The work waits for an upgrade of the stored data, which needs nobody's attention. */
+export class UpgradingError extends UnavailableError {
+  override readonly name: string = "UpgradingError";
+}
+
 export function messageOf(error: unknown): string {
   // A refused connection to a name with two addresses has an empty message of its own.
   if (error instanceof AggregateError && !error.message) return messageOf(error.errors[0]);

@@ -11,7 +11,10 @@ export interface TrafficFilter {
 }
 
 /** The sessions that were last active in the window, and pass the filter. */
-export type Selection = Window & TrafficFilter;
+export interface Selection extends Window, TrafficFilter {
+  /** Only the hours that start at these times. */
+  hours?: readonly number[] | undefined;
+}
 
 export function passes(filter: TrafficFilter, session: { environment: string; service: string }): boolean {
   const { environment = session.environment, service = session.service, environments } = filter;

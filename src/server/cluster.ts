@@ -10,10 +10,10 @@ import { createBacklog } from "../stream/backlog.js";
 import { startConsumer } from "../stream/consumer.js";
 import { createDeadLetters } from "../stream/dead-letters.js";
 import { createPublisher } from "../stream/publisher.js";
-import { migrateWarehouse } from "../warehouse/migrations.js";
 import { isBadRow, openRemoteWarehouse } from "../warehouse/remote.js";
 import type { Backend, BackendOptions } from "./backend.js";
 import { type Closer, createCloser } from "./closer.js";
+import { upgradeWarehouse } from "./upgrade.js";
 
 function required<Key extends "kafka" | "clickhouse" | "postgres">(config: Config, key: Key): NonNullable<Config[Key]> {
   const settings = config[key];
@@ -29,9 +29,7 @@ async function openPipeline({ config, log, now }: BackendOptions, closer: Closer
   const store = createStore(postgresDialect(postgres));
   closer.add(store.close);
   await migrateStore(store);
-  const warehouse = await openRemoteWarehouse(clickhouse);
-  closer.add(warehouse.close);
-  await migrateWarehouse(warehouse);
+  const warehouse = await upgradeWarehouse(await openRemoteWarehouse(clickhouse), { store, log }, closer);
   return { config, store, warehouse, log, now };
 }
 

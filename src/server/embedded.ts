@@ -8,9 +8,9 @@ import { releaseAllLeases } from "../signal-store/leases.js";
 import { migrateStore } from "../signal-store/migrate.js";
 import { createStore } from "../signal-store/store.js";
 import { openEmbeddedWarehouse } from "../warehouse/embedded.js";
-import { migrateWarehouse } from "../warehouse/migrations.js";
 import type { Backend, BackendOptions } from "./backend.js";
 import { createCloser } from "./closer.js";
+import { upgradeWarehouse } from "./upgrade.js";
 
 function lockFolder(folder: string): { release(): void } {
   try {
@@ -44,9 +44,11 @@ export async function openEmbeddedBackend({ config, log, now, dataDir }: Backend
     closer.add(store.close);
     await migrateStore(store);
     await store.transaction(releaseAllLeases);
-    const warehouse = await openEmbeddedWarehouse(join(folder, "warehouse"));
-    closer.add(warehouse.close);
-    await migrateWarehouse(warehouse);
+    const warehouse = await upgradeWarehouse(
+      await openEmbeddedWarehouse(join(folder, "warehouse")),
+      { store, log },
+      closer,
+    );
     const pipeline = { config, store, warehouse, log, now };
     return {
       pipeline,

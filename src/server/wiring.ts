@@ -1,4 +1,5 @@
 /** The one list of features, and what ties them together: the outbox and the flush. */
+
 import { setTimeout as sleep } from "node:timers/promises";
 import { SECOND_MS } from "../schemas/time.js";
 import { type EventHandler, relayEvents } from "../signal-store/outbox/outbox.js";
@@ -20,6 +21,7 @@ import { ingest } from "./features/ingest.js";
 import { judges } from "./features/judges.js";
 import { metrics } from "./features/metrics.js";
 import { openapi } from "./features/openapi.js";
+import { rollups } from "./features/rollups.js";
 import { sessions } from "./features/sessions.js";
 import { signals } from "./features/signals.js";
 import { status } from "./features/status.js";
@@ -45,6 +47,7 @@ const FEATURES: Record<string, (context: Context) => Feature> = {
   dispatch,
   status,
   erasure,
+  rollups,
   openapi,
   web,
 };

@@ -9,6 +9,7 @@ import { feedback } from "./migrations/6-feedback.js";
 import { deployments } from "./migrations/7-deployments.js";
 import { labelAnswers } from "./migrations/8-label-answers.js";
 import { writers } from "./migrations/9-writers.js";
+import { facts } from "./migrations/10-facts.js";
 import type { Store } from "./store.js";
 
 /** Append only. Each is SQL that both SQLite and PostgreSQL accept. */
@@ -22,6 +23,7 @@ const MIGRATIONS: Record<string, string[]> = {
   deployments,
   labelAnswers,
   writers,
+  facts,
 };
 
 /** One transaction, unlike Kysely's migrator on SQLite, so that a kill cannot leave half a migration behind. */

@@ -3,7 +3,6 @@ import { signalOf } from "../../test/support/server.js";
 import { engines, POSTGRES_URL } from "../../test/support/stores.js";
 import { DAY_MS } from "../schemas/time.js";
 import { recordArrivals } from "./arrivals.js";
-import { changesSince, compactChanges, recordChange } from "./changes.js";
 import { addToCounters, readCounters } from "./counters.js";
 import { withLease } from "./leases.js";
 import { migrateStore } from "./migrate.js";
@@ -128,15 +127,6 @@ for (const [engine, open] of Object.entries(engines)) {
       }
       expect(await readDeployments(store.db)).toEqual([{ ...place, firstSeenMs: 3, lastSeenMs: 5 * DAY_MS }]);
       expect(await readCounters(store.db, nowMs)).toEqual(new Map([["spans", 12]]));
-    });
-
-    test("compacting the log of changes hides none from a reader", async () => {
-      await store.transaction((tx) => recordChange(tx, { fromMs: 100, nowMs, signalIds: ["a"] }));
-      await store.transaction((tx) => recordChange(tx, { fromMs: 200, nowMs }));
-      await store.transaction((tx) => compactChanges(tx, nowMs + DAY_MS));
-      const changes = await changesSince(store.db, 0);
-      expect([changes.fromMsOf("a"), changes.fromMsOf("b")]).toEqual([100, 200]);
-      expect((await changesSince(store.db, changes.revision)).fromMsOf("a")).toBe(Infinity);
     });
 
     describe("the work queue", () => {

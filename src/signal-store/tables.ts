@@ -2,6 +2,8 @@
 
 export interface SignalRow {
   id: string;
+  /** What its verdicts and its sample go by. It never changes, and no other signal ever has it. */
+  key: string;
   /** A `SignalDefinition` as JSON. */
   definition: string;
   detectorVersion: number;
@@ -74,7 +76,9 @@ export interface BackfillRow {
   signalId: string;
   detectorVersion: number;
   fromMs: number;
-  /** Sessions are taken in the order of (receivedMs, key), newest first. These are the last one's. */
+  /** The revision at its first step. */
+  startRevision: number;
+  /** Sessions are taken by the hour of their last activity, newest first, then by key. These are the last one's. */
   cursorMs: number;
   cursorKey: string;
   total: number;
@@ -93,7 +97,8 @@ export interface Tables {
   incidents: IncidentRow;
   outbox: { id: number; event: string; createdMs: number };
   outboxCursors: { consumer: string; position: number };
-  changes: { revision: number; signalId: string; fromMs: number };
+  /** Every key that a signal has had, deleted ones included. */
+  signalKeys: { key: string };
   traces: TraceRow;
   sessions: SessionRow;
   /** Feedback that came before its session did. */

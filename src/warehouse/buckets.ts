@@ -1,48 +1,71 @@
-import type { Window } from "../schemas/time.js";
-import { type Bucket, VerdictStatus } from "../schemas/verdict.js";
-import type { DetectorVersion } from "./verdicts.js";
+import type { Selection } from "../schemas/selection.js";
+import { HOUR_MS } from "../schemas/time.js";
+import type { Bucket } from "../schemas/verdict.js";
+import { cellsOf } from "./rollups/rollup.js";
+import { BUCKETS } from "./rollups/shapes.js";
+import { type DetectorVersion, detectorNamed } from "./verdicts.js";
 import type { Warehouse } from "./warehouse.js";
-import { EACH_SLOT, maskOf, writesOf } from "./writes.js";
+
+interface ServiceRelease {
+  service: string;
+  release: string;
+}
 
 /** Which live verdicts may page, after a person has resolved the signal. */
 export interface Freshness {
   afterMs: number;
-  /** Releases from before the fix. */
-  staleReleases: string[];
+  /** Releases from before the fix. There can be thousands, so they are never sent to the engine. */
+  staleReleases: readonly ServiceRelease[];
 }
 
-type Row = [number, number, number, number, number, number, number, number];
+type Counts = [number, number, number, number, number, number, number, number];
 
-function bucketOf([startMs, seen, evaluated, matched, errors, liveEvaluated, liveMatched, liveErrors]: Row): Bucket {
+function bucketOf([startMs, seen, evaluated, matched, errors, liveEvaluated, liveMatched, liveErrors]: Counts): Bucket {
   return { startMs, seen, evaluated, matched, errors, liveEvaluated, liveMatched, liveErrors };
 }
 
-/** Each signal's sessions by their last activity, in order of time. A step with no verdict has no bucket. */
+const COUNTS = ["seen", "evaluated", "matched", "errors", "liveEvaluated", "liveMatched", "liveErrors"] as const;
+
+/** Adds up the buckets that start at the same time. */
+function merged(buckets: Bucket[]): Bucket[] {
+  const byStart = new Map<number, Bucket>();
+  for (const bucket of buckets) {
+    const sum = byStart.get(bucket.startMs);
+    if (!sum) byStart.set(bucket.startMs, bucket);
+    else for (const name of COUNTS) sum[name] += bucket[name];
+  }
+  return [...byStart.values()].sort((a, b) => a.startMs - b.startMs);
+}
+
+const nameOf = ({ service, release }: ServiceRelease): string => JSON.stringify([service, release]);
+
+/**
+ * By signal key: the sessions by their last activity, in order of time. A step is a multiple of five minutes, and one
+ * with no verdict has no bucket.
+ */
 export async function readBuckets(
   warehouse: Warehouse,
   detectors: DetectorVersion[],
-  { window, stepMs, afterMs, staleReleases }: Freshness & { window: Window; stepMs: number },
+  { window, stepMs, afterMs, staleReleases }: Freshness & { window: Selection; stepMs: number },
 ): Promise<Map<string, Bucket[]>> {
-  const fresh = `live AND endedMs > ${afterMs}${staleReleases.length ? " AND NOT has({stale:Array(String)}, release)" : ""}`;
-  const { writes, params } = writesOf(detectors, window, [
-    "groupBitOrIf(bit, live) AS lives",
-    `groupBitOrIf(bit, ${fresh}) AS fresh`,
-    `${afterMs ? `groupBitOrIf(bit, lastMs > ${afterMs})` : "held"} AS recent`,
-  ]);
-  const [evaluated, matched, errors] = [maskOf("no_match", "match"), maskOf("match"), maskOf("error")];
-  const masks = [maskOf(...VerdictStatus.options), evaluated, matched, errors];
-  masks.push(`bitAnd(${evaluated}, fresh)`, `bitAnd(bitAnd(${matched}, fresh), recent)`, `bitAnd(${errors}, lives)`);
+  const keys = staleReleases.length ? "detector, service, release" : "detector";
+  const isRecent = `hourMs + ${HOUR_MS} > ${afterMs}`;
   // One row for each signal: a month of buckets as rows of their own would cost more to parse than to count.
-  const rows = await warehouse.select<{ slot: number; buckets: Row[] }>(
-    `SELECT slot, arraySort(groupArray(arrayPushFront(counts, toUInt64(step * ${stepMs})))) AS buckets FROM (
-       SELECT ${EACH_SLOT} AS slot, step, sumResample(1, ${masks.length + 1}, 1)(sessions, kind) AS counts FROM (
-         SELECT word, intDiv(activeMs, ${stepMs}) AS step, kind, mask, count() AS sessions
-         FROM ${writes} ARRAY JOIN [${masks}] AS mask, range(1, ${masks.length + 1}) AS kind
-         WHERE mask != 0 GROUP BY ALL)
-       GROUP BY slot, step)
-     GROUP BY slot`,
-    { ...params, stale: staleReleases },
+  const rows = await warehouse.select<ServiceRelease & { detector: string; buckets: Counts[] }>(
+    `SELECT ${keys}, arraySort(counts -> counts[1], groupArray(bucket)) AS buckets FROM (
+       SELECT ${keys}, [toUInt64(startMs - startMs % ${stepMs}) AS step, sum(seen), sum(evaluated), sum(matches),
+         sum(errors), sumIf(liveEvaluated, ${isRecent}), sumIf(liveMatches, ${isRecent}), sum(liveErrors)] AS bucket
+       FROM ${cellsOf(BUCKETS, { window, detectors, afterMs })} GROUP BY ${keys}, step)
+     GROUP BY ${keys}`,
   );
-  const bySlot = new Map(rows.map((row) => [row.slot, row.buckets]));
-  return new Map(detectors.map(({ signalId }, slot) => [signalId, bySlot.get(slot)?.map(bucketOf) ?? []]));
+  const stale = new Set(staleReleases.map(nameOf));
+  const parts = new Map<string, Bucket[][]>(detectors.map(({ signalKey }) => [signalKey, []]));
+  for (const row of rows) {
+    const buckets = row.buckets.map(bucketOf);
+    const counted = stale.has(nameOf(row))
+      ? buckets.map((one) => ({ ...one, liveEvaluated: 0, liveMatched: 0 }))
+      : buckets;
+    parts.get(detectorNamed(row.detector).signalKey)?.push(counted);
+  }
+  return new Map([...parts].map(([key, lists]) => [key, lists.length > 1 ? merged(lists.flat()) : (lists[0] ?? [])]));
 }

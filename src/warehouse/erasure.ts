@@ -1,12 +1,15 @@
 /** Everything that removes rows from the warehouse. */
+
 import { setTimeout as sleep } from "node:timers/promises";
 import { sha256 } from "../schemas/case-id.js";
 import { UnavailableError } from "../schemas/errors.js";
-import { iso, MINUTE_MS } from "../schemas/time.js";
+import { DAY_MS, iso, MINUTE_MS } from "../schemas/time.js";
+import { readStaleStamps, rollupTables } from "./rollups/rebuild.js";
 import type { Warehouse } from "./warehouse.js";
 
-const TABLES = ["records", "texts", "verdicts", "sessions"] as const;
-type Table = (typeof TABLES)[number];
+const TABLES = ["records", "texts", "facts", "evidence", "places"];
+/** Those that are partitioned by day. */
+type Table = "records" | "texts";
 
 /** Sessions with one of the ids in any revision, withdrawn or not. */
 export async function findSessionKeys(
@@ -18,7 +21,7 @@ export async function findSessionKeys(
   // A server logs its queries, so this one holds only hashes.
   const hashes = ids.map((id) => `unhex('${sha256(id)}')`).join(",");
   const rows = await warehouse.select<{ key: string }>(
-    `SELECT DISTINCT toString(session) AS key FROM sessions WHERE toString(SHA256(${column})) IN (${hashes})`,
+    `SELECT DISTINCT toString(session) AS key FROM facts WHERE toString(SHA256(${column})) IN (${hashes})`,
   );
   return rows.map((row) => row.key);
 }
@@ -26,20 +29,26 @@ export async function findSessionKeys(
 /** The values stand in the statement, whose length is limited to 256 KiB. */
 const VALUES_PER_STATEMENT = 5000;
 
-async function deleteWhere(warehouse: Warehouse, table: Table, column: string, values: string[]): Promise<boolean> {
+async function deleteRows(warehouse: Warehouse, table: string, condition: string): Promise<boolean> {
+  const partitions = await warehouse.select<{ id: string }>(
+    `SELECT DISTINCT _partition_id AS id FROM ${table} WHERE ${condition}`,
+  );
+  for (const { id } of partitions) {
+    // `DELETE FROM` would only mask the rows. This rewrites the parts that hold them.
+    await warehouse.command(
+      `ALTER TABLE ${table} DELETE IN PARTITION ID '${id}' WHERE ${condition} SETTINGS mutations_sync = 2`,
+    );
+  }
+  return partitions.length > 0;
+}
+
+async function deleteWhere(warehouse: Warehouse, table: string, column: string, values: string[]): Promise<boolean> {
   if (!values.every((value) => /^[\da-f-]+$/.test(value))) throw new Error(`A ${column} is not hexadecimal.`);
   let hasDeleted = false;
   for (let start = 0; start < values.length; start += VALUES_PER_STATEMENT) {
     const list = `('${values.slice(start, start + VALUES_PER_STATEMENT).join("','")}')`;
     const condition = column === "traceIds" ? `arrayExists(one -> one IN ${list}, traceIds)` : `${column} IN ${list}`;
-    const query = `SELECT DISTINCT _partition_id AS id FROM ${table} WHERE ${condition}`;
-    for (const { id } of await warehouse.select<{ id: string }>(query)) {
-      // `DELETE FROM` would only mask the rows. This rewrites the parts that hold them.
-      await warehouse.command(
-        `ALTER TABLE ${table} DELETE IN PARTITION ID '${id}' WHERE ${condition} SETTINGS mutations_sync = 2`,
-      );
-      hasDeleted = true;
-    }
+    if (await deleteRows(warehouse, table, condition)) hasDeleted = true;
   }
   return hasDeleted;
 }
@@ -53,27 +62,62 @@ export async function deleteSessions(
     await deleteWhere(warehouse, "records", "traceId", traceIds),
     await deleteWhere(warehouse, "texts", "session", sessionKeys),
     await deleteWhere(warehouse, "texts", "traceIds", traceIds),
-    await deleteWhere(warehouse, "verdicts", "session", sessionKeys),
-    await deleteWhere(warehouse, "sessions", "session", sessionKeys),
+    await deleteWhere(warehouse, "evidence", "session", sessionKeys),
+    await deleteWhere(warehouse, "facts", "session", sessionKeys),
+    await deleteWhere(warehouse, "places", "session", sessionKeys),
   ].includes(true);
 }
 
-async function oldParts(warehouse: Warehouse): Promise<string[]> {
+/** Rollups hold cohorts and hashes of users. A row that counted a deleted session is stale, and so goes here. */
+export async function deleteStaleRollups(warehouse: Warehouse): Promise<boolean> {
+  let hasDeleted = false;
+  for (const table of await rollupTables(warehouse)) {
+    if (await deleteWhere(warehouse, table, "stamp", await readStaleStamps(warehouse, table))) hasDeleted = true;
+  }
+  return hasDeleted;
+}
+
+/** A session expires by when its content last changed, so a backfill or a redelivery does not prolong its stay. */
+function expiredRows(beforeMs: number): Record<string, string> {
+  // A session ends before it is evaluated, by a clock that may be somewhat ahead.
+  const isOldHour = `hourMs < ${beforeMs + DAY_MS}`;
+  const revision = beforeMs * 1000;
+  return {
+    facts: `${isOldHour} AND settledRev < ${revision}`,
+    evidence: `rev < ${revision}`,
+    places: `${isOldHour} AND rev < ${revision}`,
+  };
+}
+
+export async function hasVerdictsBefore(warehouse: Warehouse, beforeMs: number): Promise<boolean> {
+  return (await warehouse.select(`SELECT 1 FROM facts WHERE ${expiredRows(beforeMs).facts} LIMIT 1`)).length > 0;
+}
+
+export async function deleteVerdictsBefore(warehouse: Warehouse, beforeMs: number): Promise<void> {
+  let hasDeleted = false;
+  for (const [table, condition] of Object.entries(expiredRows(beforeMs))) {
+    if (await deleteRows(warehouse, table, condition)) hasDeleted = true;
+  }
+  if (hasDeleted) await deleteStaleRollups(warehouse);
+}
+
+async function oldParts(warehouse: Warehouse, tables: string[]): Promise<string[]> {
   const rows = await warehouse.select<{ path: string }>(
     "SELECT path FROM system.parts WHERE database = currentDatabase() AND table IN {tables:Array(String)} AND NOT active",
-    { tables: TABLES },
+    { tables },
   );
   return rows.map((row) => row.path);
 }
 
 /** Waits until the files of every part that has been replaced so far are gone. A running query can hold one. */
 export async function removeOldParts(warehouse: Warehouse): Promise<void> {
-  const replaced = new Set(await oldParts(warehouse));
+  const tables = [...TABLES, ...(await rollupTables(warehouse))];
+  const replaced = new Set(await oldParts(warehouse, tables));
   const deadlineMs = Date.now() + MINUTE_MS;
   for (;;) {
     // Dropping a partition, even one that does not exist, makes the engine remove replaced parts now.
-    for (const table of TABLES) await warehouse.command(`ALTER TABLE ${table} DROP PARTITION ID '21490101'`);
-    if (!(await oldParts(warehouse)).some((path) => replaced.has(path))) return;
+    for (const table of tables) await warehouse.command(`ALTER TABLE ${table} DROP PARTITION ID '21490101'`);
+    if (!(await oldParts(warehouse, tables)).some((path) => replaced.has(path))) return;
     if (Date.now() > deadlineMs) {
       throw new UnavailableError("The rows are deleted, but a long query holds their files. The server keeps trying.");
     }

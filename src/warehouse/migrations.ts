@@ -1,12 +1,9 @@
 import { InputError } from "../schemas/errors.js";
+import { HOUR_MS } from "../schemas/time.js";
+import { finishIfEmpty } from "./conversion.js";
+import { createRollups } from "./rollups/rebuild.js";
+import { BY_WEEK, DURABLE, SETTLED, WEEK_MS } from "./table-settings.js";
 import type { Warehouse } from "./warehouse.js";
-
-// A merged part is synced, so the parts that it replaces need not stay on disk. Erasure relies on that.
-const DURABLE =
-  "fsync_after_insert = 1, fsync_part_directory = 1, min_rows_to_fsync_after_merge = 1, old_parts_lifetime = 0";
-
-// Each part adds a fixed cost to a read, and ordinary merges leave several. So a finished day becomes one part.
-const SETTLED = "min_age_to_force_merge_seconds = 3600, min_age_to_force_merge_on_partition_only = 1";
 
 const SESSION_COLUMNS = `
   session UUID, rev UInt64 CODEC(ZSTD(1)),
@@ -62,6 +59,52 @@ const MIGRATIONS: string[][] = [
      ) ENGINE = ReplacingMergeTree(rev) PARTITION BY day ORDER BY session
      SETTINGS ${DURABLE}, index_granularity = 128, merge_selector_base = 20`,
   ],
+  // These replace `verdicts` and `sessions`, which `conversion.ts` converts and then drops.
+  [
+    // `hash` makes the stamps of rollups. `earliestMs` tells whether a resolve may divide a session's verdicts.
+    `CREATE TABLE IF NOT EXISTS facts (
+       hourMs Int64, environment LowCardinality(String), service LowCardinality(String), session UUID,
+       rev UInt64 CODEC(ZSTD(1)), gone Bool, fingerprint String CODEC(ZSTD(1)), settledRev UInt64 CODEC(ZSTD(1)),
+       startedMs Int64 CODEC(T64, LZ4), endedMs Int64 CODEC(T64, LZ4),
+       sessionId String CODEC(ZSTD(1)), userId String CODEC(ZSTD(1)),
+       release LowCardinality(String), promptVersion LowCardinality(String),
+       models Array(LowCardinality(String)), providers Array(LowCardinality(String)), tools Array(LowCardinality(String)),
+       cohorts Map(LowCardinality(String), String), traces UInt32, costUsd Float64,
+       inputTokens Float64, outputTokens Float64, durationMs Float64,
+       named Bool, hasContent Bool, partial Bool, failures UInt32, scores Map(LowCardinality(String), Float64),
+       verdicts Nested(
+         detector LowCardinality(String),
+         status Enum8('out_of_scope' = 1, 'not_sampled' = 2, 'pending' = 3, 'error' = 4, 'no_match' = 5, 'match' = 6),
+         live Bool, occurrences UInt32, traces UInt32, firstMs Int64, lastMs Int64, hasEvidence Bool),
+       metrics Map(LowCardinality(String), Float64),
+       userHash UInt64 MATERIALIZED if(userId = '', 0, cityHash64(userId)),
+       matched Array(LowCardinality(String))
+         MATERIALIZED arrayFilter((name, status) -> status = 'match', verdicts.detector, verdicts.status),
+       earliestMs Int64 MATERIALIZED if(gone, hourMs + ${HOUR_MS},
+         arrayMin(arrayPushFront(arrayFilter(ms -> ms > 0, verdicts.lastMs), endedMs))) CODEC(T64, LZ4),
+       hash UInt64 MATERIALIZED cityHash64(hourMs, environment, service, session, rev, verdicts.status),
+       PROJECTION stamps (
+         SELECT hourMs, environment, service, sum(hash), count(), min(earliestMs) GROUP BY hourMs, environment, service)
+     ) ENGINE = ReplacingMergeTree(rev) PARTITION BY ${BY_WEEK} ORDER BY (hourMs, environment, service, session)
+     SETTINGS ${DURABLE}, ${SETTLED}, index_granularity = 1024, deduplicate_merge_projection_mode = 'rebuild'`,
+    `CREATE TABLE IF NOT EXISTS evidence (
+       detector LowCardinality(String), session UUID, rev UInt64 CODEC(ZSTD(1)),
+       reason String CODEC(ZSTD(1)), score Nullable(Float64),
+       occurrences Array(Tuple(atMs Int64, release String, traceId String, spanId String, seq Nullable(Int32),
+                               summary String)) CODEC(ZSTD(1))
+     ) ENGINE = ReplacingMergeTree(rev) PARTITION BY intDiv(rev, ${WEEK_MS * 1000}) ORDER BY (detector, session)
+     SETTINGS ${DURABLE}, ${SETTLED}, index_granularity = 1024`,
+    // Every write looks up its sessions here, in each partition, so the partitions are few and the granules small.
+    `CREATE TABLE IF NOT EXISTS places (
+       session UUID, hourMs Int64, environment LowCardinality(String), service LowCardinality(String), gone Bool,
+       rev UInt64 CODEC(ZSTD(1))
+     ) ENGINE = ReplacingMergeTree(rev) PARTITION BY intDiv(hourMs, ${8 * WEEK_MS})
+     ORDER BY (session, hourMs, environment, service, gone)
+     SETTINGS ${DURABLE}, ${SETTLED}, index_granularity = 256, min_compress_block_size = 4096`,
+    `CREATE TABLE IF NOT EXISTS conversion (
+       round UInt64, step UInt32, cursor Nullable(UUID), sessions UInt64, totals Map(String, UInt64), isDone Bool
+     ) ENGINE = ReplacingMergeTree ORDER BY (isDone, round, step) SETTINGS ${DURABLE}`,
+  ],
 ];
 
 export async function migrateWarehouse(warehouse: Warehouse): Promise<void> {
@@ -78,4 +121,6 @@ export async function migrateWarehouse(warehouse: Warehouse): Promise<void> {
     for (const statement of statements) await warehouse.command(statement);
     await warehouse.insert("migrations", [{ version: index + 1 }]);
   }
+  await createRollups(warehouse);
+  await finishIfEmpty(warehouse);
 }

@@ -1,7 +1,6 @@
 /** Finds sessions for people to label. */
-import type { Window } from "../schemas/time.js";
-import { KEYS_PER_QUERY } from "./evidence.js";
-import { inWindow, verdictsOf } from "./latest.js";
+import type { Selection } from "../schemas/selection.js";
+import { detectorLiteral, factsOfSessions, IS_EVALUATED, literal, selectByKeys, verdictsOf } from "./selection.js";
 import { sliceKeysOf } from "./slices.js";
 import type { DetectorVersion } from "./verdicts.js";
 import type { Warehouse } from "./warehouse.js";
@@ -9,17 +8,24 @@ import type { Warehouse } from "./warehouse.js";
 export interface Candidate {
   sessionKey: string;
   sessionId: string;
-  lot: number;
+  /** Its place in the random order. */
+  rank: number;
 }
 
 interface Query {
-  window: Window;
+  window: Selection;
   limit: number;
 }
 
 /** Each version has its own order, so that it is not judged on the very sessions that it was tuned on. */
-const CANDIDATE = `toString(session) AS sessionKey, sessionId,
-  bitShiftRight(sipHash64({signal:String}, {version:UInt32}, session), 12) AS lot`;
+const candidateOf = ({ signalKey, version }: DetectorVersion): string => `toString(session) AS sessionKey, sessionId,
+  bitShiftRight(sipHash64(${literal(signalKey)}, toUInt32(${version}), session), 12) AS rank`;
+
+/** The detector's verdicts, each with its `score` or NULL. */
+function withScores(detector: DetectorVersion, window: Selection): string {
+  const scores = `SELECT session, score FROM evidence FINAL WHERE detector = ${detectorLiteral(detector)} AND score IS NOT NULL`;
+  return `${verdictsOf(detector, window)} AS own LEFT JOIN (${scores}) AS scored USING (session)`;
+}
 
 /** The first sessions with one verdict, in a random order that is the same on every call. */
 export function readInRandomOrder(
@@ -27,11 +33,10 @@ export function readInRandomOrder(
   detector: DetectorVersion,
   { window, limit, status }: Query & { status: "match" | "no_match" },
 ): Promise<Candidate[]> {
-  const { from, params } = verdictsOf(detector, window);
-  return warehouse.select(`SELECT ${CANDIDATE} FROM ${from} AND status = {status:String} ORDER BY lot LIMIT ${limit}`, {
-    ...params,
-    status,
-  });
+  return warehouse.select(
+    `SELECT ${candidateOf(detector)} FROM ${verdictsOf(detector, window)}
+     WHERE status = '${status}' ORDER BY rank LIMIT ${limit}`,
+  );
 }
 
 /** Sessions that the version before decided the other way, or whose verdict contradicts its own score. */
@@ -40,15 +45,14 @@ export function readDisputed(
   detector: DetectorVersion,
   { window, limit }: Query,
 ): Promise<Candidate[]> {
-  const { from, params } = verdictsOf(detector, window);
-  const opposites = `SELECT session, status != 'match' FROM verdicts FINAL
-    WHERE signal = {signal:String} AND version = {version:UInt32} - 1 AND status IN ('match', 'no_match')
-      AND ${inWindow(window)}`;
+  const earlier = detectorLiteral({ ...detector, version: detector.version - 1 });
   return warehouse.select(
-    `SELECT ${CANDIDATE} FROM ${from} AND status IN ('match', 'no_match')
-       AND ((session, status = 'match') IN (${opposites}) OR if(status = 'match', score < 0.5, score > 0.5))
-     ORDER BY lot LIMIT ${limit}`,
-    params,
+    `WITH indexOf(verdicts.detector, ${earlier}) AS earlierSlot, verdicts.status[earlierSlot] AS earlierStatus
+     SELECT ${candidateOf(detector)} FROM ${withScores(detector, window)}
+     WHERE status ${IS_EVALUATED} AND (
+       (earlierSlot > 0 AND earlierStatus ${IS_EVALUATED} AND earlierStatus != status)
+       OR if(status = 'match', score < 0.5, score > 0.5))
+     ORDER BY rank LIMIT ${limit}`,
   );
 }
 
@@ -58,10 +62,9 @@ export function readNearMisses(
   detector: DetectorVersion,
   { window, limit }: Query,
 ): Promise<Candidate[]> {
-  const { from, params } = verdictsOf(detector, window);
   return warehouse.select(
-    `SELECT ${CANDIDATE} FROM ${from} AND score BETWEEN 0.25 AND 0.75 ORDER BY abs(score - 0.5), lot LIMIT ${limit}`,
-    params,
+    `SELECT ${candidateOf(detector)} FROM ${withScores(detector, window)}
+     WHERE score BETWEEN 0.25 AND 0.75 ORDER BY abs(score - 0.5), rank LIMIT ${limit}`,
   );
 }
 
@@ -71,14 +74,10 @@ export async function readSliceKeys(
   sessionKeys: string[],
   by: string,
 ): Promise<Map<string, string[]>> {
-  const slices = new Map<string, string[]>();
-  for (let start = 0; start < sessionKeys.length; start += KEYS_PER_QUERY) {
-    const rows = await warehouse.select<{ sessionKey: string; keys: string[] }>(
-      `SELECT toString(session) AS sessionKey, ${sliceKeysOf(by, "{by:String}")} AS keys FROM sessions FINAL
-       WHERE session IN {sessionKeys:Array(UUID)}`,
-      { by, sessionKeys: sessionKeys.slice(start, start + KEYS_PER_QUERY) },
-    );
-    for (const { sessionKey, keys } of rows) slices.set(sessionKey, keys);
-  }
-  return slices;
+  const rows = await selectByKeys<{ session: string; keys: string[] }>(
+    warehouse,
+    sessionKeys,
+    (some) => `SELECT session, ${sliceKeysOf(by)} AS keys FROM ${factsOfSessions(some)}`,
+  );
+  return new Map(rows.map(({ session, keys }) => [session, keys]));
 }

@@ -1,25 +1,12 @@
-import type { DIMENSIONS } from "../schemas/api/measures.js";
-import type { Window } from "../schemas/time.js";
-import { verdictsOf } from "./latest.js";
+import type { Selection } from "../schemas/selection.js";
+import { cellsOf } from "./rollups/rollup.js";
+import { COHORT_PREFIX, SLICE_KEYS, SLICES } from "./rollups/shapes.js";
+import { IS_EVALUATED, isOneOf, literal, verdictsOf } from "./selection.js";
 import type { DetectorVersion } from "./verdicts.js";
 import type { Warehouse } from "./warehouse.js";
 
-const orUnlabelled = (column: string): string => `if(empty(${column}), [''], ${column})`;
-
-const KEYS_OF: Record<(typeof DIMENSIONS)[number], string> = {
-  release: "[release]",
-  promptVersion: "[promptVersion]",
-  model: orUnlabelled("models"),
-  provider: orUnlabelled("providers"),
-  environment: "[environment]",
-  service: "[service]",
-  tool: orUnlabelled("tools"),
-};
-
-/** The SQL for a row's keys in one dimension. `nameSql` gives the dimension's name, in case it is a cohort. */
-export function sliceKeysOf(name: string, nameSql: string): string {
-  return new Map<string, string>(Object.entries(KEYS_OF)).get(name) ?? `[cohorts[${nameSql}]]`;
-}
+/** The SQL for a session's keys in one dimension. Any name that is not built in is a cohort. */
+export const sliceKeysOf = (by: string): string => SLICE_KEYS.get(by) ?? `[cohorts[${literal(by)}]]`;
 
 export interface SliceCounts {
   by: string;
@@ -29,27 +16,61 @@ export interface SliceCounts {
   matched: number;
 }
 
+interface Slice {
+  key: string;
+  evaluated: number;
+  matches: number;
+}
+
 /** A cohort can have as many values as there are users. The unlabelled slice and the largest ones are kept. */
 const MAX_SLICES = 500;
 
-/** A session with two models or tools counts in both slices. Any other name in `dimensions` is a cohort. */
-export function readSlices(
+/** For a dimension with too many keys to be rolled up. */
+function readFromFacts(
   warehouse: Warehouse,
   detector: DetectorVersion,
-  { window, dimensions }: { window: Window; dimensions: string[] },
-): Promise<SliceCounts[]> {
-  const { from, params } = verdictsOf(detector, window);
-  const pairs = dimensions.map((name, index) => {
-    const by = `{dimensions:Array(String)}[${index + 1}]`;
-    return `arrayMap(key -> (${by}, toString(key)), ${sliceKeysOf(name, by)})`;
-  });
-  const labels = "release, promptVersion, models, providers, environment, service, tools, cohorts";
+  window: Selection,
+  by: string,
+): Promise<Slice[]> {
   return warehouse.select(
-    `SELECT pair.1 AS by, pair.2 AS key, sum(sessions) AS evaluated, sum(matches) AS matched
-     FROM (SELECT ${labels}, count() AS sessions, countIf(status = 'match') AS matches
-           FROM ${from} AND status IN ('no_match', 'match') GROUP BY ${labels})
-     ARRAY JOIN arrayConcat(${pairs.join(", ")}) AS pair
-     GROUP BY pair ORDER BY key = '' DESC, evaluated DESC, key LIMIT ${MAX_SLICES} BY pair.1`,
-    { ...params, dimensions },
+    `SELECT toString(label) AS key, count() AS evaluated, countIf(status = 'match') AS matches
+     FROM ${verdictsOf(detector, window)} ARRAY JOIN ${sliceKeysOf(by)} AS label WHERE status ${IS_EVALUATED}
+     GROUP BY key ORDER BY key = '' DESC, evaluated DESC, key LIMIT ${MAX_SLICES}`,
   );
+}
+
+/** The rollup holds a cohort only for the sessions that have it. All others make its unlabelled slice. */
+function withUnlabelled(slices: Slice[], all: Slice[]): Slice[] {
+  const labelled = slices.filter((slice) => slice.key !== "");
+  const sumOf = (some: Slice[], field: "evaluated" | "matches"): number =>
+    some.reduce((sum, one) => sum + one[field], 0);
+  const evaluated = sumOf(all, "evaluated") - sumOf(labelled, "evaluated");
+  const matches = sumOf(all, "matches") - sumOf(labelled, "matches");
+  return evaluated ? [{ key: "", evaluated, matches }, ...labelled] : labelled;
+}
+
+/** In each dimension the unlabelled slice comes first, then the largest. A session with two tools counts in both slices. */
+export async function readSlices(
+  warehouse: Warehouse,
+  detector: DetectorVersion,
+  { window, dimensions }: { window: Selection; dimensions: string[] },
+): Promise<SliceCounts[]> {
+  const storedName = (by: string): string => (SLICE_KEYS.has(by) ? by : COHORT_PREFIX + by);
+  const rows = await warehouse.select<Slice & { dimension: string; isCut: boolean }>(
+    `SELECT dimension, key, isCut, sum(cell.evaluated) AS evaluated, sum(cell.matches) AS matches
+     FROM ${cellsOf(SLICES, { window, detectors: [detector] })} AS cell
+     WHERE ${isOneOf("dimension", ["environment", ...dimensions.map(storedName)])}
+     GROUP BY dimension, key, isCut ORDER BY key = '' DESC, evaluated DESC, key`,
+  );
+  const rowsOf = (by: string): typeof rows => rows.filter((row) => row.dimension === storedName(by));
+  const counts: SliceCounts[] = [];
+  for (const by of dimensions) {
+    let slices: Slice[] = rowsOf(by);
+    if (rowsOf(by).some((row) => row.isCut)) slices = await readFromFacts(warehouse, detector, window, by);
+    else if (!SLICE_KEYS.has(by)) slices = withUnlabelled(slices, rowsOf("environment"));
+    counts.push(
+      ...slices.slice(0, MAX_SLICES).map(({ key, evaluated, matches }) => ({ by, key, evaluated, matched: matches })),
+    );
+  }
+  return counts;
 }

@@ -1,16 +1,22 @@
-/** All the figures of the list of signals, from one scan. */
+/** The figures of the list of signals. */
 import type { Funnel } from "../schemas/api/measures.js";
-import type { Window } from "../schemas/time.js";
-import { VerdictStatus } from "../schemas/verdict.js";
-import type { DetectorVersion } from "./verdicts.js";
+import type { Selection } from "../schemas/selection.js";
+import { HOUR_MS } from "../schemas/time.js";
+import { cellsOf } from "./rollups/rollup.js";
+import { BUCKETS, TOTALS, USERS } from "./rollups/shapes.js";
+import { detectorLiteral } from "./selection.js";
+import { type DetectorVersion, detectorName } from "./verdicts.js";
 import type { Warehouse } from "./warehouse.js";
-import { EACH_SLOT, maskOf, writesOf } from "./writes.js";
+
+export interface Impact {
+  affected: number;
+  eligible: number;
+}
 
 export interface Totals extends DetectorVersion {
   sessions: Funnel;
   occurrences: number;
-  traces: { affected: number; eligible: number };
-  users: { affected: number; eligible: number };
+  traces: Impact;
   costUsd: number;
   eligibleCostUsd: number;
   firstSeenMs: number;
@@ -19,108 +25,99 @@ export interface Totals extends DetectorVersion {
   steps: Map<number, { evaluated: number; matched: number }>;
 }
 
-const ELIGIBLE = maskOf(...VerdictStatus.exclude(["out_of_scope"]).options);
+const SUMMED = [
+  ...["seen", "eligible", "notSampled", "pending", "errors", "evaluated", "matches"],
+  ...["occurrences", "affectedTraces", "eligibleTraces", "matchedCostUsd", "eligibleCostUsd"],
+];
 
-/** What a write is counted under, for the detectors in each mask. Each of its matches is one more fact. */
-const MASKS = {
-  eligibleUsers: `${ELIGIBLE} * (user != 0)`,
-  affectedUsers: `${maskOf("match")} * (user != 0)`,
-  seen: maskOf(...VerdictStatus.options),
-  eligible: ELIGIBLE,
-  notSampled: maskOf("not_sampled"),
-  pending: maskOf("pending"),
-  errors: maskOf("error"),
-  evaluated: maskOf("no_match", "match"),
-};
-const KINDS = [...Object.keys(MASKS), "matched"];
-const OF_USERS = `kind <= ${KINDS.indexOf("affectedUsers")}`;
-const MATCHED = KINDS.indexOf("matched");
+type Steps = [startMs: number, evaluated: number, matched: number][];
 
-interface Row {
-  slot: number;
-  name: keyof typeof MASKS | "matched";
-  startMs: number;
-  count: number;
-  traces: number;
-  costUsd: number;
+interface Row extends Omit<Funnel, "matched"> {
+  detector: string;
+  matches: number;
   occurrences: number;
+  affectedTraces: number;
+  eligibleTraces: number;
+  matchedCostUsd: number;
+  eligibleCostUsd: number;
   firstMs: number;
   lastMs: number;
+  steps: Steps;
 }
 
-const SUMS = `sum(count) AS count, sum(traces) AS traces, sum(costUsd) AS costUsd, sum(occurrences) AS occurrences,
-  min(firstMs) AS firstMs, max(lastMs) AS lastMs`;
-
-function readRows(warehouse: Warehouse, detectors: DetectorVersion[], window: Window, stepMs: number): Promise<Row[]> {
-  const { writes, params } = writesOf(detectors, window, [
-    "any(userHash) AS user, any(traces) AS traceCount, any(costUsd) AS cost",
-    "groupArrayIf((bit, affectedTraces, occurrenceCount, firstMs, lastMs), status = 'match') AS found",
-  ]);
-  const ownFacts = Object.values(MASKS).map((mask, kind) => `(${kind}, ${mask}, traceCount, 0, 0, 0)`);
-  const matches = "arrayFilter((m, nth) -> nth = 1, found, arrayEnumerateUniq(found.1))";
-  const matchFacts = `arrayMap(m -> (${MATCHED}, bitAnd(m.1, latest), m.2, m.3, m.4, m.5), ${matches})`;
-  // A user's masks are merged, so that each user counts once. Equal masks are then summed before they are spelt out.
-  return warehouse.select(
-    `SELECT ${EACH_SLOT} AS slot, {kinds:Array(String)}[kind + 1] AS name, startMs, ${SUMS} FROM (
-       SELECT word, kind, startMs, mask, ${SUMS} FROM (
-         SELECT word, fact.1 AS kind, if(${OF_USERS}, 0, key * ${stepMs}) AS startMs, groupBitOr(fact.2) AS mask,
-           if(${OF_USERS}, 1, count()) AS count, sum(fact.3) AS traces, sum(cost) AS costUsd,
-           sum(fact.4) AS occurrences, min(fact.5) AS firstMs, max(fact.6) AS lastMs
-         FROM ${writes} ARRAY JOIN arrayFilter(f -> f.2 != 0, arrayConcat([${ownFacts}], ${matchFacts})) AS fact
-         GROUP BY word, kind, if(${OF_USERS}, user, toUInt64(intDiv(activeMs, ${stepMs}))) AS key, if(${OF_USERS}, 0, fact.2))
-       GROUP BY word, kind, startMs, mask)
-     GROUP BY slot, kind, startMs`,
-    { ...params, kinds: KINDS },
-  );
-}
-
-function emptyTotals(detector: DetectorVersion): Totals {
+function totalsOf(detector: DetectorVersion, row: Partial<Row> = {}): Totals {
+  const { seen = 0, eligible = 0, notSampled = 0, pending = 0, errors = 0, evaluated = 0, matches = 0 } = row;
   return {
     ...detector,
-    sessions: { seen: 0, eligible: 0, notSampled: 0, pending: 0, errors: 0, evaluated: 0, matched: 0 },
-    occurrences: 0,
-    traces: { affected: 0, eligible: 0 },
-    users: { affected: 0, eligible: 0 },
-    costUsd: 0,
-    eligibleCostUsd: 0,
-    firstSeenMs: Infinity,
-    lastSeenMs: -Infinity,
-    steps: new Map(),
+    sessions: { seen, eligible, notSampled, pending, errors, evaluated, matched: matches },
+    occurrences: row.occurrences ?? 0,
+    traces: { affected: row.affectedTraces ?? 0, eligible: row.eligibleTraces ?? 0 },
+    costUsd: row.matchedCostUsd ?? 0,
+    eligibleCostUsd: row.eligibleCostUsd ?? 0,
+    firstSeenMs: matches ? (row.firstMs ?? 0) : Infinity,
+    lastSeenMs: matches ? (row.lastMs ?? 0) : -Infinity,
+    steps: new Map(row.steps?.map(([startMs, evaluated, matched]) => [startMs, { evaluated, matched }])),
   };
 }
 
-function addRow(totals: Totals, row: Row): void {
-  const { name, count } = row;
-  if (name === "eligibleUsers" || name === "affectedUsers") {
-    totals.users[name === "eligibleUsers" ? "eligible" : "affected"] += count;
-    return;
-  }
-  totals.sessions[name] += count;
-  const step = totals.steps.get(row.startMs) ?? { evaluated: 0, matched: 0 };
-  totals.steps.set(row.startMs, step);
-  if (name === "evaluated" || name === "matched") step[name] += count;
-  if (name === "eligible") {
-    totals.traces.eligible += row.traces;
-    totals.eligibleCostUsd += row.costUsd;
-  } else if (name === "matched") {
-    totals.traces.affected += row.traces;
-    totals.costUsd += row.costUsd;
-    totals.occurrences += row.occurrences;
-    totals.firstSeenMs = Math.min(totals.firstSeenMs, row.firstMs);
-    totals.lastSeenMs = Math.max(totals.lastSeenMs, row.lastMs);
-  }
-}
+const sumsOf = (from: string): string => `${SUMMED.map((name) => `sum(${from}.${name}) AS ${name}`)},
+  minIf(${from}.firstMs, ${from}.matches > 0) AS firstMs, max(${from}.lastMs) AS lastMs`;
 
-/** One for each detector, in their order. Versions of one signal must stand together, and rise by one. */
+/** One for each detector, in their order. A step is a multiple of five minutes. */
 export async function readTotals(
   warehouse: Warehouse,
   detectors: DetectorVersion[],
-  { window, stepMs }: { window: Window; stepMs: number },
+  { window, stepMs }: { window: Selection; stepMs: number },
 ): Promise<Totals[]> {
-  const all = detectors.map(emptyTotals);
-  for (const row of await readRows(warehouse, detectors, window, stepMs)) {
-    const totals = all[row.slot];
-    if (totals) addRow(totals, row);
+  const [rows, finer] = await Promise.all([
+    warehouse.select<Row>(
+      `SELECT detector, ${sumsOf("byStep")}, groupArray([step, byStep.evaluated, byStep.matches]) AS steps
+       FROM (SELECT detector, toUInt64(hourMs - hourMs % ${stepMs}) AS step, ${sumsOf("cell")}
+             FROM ${cellsOf(TOTALS, { window, detectors })} AS cell GROUP BY detector, step) AS byStep
+       GROUP BY detector`,
+    ),
+    stepMs % HOUR_MS === 0
+      ? []
+      : warehouse.select<Pick<Row, "detector" | "steps">>(
+          `SELECT detector, groupArray(point) AS steps
+           FROM (SELECT detector, [toUInt64(startMs - startMs % ${stepMs}) AS step, sum(evaluated), sum(matches)] AS point
+                 FROM ${cellsOf(BUCKETS, { window, detectors })} GROUP BY detector, step)
+           GROUP BY detector`,
+        ),
+  ]);
+  const byName = new Map<string, Partial<Row>>(rows.map((row) => [row.detector, row]));
+  for (const row of finer) byName.set(row.detector, { ...byName.get(row.detector), ...row });
+  return detectors.map((detector) => totalsOf(detector, byName.get(detectorName(detector))));
+}
+
+/** Each user gets a mask with a bit for each detector, so one pass over the users serves this many. */
+const DETECTORS_PER_PASS = 64;
+
+/** Exact distinct users, for each detector in their order. Unlike the totals, this takes longer with more sessions. */
+export async function readUsers(
+  warehouse: Warehouse,
+  detectors: DetectorVersion[],
+  window: Selection,
+): Promise<Impact[]> {
+  const impacts = detectors.map(() => ({ affected: 0, eligible: 0 }));
+  for (let start = 0; start < detectors.length; start += DETECTORS_PER_PASS) {
+    const names = detectors.slice(start, start + DETECTORS_PER_PASS).map(detectorLiteral);
+    const rows = await warehouse.select<{ isAffected: boolean; slot: number; total: number }>(
+      `SELECT isAffected, arrayJoin(bitPositionsToArray(mask)) AS slot, sum(size) AS total FROM (
+         SELECT isAffected, mask, count() AS size FROM (
+           SELECT groupBitOrIf(bits, isMatch) AS affected, groupBitOr(bits) AS eligible FROM (
+             SELECT isMatch, users, arraySum(arrayMap(name -> transform(name, [${names}],
+               arrayMap(bit -> bitShiftLeft(toUInt64(1), bit), range(${names.length})), toUInt64(0)), detectors)) AS bits
+             FROM ${cellsOf(USERS, { window })} WHERE bits != 0)
+           ARRAY JOIN users AS user GROUP BY user)
+         ARRAY JOIN [true, false] AS isAffected, [affected, eligible] AS mask
+         GROUP BY isAffected, mask)
+       GROUP BY isAffected, slot`,
+    );
+    for (const { isAffected, slot, total } of rows) {
+      const impact = impacts[start + slot];
+      if (impact) impact[isAffected ? "affected" : "eligible"] = total;
+    }
   }
-  return all;
+  return impacts;
 }

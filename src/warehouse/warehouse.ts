@@ -1,8 +1,8 @@
 import type { ClickHouseClient } from "@clickhouse/client";
 
-type Params = Record<string, unknown>;
+export type Params = Record<string, unknown>;
 
-/** The engine, in process or on a server. Users' text goes in `params` or in rows, never in `sql`. */
+/** The engine, in process or on a server. Users' text goes in `params`, in rows or through `literal`. */
 export interface Warehouse {
   select<Row>(sql: string, params?: Params): Promise<Row[]>;
   /** Rows as unescaped tab-separated bytes, for values that hold no tab and no line break. */
@@ -14,12 +14,12 @@ export interface Warehouse {
   close(): Promise<void>;
 }
 
-const READ_SETTINGS = [
+export const READ_SETTINGS = [
   // Every number that we store is below 2^53.
   "output_format_json_quote_64bit_integers = 0",
-  // Pruning before FINAL is safe because `written` never decreases.
+  // A condition on a partition's column is on the key too, so pruning before FINAL is safe.
   "defer_partition_pruning_after_final = 0",
-  // `verdictsOf` names rows by their place, which holds for one query alone.
+  // A read of a rollup looks at its tables several times, and must see the same rows each time.
   "enable_shared_storage_snapshot_in_query = 1",
   "use_query_condition_cache = 0",
 ].join(", ");
@@ -32,7 +32,12 @@ export function wellFormedJson(row: object): string {
 }
 
 /** An asynchronous insert could be acknowledged before it is stored. An object for a String column keeps its text. */
-export const INSERT_SETTINGS = { async_insert: 0, input_format_json_read_objects_as_strings: 1 } as const;
+export const INSERT_SETTINGS = {
+  async_insert: 0,
+  input_format_json_read_objects_as_strings: 1,
+  // The sessions of one import may lie years apart.
+  max_partitions_per_insert_block: "0",
+} as const;
 
 export interface Connection {
   client: ClickHouseClient;

@@ -34,7 +34,8 @@ export async function everythingStored({ dataDir, context }: TestServer) {
 export const partsOnDisk = ({ dataDir }: TestServer) =>
   filesOf(join(dataDir, "warehouse/store"))
     .filter((path) => basename(path) === "checksums.txt")
-    .map(dirname);
+    .map(dirname)
+    .filter((folder) => !folder.endsWith(".proj"));
 
 export async function partsHolding({ context }: TestServer, text: string) {
   const folders = [];

@@ -34,6 +34,12 @@ describe("a data folder of the release", () => {
     server = await released.serve(old);
     await afterTheUpgrade(server.call);
     withoutUpgrade = await figuresOf(server.call, NEW_SESSIONS);
+    // An ignored signal's verdict now goes along with a session that resumes, to its new hour and its new cost.
+    const { series, traces, costUsd, eligibleCostUsd, ...unmoved } = withoutUpgrade["list noise"] as Record<
+      string,
+      unknown
+    >;
+    withoutUpgrade["list noise"] = unmoved;
     await server.stop();
 
     server = await current.serve(upgraded);

@@ -2,7 +2,7 @@ import type { Pipeline } from "../../ingest/pipeline.js";
 import { createPacer } from "../../runtime/pacing.js";
 import { type AnswerRow, adoptAnswers, readAnswers } from "../../signal-store/judges/answers.js";
 import { type NewJudgeJob, queueJudgeJobs } from "../../signal-store/judges/queue.js";
-import { detectorOf, type StoredSignal } from "../../signal-store/signals/signals.js";
+import type { StoredSignal } from "../../signal-store/signals/signals.js";
 import type { Evaluation } from "../../warehouse/verdicts.js";
 import { outcomeOfAnswer } from "./answer.js";
 import { paidJudgeOf } from "./paid-judge.js";
@@ -27,14 +27,20 @@ export async function fillInAnswers(
   const { store } = pipeline;
   const waiting = evaluations.flatMap(({ sessionKey, session, verdicts }) =>
     verdicts
-      .filter(({ signalId, outcome }) => signalId === signal.id && outcome.status === "pending")
+      .filter(({ signalKey, outcome }) => signalKey === signal.key && outcome.status === "pending")
       .map((verdict) => ({ sessionKey, session, verdict })),
   );
   if (!waiting.length) return;
   const judge = paidJudgeOf(pipeline, signal.definition, signal.detectorVersion);
   const keys = waiting.map(({ sessionKey }) => sessionKey);
   const answers = await readAnswers(store.db, signal.id, keys);
-  const job = { ...detectorOf(signal), revision, writesVerdict: Number(writesVerdict), queuedMs: Date.now() };
+  const job = {
+    signalId: signal.id,
+    version: signal.detectorVersion,
+    revision,
+    writesVerdict: Number(writesVerdict),
+    queuedMs: Date.now(),
+  };
   const jobs: NewJudgeJob[] = [];
   const inherited: AnswerRow[] = [];
   const pace = createPacer();

@@ -6,6 +6,7 @@ import type { Session } from "../../schemas/session.js";
 import type { SignalDefinition } from "../../schemas/signal.js";
 import type { Outcome } from "../../schemas/verdict.js";
 import { readAnswers } from "../../signal-store/judges/answers.js";
+import { findSignal } from "../../signal-store/signals/signals.js";
 import { checkDefinition, runDetector, unevaluated } from "../threads/run.js";
 import { outcomeOfAnswer } from "./answer.js";
 import { createPatience } from "./backoff.js";
@@ -28,8 +29,9 @@ export async function createStoredRunner(
   { version = UNSAVED, signal }: { version?: number; signal?: AbortSignal } = {},
 ): Promise<StoredRunner> {
   await checkDefinition(definition);
+  const sampled = { ...definition, id: (await findSignal(pipeline.store.db, definition.id))?.key ?? definition.id };
   const evaluate = async (session: Session): Promise<Outcome> =>
-    (await runDetector(definition, [session], { signal }))[0] ?? unevaluated("it gave no answer");
+    (await runDetector(sampled, [session], { signal }))[0] ?? unevaluated("it gave no answer");
   if (!definition.detector?.judge) return { run: (_, session) => evaluate(session), estimate: async () => FREE };
   const judge = paidJudgeOf(pipeline, definition, version);
   if (!judge || !pipeline.config.judge) throw new InputError(NO_JUDGE_SETTINGS);

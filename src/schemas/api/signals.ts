@@ -140,9 +140,13 @@ export const signalRoutes = {
       ...selectionInput,
       state: SignalState.optional(),
       owner: z.string().optional(),
+      users: z
+        .union([z.boolean(), z.stringbool()])
+        .default(true)
+        .describe("False is quicker: it leaves every count of users at 0"),
       tag: Tag.optional(),
     }),
-    reply: z.object({ signals: z.array(SignalSummary) }),
+    reply: z.object({ signals: z.array(SignalSummary), usersCounted: z.boolean() }),
   }),
   getSignal: route({
     method: "GET",

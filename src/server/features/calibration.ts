@@ -54,7 +54,7 @@ export function calibration(context: Context): Feature {
         checkDimension(config, by);
         const signal = await signalWithDetector(id);
         const window = windowOf(span, now());
-        const [summary] = await summariseSignals(context, [signal], window);
+        const [summary] = await summariseSignals(context, [signal], window, { withUsers: false });
         if (!summary) throw new Error("A signal has no summary.");
         const { sessions, rate, sampling } = summary;
         return { id, rate, sampling, ...(await readAlignment(context, signal, { window, by, sessions })) };

@@ -1,4 +1,5 @@
 /** Changing a detector safely: preview before, and backfill after. */
+
 import { advanceBackfills } from "../../detectors/backfill.js";
 import { estimateBackfill } from "../../detectors/judge/backfill-cost.js";
 import { previewSignal } from "../../measures/preview.js";
@@ -11,6 +12,7 @@ import { findSession } from "../../signal-store/sessions.js";
 import { findBackfill, planBackfill, saveBackfill } from "../../signal-store/signals/backfills.js";
 import { getSignal } from "../../signal-store/signals/signals.js";
 import type { BackfillRow } from "../../signal-store/tables.js";
+import { countFacts } from "../../warehouse/backfill.js";
 import type { Context } from "../context.js";
 import type { Feature } from "../feature.js";
 import { storedSessionId } from "../session-id.js";
@@ -55,13 +57,15 @@ export function changes(context: Context): Feature {
         if (signal.status === "ignored")
           throw new InputError(`"${id}" is ignored. Run \`signals reopen ${id}\` first.`);
         const { fromMs } = windowOf({ since }, now());
+        const total = await countFacts(context.warehouse, fromMs);
+        const withTotal = (row: BackfillRow): BackfillRow => ({ ...row, total: row.total || total });
         if (dryRun) {
-          const plan = await planBackfill(store.db, signal, fromMs);
+          const plan = withTotal(await planBackfill(store.db, signal, fromMs));
           const judge = await estimateBackfill(context, signal, { fromMs, sessions: plan.total - plan.done });
           return { ...backfillReply(plan), state: "planned", judge };
         }
         return store.transaction(async (tx) => {
-          const row = await planBackfill(tx, signal, fromMs);
+          const row = withTotal(await planBackfill(tx, signal, fromMs));
           await saveBackfill(tx, row);
           return backfillReply(row);
         });

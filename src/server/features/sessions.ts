@@ -4,10 +4,9 @@ import { evaluateAll, evaluateDue } from "../../detectors/worker.js";
 import { occurrenceReply } from "../../measures/occurrences.js";
 import type { SessionVerdict, TimelineSpan } from "../../schemas/api/sessions.js";
 import type { SessionRecords, SpanRecord } from "../../schemas/records.js";
-import { HOUR_MS, iso, SECOND_MS } from "../../schemas/time.js";
+import { iso, SECOND_MS } from "../../schemas/time.js";
 import { assembleSession } from "../../sessions/assemble.js";
 import { getSessionRecords } from "../../sessions/stored-sessions.js";
-import { compactChanges } from "../../signal-store/changes.js";
 import { addFeedback } from "../../signal-store/feedback.js";
 import { findSession, getSessionRow, touchSession } from "../../signal-store/sessions.js";
 import { detectorOf, listSignals } from "../../signal-store/signals/signals.js";
@@ -30,8 +29,8 @@ function timelineSpan({
   return { traceId, spanId, parentSpanId, name, kind, startedAt: iso(startMs), durationMs, failed: failed === true };
 }
 
-function sessionVerdict(verdict: StoredVerdict): SessionVerdict {
-  const { signalId, version, status, reason, score } = verdict;
+function sessionVerdict(signalId: string, verdict: StoredVerdict): SessionVerdict {
+  const { version, status, reason, score } = verdict;
   const occurrences = verdict.occurrences.map((occurrence) => occurrenceReply({ ...verdict, ...occurrence }));
   return { signalId, detectorVersion: version, status, reason, score, occurrences };
 }
@@ -43,12 +42,6 @@ export function sessions(context: Context): Feature {
   return {
     jobs: [
       { name: "evaluate", role: "detector", everyMs: SECOND_MS, run: async () => (await evaluateDue(context)) > 0 },
-      {
-        name: "compact changes",
-        role: "detector",
-        everyMs: HOUR_MS,
-        run: () => store.transaction((tx) => compactChanges(tx, now())),
-      },
     ],
     async flush(result) {
       result.evaluated += await evaluateAll(context);
@@ -63,8 +56,14 @@ export function sessions(context: Context): Feature {
       },
       async getSessionVerdicts({ id }) {
         const { key } = await getSessionRow(store.db, await storedSessionId(context, id));
-        const detectors = (await listSignals(store.db)).map(detectorOf);
-        return { verdicts: (await readVerdictsOfSessions(warehouse, detectors, [key])).map(sessionVerdict) };
+        const signals = await listSignals(store.db);
+        const stored = await readVerdictsOfSessions(warehouse, signals.map(detectorOf), [key]);
+        const verdicts = signals.flatMap((signal) =>
+          stored
+            .filter(({ signalKey }) => signalKey === signal.key)
+            .map((verdict) => sessionVerdict(signal.id, verdict)),
+        );
+        return { verdicts };
       },
       async scoreSession({ id, scores, comment, traceId, turn }) {
         const { redactor } = context;

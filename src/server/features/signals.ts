@@ -63,14 +63,15 @@ export function signals(context: Context): Feature {
 
   return {
     handlers: {
-      async listSignals({ state, owner, tag, ...span }) {
+      async listSignals({ users, state, owner, tag, ...span }) {
         const chosen = (await listSignals(store.db)).filter(
           (signal) =>
             (!state || stateOf(signal, now()) === state) &&
             (owner === undefined || signal.owner === owner) &&
             (!tag || signal.definition.tags.includes(tag)),
         );
-        return { signals: (await summariseSignals(context, chosen, windowOf(span, now()))).sort(byUrgency) };
+        const summaries = await summariseSignals(context, chosen, windowOf(span, now()), { withUsers: users });
+        return { signals: summaries.sort(byUrgency), usersCounted: users };
       },
       getSignal: async ({ id, by, ...span }) =>
         describeSignal(context, await getSignal(store.db, id), { window: windowOf(span, now()), by }),

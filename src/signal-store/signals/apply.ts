@@ -34,6 +34,14 @@ function changedKeys(before: SignalDefinition, after: SignalDefinition): string 
   return keys.filter((key) => canonicalJson([old.get(key)]) !== canonicalJson([now.get(key)])).join(", ");
 }
 
+/** The id, unless a signal that was renamed or deleted has had that key: its verdicts are still stored. */
+async function takeKey(tx: Db, id: string, revision: number): Promise<string> {
+  const isTaken = await tx.selectFrom("signalKeys").select("key").where("key", "=", id).executeTakeFirst();
+  const key = isTaken ? `${id}~${revision.toString(36)}` : id;
+  await tx.insertInto("signalKeys").values({ key }).execute();
+  return key;
+}
+
 export async function applySignal(tx: Db, definition: SignalDefinition, act: Act): Promise<Plan> {
   const { id } = definition;
   const stored = await findSignal(tx, id);
@@ -46,7 +54,7 @@ export async function applySignal(tx: Db, definition: SignalDefinition, act: Act
     const row = { id, definition: json, detectorVersion, owner: definition.owner, createdMs: act.nowMs, watchRevision };
     await tx
       .insertInto("signals")
-      .values({ ...row, status: "open", alertFromMs: 0 })
+      .values({ ...row, key: await takeKey(tx, id, watchRevision), status: "open", alertFromMs: 0 })
       .execute();
     await recordHistory(tx, id, { ...act, action: "created", note: "Created with detector version 1." });
   } else {

@@ -1,13 +1,11 @@
-import { countSessions } from "../sessions.js";
 import type { Db } from "../store.js";
 import type { BackfillRow } from "../tables.js";
-import { detectorOf, type StoredSignal } from "./signals.js";
+import type { StoredSignal } from "./signals.js";
 
 /** The backfill of the signal's current version. */
 export function findBackfill(db: Db, signal: StoredSignal): Promise<BackfillRow | undefined> {
-  const { signalId, version } = detectorOf(signal);
-  const rows = db.selectFrom("backfills").selectAll().where("signalId", "=", signalId);
-  return rows.where("detectorVersion", "=", version).executeTakeFirst();
+  const rows = db.selectFrom("backfills").selectAll().where("signalId", "=", signal.id);
+  return rows.where("detectorVersion", "=", signal.detectorVersion).executeTakeFirst();
 }
 
 /** Those of current versions of signals that are not ignored. */
@@ -23,13 +21,19 @@ export function unfinishedBackfills(db: Db): Promise<BackfillRow[]> {
     .execute();
 }
 
-/** The run that is under way, if it reaches back to `fromMs`; otherwise a new one, which is not saved yet. */
+/** The run that is under way, if it reaches back to `fromMs`; otherwise a new one, which is not saved or counted yet. */
 export async function planBackfill(db: Db, signal: StoredSignal, fromMs: number): Promise<BackfillRow> {
   const stored = await findBackfill(db, signal);
   if (stored?.finishedMs === null && stored.fromMs <= fromMs) return stored;
-  const progress = { cursorMs: Number.MAX_SAFE_INTEGER, cursorKey: "", done: 0, finishedMs: null };
-  const total = await countSessions(db, { fromMs });
-  return { signalId: signal.id, detectorVersion: signal.detectorVersion, fromMs, total, ...progress };
+  const progress = {
+    cursorMs: Number.MAX_SAFE_INTEGER,
+    cursorKey: "",
+    startRevision: 0,
+    total: 0,
+    done: 0,
+    finishedMs: null,
+  };
+  return { signalId: signal.id, detectorVersion: signal.detectorVersion, fromMs, ...progress };
 }
 
 export async function saveBackfill(tx: Db, row: BackfillRow): Promise<void> {

@@ -22,7 +22,6 @@ const ON_DELETE: Record<SignalTable, "delete" | "orphan"> = {
   alertStates: "delete",
   backfills: "delete",
   cases: "delete",
-  changes: "delete",
   history: "delete",
   incidents: "delete",
   judgeAnswers: "delete",

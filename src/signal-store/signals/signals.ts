@@ -1,6 +1,7 @@
 import { NotFoundError, RenamedError } from "../../schemas/errors.js";
 import { SignalDefinition, type SignalState } from "../../schemas/signal.js";
 import { DAY_MS } from "../../schemas/time.js";
+import type { DetectorVersion } from "../../warehouse/verdicts.js";
 import type { Db } from "../store.js";
 import type { SignalRow } from "../tables.js";
 import { findFormerId } from "./former-ids.js";
@@ -55,11 +56,14 @@ export interface Seen {
   lastSeenMs: number;
 }
 
-/** By signal id. What an older detector version saw is left out. */
+/** By signal key. What an older detector version saw is left out. */
 export async function widenSeen(tx: Db, seen: ReadonlyMap<string, Seen>): Promise<void> {
-  const rows = await tx.selectFrom("signals").select(["id", "detectorVersion", "firstSeenMs", "lastSeenMs"]).execute();
+  const rows = await tx
+    .selectFrom("signals")
+    .select(["id", "key", "detectorVersion", "firstSeenMs", "lastSeenMs"])
+    .execute();
   for (const stored of rows) {
-    const times = seen.get(stored.id);
+    const times = seen.get(stored.key);
     if (times?.version !== stored.detectorVersion) continue;
     await updateSignal(tx, stored.id, {
       firstSeenMs: Math.floor(Math.min(times.firstSeenMs, stored.firstSeenMs ?? Infinity)),
@@ -68,8 +72,8 @@ export async function widenSeen(tx: Db, seen: ReadonlyMap<string, Seen>): Promis
   }
 }
 
-export function detectorOf(signal: StoredSignal): { signalId: string; version: number } {
-  return { signalId: signal.id, version: signal.detectorVersion };
+export function detectorOf(signal: StoredSignal): DetectorVersion {
+  return { signalKey: signal.key, version: signal.detectorVersion };
 }
 
 export function listVersions(
