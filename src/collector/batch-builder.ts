@@ -1,7 +1,8 @@
 /** Turns the decoded records of one request into a batch. */
 import type { Config } from "../schemas/config/index.js";
 import type { Batch, LogRecord, MessageId, SpanRecord } from "../schemas/records.js";
-import { callFactsOf, labelOf } from "./call-facts.js";
+import { Thread } from "../schemas/session.js";
+import { callFactsOf, idOf, labelOf } from "./call-facts.js";
 import { type ContentCache, digest, type Stored, shortId } from "./content/content-cache.js";
 import {
   conversationContent,
@@ -9,6 +10,7 @@ import {
   type RecordContent,
   retrievalContent,
   toolContent,
+  workflowContent,
 } from "./content/record-content.js";
 import { isGenAiEvent } from "./dialects/genai-events.js";
 import type { Described, DialectReader } from "./dialects/reader.js";
@@ -92,6 +94,7 @@ export class BatchBuilder {
     if (toolName !== undefined) content = toolContent(cache, facts, toolCallId ?? "", toolName);
     else if (kind === "retrieval") content = retrievalContent(cache, facts);
     else if (kind === "model" || isOuter || facts.wrapsCalls) content = conversationContent(cache, facts);
+    else if (facts.purpose === "workflow") content = workflowContent(cache, facts);
     if (this.#isJudge(span, content)) {
       this.reject("judge");
       return;
@@ -102,12 +105,18 @@ export class BatchBuilder {
     const startMs = span.startMs || endMs;
     const failure = failureOf(span, facts, config.controlFlowErrors);
     const cohorts = this.#cohortsOf(span.attributes);
+    const agent = labelOf(facts.agent);
+    const thread = labelOf(facts.thread)?.trim().toLowerCase();
     const own = {
       traceId: span.traceId,
       spanId: span.spanId,
       parentSpanId: isRoot ? undefined : span.parentSpanId,
       name: cache.name(span.name),
       kind,
+      scope: kind === "other" && span.scope ? cache.name(span.scope) : undefined,
+      agent: agent && cache.name(agent),
+      thread: thread ? Thread.safeParse(thread).data : undefined,
+      purpose: facts.purpose,
       failed: failure || content.isError ? true : undefined,
       error: failure?.message ? redactor.text(shorten(failure.message, MAX_ATTRIBUTE_CHARS)) : undefined,
       errorType: failure?.type ? cache.name(failure.type) : undefined,
@@ -178,8 +187,11 @@ export class BatchBuilder {
   ): Common {
     facts.finishReason ??= content.finishReason;
     const { cache, redactor } = this.tools;
-    const named = [...scores].map(([name, score]) => [cache.name(name), score]);
-    const [sessionId, userId] = [labelOf(facts.sessionId), labelOf(facts.userId)];
+    const named = [...scores].map(([name, { value }]) => [cache.name(name), value]);
+    const comments = [...scores]
+      .filter(([, { comment }]) => comment)
+      .map(([name, { comment }]) => [cache.name(name), redactor.text(shorten(comment, MAX_ATTRIBUTE_CHARS))]);
+    const [sessionId, userId] = [idOf(facts.sessionId), idOf(facts.userId)];
     const common: Common = {
       dialect,
       startMs,
@@ -193,6 +205,7 @@ export class BatchBuilder {
       output: this.#name(content.output, content),
       shared: this.#name(content.shared, content),
       scores: named.length ? Object.fromEntries(named) : undefined,
+      comments: comments.length ? Object.fromEntries(comments) : undefined,
       cut: isCut || content.cut || undefined,
     };
     return Object.assign(common, callFactsOf(facts, Math.min(startMs, this.batch.receivedAtMs)));

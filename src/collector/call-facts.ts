@@ -2,7 +2,7 @@
 import { calcPrice } from "@pydantic/genai-prices";
 import type { CallFacts } from "../schemas/records.js";
 import type { Facts } from "./dialects/dialect.js";
-import { numberOf, shorten, textOf } from "./json.js";
+import { numberOf, parsed, shorten, textOf } from "./json.js";
 import { MAX_NAME_CHARS } from "./limits.js";
 import { plain, structured, type Value } from "./otlp/raw.js";
 
@@ -21,8 +21,17 @@ const API_SUFFIX = /\.(?:chat|responses|messages|completion|embedding|generative
 /** No call comes near this. A larger count is a fault, and would swamp every total. */
 const MAX_TOKENS = 1e10;
 
+/** A library that encodes every attribute as JSON leaves quotes around a name or an id. */
 export function labelOf(value: Value | undefined): string | undefined {
-  return value === undefined ? undefined : shorten(textOf(plain(value)), MAX_NAME_CHARS) || undefined;
+  if (value === undefined) return undefined;
+  const text = textOf(plain(value));
+  return shorten(text.startsWith('"') ? textOf(parsed(text)) : text, MAX_NAME_CHARS) || undefined;
+}
+
+/** A missing id that was printed would join everyone's conversations into one. */
+export function idOf(value: Value | undefined): string | undefined {
+  const id = labelOf(value);
+  return id === "None" || id === "null" || id === "undefined" ? undefined : id;
 }
 
 function finishReasonOf(value: Value | undefined): string | undefined {
@@ -39,12 +48,13 @@ function amountOf(value: Value | undefined): number | undefined {
   return amount !== undefined && amount >= 0 && amount < MAX_TOKENS ? amount : undefined;
 }
 
-function priceOf(call: CallFacts, cacheRead: number, cacheWrite: number, atMs: number): number | undefined {
+/** In dollars, by the public price list. Undefined for a model that it does not have. */
+export function listPriceOf(call: CallFacts, atMs: number): number | undefined {
   const usage = {
     input_tokens: call.inputTokens ?? 0,
     output_tokens: call.outputTokens ?? 0,
-    cache_read_tokens: cacheRead,
-    cache_write_tokens: cacheWrite,
+    cache_read_tokens: call.cacheReadTokens ?? 0,
+    cache_write_tokens: call.cacheWriteTokens ?? 0,
   };
   const timestamp = new Date(atMs);
   for (const model of [call.responseModel, call.requestModel]) {
@@ -77,8 +87,9 @@ export function callFactsOf(facts: Facts, atMs: number): CallFacts {
     inputTokens: input !== undefined && input < cacheRead + cacheWrite ? input + cacheRead + cacheWrite : input,
     cacheReadTokens: amountOf(facts.cacheReadTokens),
     outputTokens: amountOf(facts.outputTokens),
+    cacheWriteTokens: cacheWrite || undefined,
     costUsd: amountOf(facts.costUsd),
   };
-  if (call.inputTokens || call.outputTokens) call.costUsd ??= priceOf(call, cacheRead, cacheWrite, atMs);
+  if (call.inputTokens || call.outputTokens) call.costUsd ??= listPriceOf(call, atMs);
   return call;
 }

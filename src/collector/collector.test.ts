@@ -31,7 +31,8 @@ describe.each([
 ])("from %s", (_, encode) => {
   const collect = (spans: unknown[], resource = {}, settings = {}) =>
     testCollector(settings)(encode(traces(spans, resource)));
-  const sessionOf = (...input: Parameters<typeof collect>) => sessionsOf([collect(...input)])[0]!;
+  const sessionOf = (...input: Parameters<typeof collect>) =>
+    sessionsOf([collect(...input)], { countEmptySessions: true })[0]!;
   const withValue = (value: object) => span(1, {}, { raw: { attributes: [{ key: "value", value }] } });
 
   it.each([
@@ -73,7 +74,7 @@ describe.each([
     ];
     const batch = testCollector()(encode(logs(records)), "logs");
     expect([batch.logs.length, batch.rejected, sessionsOf([batch])]).toEqual([1, {}, []]);
-    expect(sessionsOf([batch, collect([span(1, { "session.id": "s" })])])).toMatchObject([
+    expect(sessionsOf([batch, collect([span(1, tool("t", { "session.id": "s" }))])])).toMatchObject([
       { scores: { thumbs: 0 }, traceIds: [traceIdOf(1)] },
     ]);
   });
@@ -117,10 +118,10 @@ describe.each([
     expect(record).toMatchObject({ cut: true, inputTokens: undefined, costUsd: undefined });
   });
 
-  it("keeps the whole messages of a history that the SDK cut short", () => {
+  it("keeps what there is of a history that the SDK cut short", () => {
     const history = JSON.stringify([says("user", "First"), says("assistant", "Second")]).slice(0, -9);
     const session = sessionOf([span(1, chat(undefined, [], { "gen_ai.input.messages": history }))]);
-    expect(session).toMatchObject({ messages: [{ text: "First" }], partial: true });
+    expect(session).toMatchObject({ messages: [{ text: "First" }, { text: "Se" }], partial: true });
   });
 
   it("reads configured attributes before those of the conventions", () => {
@@ -163,7 +164,7 @@ describe.each([
   });
 
   it("clamps a time in the future, and keeps the duration", () => {
-    const batch = testCollector()(encode(traces([span(1, {}, { at: 1e9, lasts: 7 })])), "traces", START_MS);
+    const batch = testCollector()(encode(traces([span(1, tool("t"), { at: 1e9, lasts: 7 })])), "traces", START_MS);
     expect(sessionsOf([batch])).toMatchObject([
       { startedAt: new Date(START_MS), endedAt: new Date(START_MS), durationMs: 7 },
     ]);

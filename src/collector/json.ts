@@ -1,5 +1,7 @@
 /** JSON from outside: of any shape, size and depth. */
+import { parse as parsePartial } from "partial-json";
 import type { Json } from "../schemas/records.js";
+import { parseExactJson } from "../text/exact-json.js";
 import { CUT_MARK, MAX_DEPTH, MAX_VALUES_PER_RECORD } from "./limits.js";
 
 export type JsonObject = { [key: string]: Json };
@@ -81,11 +83,24 @@ export function parsed(value: Json, cuts?: Cuts): Json {
     return value;
   }
   try {
-    return limitDepth(JSON.parse(value), 0, cuts);
+    return limitDepth(parseExactJson(value), 0, cuts);
   } catch {
     return value;
   }
 }
+
+/** What there is of JSON that stops early, as it does at an SDK's limit on the length of an attribute. */
+export function parsedUpToCut(text: string): Json | undefined {
+  if (hasTooManyValues(text, MAX_VALUES_PER_RECORD)) return undefined;
+  try {
+    return limitDepth(parsePartial(text), 0, undefined);
+  } catch {
+    return undefined;
+  }
+}
+
+/** How Python prints an object, which some libraries record in place of its content. */
+export const isPythonRepr = (text: string): boolean => /^\s*(?:\[?[A-Z]\w*\(\s*\w+=|<[\w.]+ object at 0x)/.test(text);
 
 /** A copy in which every string is valid Unicode of at most `maxChars`. */
 export function withShortStrings(value: Json, maxChars: number, cuts?: Cuts): Json {

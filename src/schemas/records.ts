@@ -19,6 +19,8 @@ export type Part =
 export interface Message {
   role: string;
   parts: Part[];
+  /** The sender's SDK cut the attribute short inside this message. */
+  cut?: true;
 }
 
 /** Sixteen base64url characters of a hash of the stored JSON. */
@@ -47,6 +49,7 @@ export interface CallFacts {
   /** The part of the input that the provider read from its cache. */
   cacheReadTokens?: number;
   outputTokens?: number;
+  cacheWriteTokens?: number;
   costUsd?: number;
 }
 
@@ -60,6 +63,7 @@ export const CALL_FACTS = [
   "inputTokens",
   "cacheReadTokens",
   "outputTokens",
+  "cacheWriteTokens",
   "costUsd",
 ] as const satisfies (keyof CallFacts)[];
 
@@ -101,8 +105,8 @@ export interface SpanRecord extends RecordBase {
   agent?: string;
   /** From the attribute `signals.thread`. */
   thread?: Thread;
-  /** What the framework says that the work in this span is for. */
-  purpose?: "guardrail" | "evaluation" | "summary" | "handoff";
+  /** What the framework says that the work in this span is for. A workflow is a chain of steps of any kind. */
+  purpose?: "guardrail" | "evaluation" | "summary" | "workflow";
   failed?: true;
   error?: string;
   errorType?: string;
@@ -169,5 +173,6 @@ export function messageIdsOf(record: SpanRecord | LogRecord): MessageId[] {
  */
 export function isAgentStep(record: SpanRecord | LogRecord): boolean {
   if (!("kind" in record)) return Boolean(record.input ?? record.output);
-  return record.kind !== "other" || Boolean(record.purpose ?? (record.input && (record.failed ?? record.sessionId)));
+  if (record.kind !== "other" || record.purpose === "guardrail") return true;
+  return Boolean(record.failed ? (record.purpose ?? record.input) : record.input && record.sessionId);
 }

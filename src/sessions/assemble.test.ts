@@ -8,7 +8,7 @@ import { sessionsOf } from "./batches.js";
 
 const collect = testCollector();
 const request = (spans: unknown[]) => collect(traces(spans, { "session.id": "s" }));
-const sessionOf = (spans: unknown[]) => sessionsOf([request(spans)])[0]!;
+const sessionOf = (spans: unknown[]) => sessionsOf([request(spans)], { countEmptySessions: true })[0]!;
 
 const user = (text: string) => says("user", text);
 const agent = (text: string) => says("assistant", text);
@@ -258,7 +258,7 @@ describe("the set of spans", () => {
       },
     ];
     const session = sessionOf([
-      span(1, { "service.version": "v1" }, { events: scored(1) }),
+      span(1, { ...AGENT, "service.version": "v1" }, { events: scored(1) }),
       span(2, { "service.version": "v2" }, { trace: 2, events: scored(0) }),
       span(3, tool("a"), { trace: 2, parent: 2 }),
     ]);
@@ -282,7 +282,12 @@ describe("the set of spans", () => {
       );
     fc.assert(
       fc.property(shuffles, ([spans, shuffled]) => {
-        expect(sessionsOf(shuffled.map((one) => request([one])))).toEqual([sessionOf(spans)]);
+        expect(
+          sessionsOf(
+            shuffled.map((one) => request([one])),
+            { countEmptySessions: true },
+          ),
+        ).toEqual([sessionOf(spans)]);
       }),
       { seed: 7, numRuns: 200 },
     );

@@ -4,23 +4,15 @@ import type { Identity, Json, SessionRecords } from "../schemas/records.js";
 import type { Session } from "../schemas/session.js";
 import { Contents } from "./contents.js";
 import { Conversation } from "./conversation.js";
-import { findExchanges, totalUsage } from "./exchanges.js";
-import { byLogOrder, joinLogs } from "./logs.js";
+import { findExchanges } from "./exchanges.js";
+import { feedbackOf } from "./feedback.js";
+import { joinLogs } from "./logs.js";
+import { applyPrice } from "./prices.js";
 import { buildSteps } from "./steps.js";
-import { buildForest, byTime, groupBy, type SpanNode } from "./tree.js";
-
-/** Of two scores with one name, the later wins. */
-function scoresOf({ spans, logs, feedback }: SessionRecords): Session["scores"] {
-  const scored = [
-    ...spans.filter((span) => span.scores).sort(byTime),
-    ...logs.filter((log) => log.scores).sort(byLogOrder),
-  ];
-  const inOrder = [
-    ...scored.sort((a, b) => a.endMs - b.endMs).map((record) => record.scores ?? {}),
-    ...feedback.map(({ scores }) => scores),
-  ];
-  return Object.fromEntries(inOrder.flatMap((some) => Object.entries(some)));
-}
+import { placeInThreads } from "./threads/threads.js";
+import { buildForest, groupBy, type SpanNode, threadOf } from "./tree.js";
+import { mergeTwins } from "./twins.js";
+import { totalUsage } from "./usage.js";
 
 /** One span may only name a tool that another defines in full. */
 function distinctTools(tools: Json[]): Json[] {
@@ -44,27 +36,36 @@ function sharedOf(nodes: SpanNode[], contents: Contents): Pick<Session, "attribu
   };
 }
 
-export type Settings = Pick<Config, "threads">;
+export type Settings = Pick<Config, "threads" | "prices">;
 
 /** What a detector sees. The result depends on the set of records, and not on their order. */
-export function assembleSession(records: SessionRecords, _settings: Settings): Session {
+export function assembleSession(records: SessionRecords, { threads, prices }: Settings): Session {
   const contents = new Contents(records.messages);
-  const { traces, nodes, hasOrphans } = buildForest(records);
+  const { traces, nodes } = buildForest(records);
   joinLogs(nodes);
+  mergeTwins(nodes);
+  if (Object.keys(prices).length) for (const { span } of nodes) applyPrice(span, prices);
   const usage = totalUsage(nodes);
-  const first = (field: keyof Identity): string => traces.find((trace) => trace.identity[field])?.identity[field] ?? "";
+  // A page load or a poll that carries the session's id says nothing of the agent's release, or of how long it took.
+  const active = traces.some((trace) => trace.isActive) ? traces.filter((trace) => trace.isActive) : traces;
+  const working = active.length === traces.length ? nodes : nodes.filter(({ trace }) => trace.isActive);
+  const first = (field: keyof Identity, among = active): string =>
+    among.find((trace) => trace.identity[field])?.identity[field] ?? "";
   const dateOf = (ms: number): Date => new Date(Math.min(ms, records.receivedAtMs));
   const release = first("release");
-  const { entries } = new Conversation(findExchanges(nodes), contents);
+  const exchanges = placeInThreads(nodes, findExchanges(nodes, contents), contents, threads);
+  const { entries } = new Conversation(exchanges, nodes, contents);
   const steps = buildSteps(entries, nodes, { contents, release, dateOf });
-  const startMs = traces[0]?.startMs ?? 0;
-  const endMs = nodes.reduce((latest, { span }) => Math.max(latest, span.endMs), startMs);
-  const prompted = nodes.find(({ span }) => span.promptName || span.promptVersion)?.span;
+  const startMs = active[0]?.startMs ?? 0;
+  const endMs = working.reduce((latest, { span }) => Math.max(latest, span.endMs), startMs);
+  const prompts = nodes.filter(({ span }) => span.promptName || span.promptVersion);
+  const prompted = (prompts.find((node) => threadOf(node) === "main") ?? prompts[0])?.span;
+  const isCut = working.some(({ span, logs }) => span.cut || logs.some((log) => log.cut));
   return {
     id: records.id,
-    userId: first("userId"),
+    userId: first("userId") || first("userId", traces),
     service: first("service"),
-    environment: first("environment"),
+    environment: first("environment") || first("environment", traces),
     release,
     promptName: prompted?.promptName ?? "",
     promptVersion: prompted?.promptVersion ?? "",
@@ -73,13 +74,11 @@ export function assembleSession(records: SessionRecords, _settings: Settings): S
     durationMs: endMs - startMs,
     traceIds: traces.map((trace) => trace.id),
     spanCount: nodes.length,
-    partial: records.cut || hasOrphans || nodes.some(({ span, logs }) => span.cut || logs.some((log) => log.cut)),
+    partial: records.cut || isCut || active.some((trace) => trace.hasOrphans),
     ...steps,
     output: steps.messages.findLast((message) => message.role === "assistant")?.text ?? "",
-    asides: [],
-    scores: scoresOf(records),
-    feedback: [],
+    ...feedbackOf(records, steps.messages),
     ...usage,
-    ...sharedOf(nodes, contents),
+    ...sharedOf(working === nodes ? nodes : [...working, ...nodes], contents),
   };
 }

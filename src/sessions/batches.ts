@@ -1,5 +1,5 @@
 /** Sessions straight from the collector's batches, with no store between. */
-import type { Batch, LogRecord, SessionRecords, SpanRecord } from "../schemas/records.js";
+import { type Batch, isAgentStep, type LogRecord, type SessionRecords, type SpanRecord } from "../schemas/records.js";
 import type { Session } from "../schemas/session.js";
 import { assembleSession, type Settings } from "./assemble.js";
 import { compareText, groupBy, identityOf } from "./tree.js";
@@ -52,10 +52,13 @@ export function sessionRecordsOf(batches: Batch[], { perService = false } = {}):
     .filter((records) => records.spans.length);
 }
 
+type Options = { perService?: boolean; countEmptySessions?: boolean } & Partial<Settings>;
+
 /** In order of their start. */
-export function sessionsOf(batches: Batch[], options: { perService?: boolean } & Partial<Settings> = {}): Session[] {
-  const { threads = { side: [], agent: [] } } = options;
+export function sessionsOf(batches: Batch[], options: Options = {}): Session[] {
+  const { threads = { side: [], agent: [] }, prices = {}, countEmptySessions = false } = options;
   return sessionRecordsOf(batches, options)
-    .map((records) => assembleSession(records, { threads }))
+    .filter(({ spans, logs }) => countEmptySessions || spans.some(isAgentStep) || logs.some(isAgentStep))
+    .map((records) => assembleSession(records, { threads, prices }))
     .sort((a, b) => a.startedAt.getTime() - b.startedAt.getTime());
 }

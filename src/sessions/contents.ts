@@ -1,4 +1,12 @@
+import { markerOf } from "../collector/content/media.js";
 import type { Json, Message, MessageId, Part, SharedValue } from "../schemas/records.js";
+
+/** Open models think aloud before they answer. The opening tag may be in the prompt, and a cut leaves no closing one. */
+const REASONING =
+  /^(?:\s*<(think|thinking|thought|reasoning)>[\s\S]*?(?:<\/\1>|$)\s*)+|^(?![\s\S]*<think>)[\s\S]*?<\/think>[ \t]*\n\s*/;
+
+const withoutReasoning = (part: Part): Part =>
+  part.type === "text" ? { type: "text", text: part.text.replace(REASONING, "") } : part;
 
 /** A session's stored messages, each parsed at most once. One that is not stored is left out. */
 export class Contents {
@@ -11,6 +19,7 @@ export class Contents {
     if (!value) {
       const body = this.bodies.get(id);
       value = body === undefined ? undefined : JSON.parse(body);
+      if (value?.role === "assistant" && body?.includes("<")) value.parts = value.parts.map(withoutReasoning);
       this.#parsed.set(id, value);
     }
     return value;
@@ -29,8 +38,14 @@ export class Contents {
   }
 }
 
+export const wordsOfParts = (parts: Part[]): string =>
+  parts.flatMap((part) => (part.type === "text" && part.text) || []).join("\n");
+
+/** The words, with a marker for each image or file. */
 export const textOfParts = (parts: Part[]): string =>
-  parts.flatMap((part) => (part.type === "text" ? part.text : [])).join("\n");
+  parts
+    .flatMap((part) => (part.type === "media" ? markerOf(part.description) : (part.type === "text" && part.text) || []))
+    .join("\n");
 
 /** The collector parses objects and lists. A number or a boolean is read here, unless that would lose digits. */
 export function scalarOf(value: Json): Json {

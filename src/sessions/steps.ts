@@ -2,10 +2,11 @@
 import type { Session, Step } from "../schemas/session.js";
 import type { Contents } from "./contents.js";
 import type { CallEntry, Entry } from "./conversation.js";
-import { findRuns, pairRuns, type Run, toolCallOf } from "./tool-calls.js";
+import { pairRuns, toolCallOf } from "./tool-calls.js";
+import { findRuns, type Run } from "./tool-runs.js";
 import { byTime, type SpanNode } from "./tree.js";
 
-export type Steps = Pick<Session, "messages" | "modelCalls" | "toolCalls" | "retrievals">;
+export type Steps = Pick<Session, "messages" | "asides" | "modelCalls" | "toolCalls" | "retrievals">;
 
 interface Setting {
   contents: Contents;
@@ -15,20 +16,20 @@ interface Setting {
 }
 
 export function buildSteps(entries: Entry[], nodes: SpanNode[], { contents, release, dateOf }: Setting): Steps {
-  const steps: Steps = { messages: [], modelCalls: [], toolCalls: [], retrievals: [] };
+  const steps: Steps = { messages: [], asides: [], modelCalls: [], toolCalls: [], retrievals: [] };
   let seq = 0;
   let turn = 0;
   let lastUserText = "";
-  const stepAt = ({ span, trace }: SpanNode, atMs = span.startMs): Step => ({
+  const stepAt = ({ span, trace, agent, place: own }: SpanNode, atMs = span.startMs, place = own): Step => ({
     seq: seq++,
     turn,
     at: dateOf(atMs),
     traceId: span.traceId,
     spanId: span.spanId,
     release: span.release ?? trace.identity.release ?? release,
-    thread: "main",
-    agent: "",
-    threadReason: "",
+    thread: place?.thread ?? "main",
+    agent,
+    threadReason: place?.reason ?? "",
   });
 
   function addToolCall(step: Step, call: CallEntry | undefined, run: Run | undefined): void {
@@ -64,6 +65,15 @@ export function buildSteps(entries: Entry[], nodes: SpanNode[], { contents, rele
     );
   }
 
+  function addMessage({ node, atMs, place = node.place, role, text }: Extract<Entry, { type: "text" }>): void {
+    const isMain = (place?.thread ?? "main") === "main";
+    if (isMain && role === "user") {
+      turn++;
+      lastUserText = text;
+    }
+    (isMain ? steps.messages : steps.asides).push(Object.assign(stepAt(node, atMs, place), { role, text }));
+  }
+
   const calls = entries.filter((entry) => entry.type === "call");
   const { pairs, unpaired } = pairRuns(calls, findRuns(nodes, contents));
   // Steps that only a span tells of are placed by their time. The next one is last.
@@ -82,14 +92,13 @@ export function buildSteps(entries: Entry[], nodes: SpanNode[], { contents, rele
       timed.pop()?.add();
     }
     if (entry.type === "model") addModelCall(entry.node);
-    else if (entry.type === "call") addToolCall(stepAt(run?.node ?? entry.node, atMs), entry, run);
-    else {
-      if (entry.role === "user") {
-        turn++;
-        lastUserText = entry.text;
-      }
-      steps.messages.push(Object.assign(stepAt(entry.node, atMs), { role: entry.role, text: entry.text }));
-    }
+    else if (entry.type === "call") {
+      // A call is in the thread of the model call that asked for it.
+      const node = run
+        ? { ...run.node, place: entry.node.place, agent: entry.node.agent || run.node.agent }
+        : entry.node;
+      addToolCall(stepAt(node, atMs), entry, run);
+    } else addMessage(entry);
   }
   for (const { add } of timed.reverse()) add();
   return steps;

@@ -1,51 +1,13 @@
 /** Joins tool spans to the calls in the messages. Call ids repeat within real sessions, so they are not keys. */
+import { unwrapResult } from "../collector/content/wrapped-results.js";
 import { objectOf } from "../collector/json.js";
 import type { Json } from "../schemas/records.js";
 import type { Step, ToolCall } from "../schemas/session.js";
-import { type Contents, scalarOf } from "./contents.js";
-import type { CallEntry, Result } from "./conversation.js";
-import { fillIn } from "./logs.js";
-import { byTime, groupBy, type SpanNode } from "./tree.js";
-
-/** A tool span, with its content read. */
-export interface Run {
-  node: SpanNode;
-  id: string;
-  name: string;
-  arguments: Json | undefined;
-  result: Result | undefined;
-}
-
-/** An MCP client's span inside a framework's span for the same tool is one call, which failed if either did. */
-export function findRuns(nodes: SpanNode[], contents: Contents): Run[] {
-  const runs: Run[] = [];
-  const enclosing = new Map<SpanNode | undefined, Run | undefined>();
-  for (const node of nodes) {
-    const { span } = node;
-    const outer = enclosing.get(node.parent);
-    if (span.kind !== "tool") {
-      if (outer && span.kind === "other") enclosing.set(node, outer);
-      continue;
-    }
-    const run: Run = {
-      node,
-      id: span.toolCallId ?? "",
-      name: span.toolName ?? span.name,
-      arguments: contents.parts(span.input).find((part) => part.type === "tool_call")?.arguments,
-      result: contents.parts(span.output).find((part) => part.type === "tool_result"),
-    };
-    const isSame =
-      outer?.name === run.name && (!run.id || !outer.id || run.id === outer.id) && node.parent?.children.length === 1;
-    enclosing.set(node, isSame ? outer : run);
-    if (!outer || !isSame) runs.push(run);
-    else {
-      outer.arguments ??= run.arguments;
-      outer.result ??= run.result;
-      fillIn(outer.node.span, span, ["failed", "error", "errorType"]);
-    }
-  }
-  return runs.sort((a, b) => byTime(a.node.span, b.node.span));
-}
+import { scalarOf } from "./contents.js";
+import type { CallEntry } from "./conversation.js";
+import type { Result } from "./items.js";
+import { absorb, isSameTool, mayBeOneCall, type Run } from "./tool-runs.js";
+import { groupBy } from "./tree.js";
 
 type Side = Run | CallEntry;
 const argumentsOf = (side: Side): string => JSON.stringify(side.arguments) ?? "";
@@ -74,7 +36,42 @@ export function pairRuns(calls: CallEntry[], runs: Run[]): { pairs: Map<CallEntr
       return !call;
     });
   }
-  return { pairs, unpaired };
+  return { pairs, unpaired: unpaired.length ? pairLoosely(calls, pairs, unpaired) : [] };
+}
+
+/** A run is looked for among this many calls that came before it. */
+const RECENT_CALLS = 64;
+
+/** For a span that names its tool in another way than the model did, or that is a second layer beside the first. */
+function pairLoosely(calls: CallEntry[], pairs: Map<CallEntry, Run>, runs: Run[]): Run[] {
+  const layered = new Set<Run>();
+  let end = 0;
+  return runs.filter((run) => {
+    const { span, trace } = run.node;
+    while ((calls[end]?.node.span.startMs ?? Number.POSITIVE_INFINITY) <= span.startMs) end++;
+    const recent = calls.slice(Math.max(0, end - RECENT_CALLS), end).filter(({ node }) => node.trace === trace);
+    const call = recent.findLast((one) => !pairs.has(one) && (run.isHandOff || isSameTool(one.name, run.name)));
+    if (call) {
+      pairs.set(call, { ...run, name: call.name });
+      return false;
+    }
+    const outer = recent
+      .flatMap((one) => pairs.get(one) ?? [])
+      .findLast((other) => {
+        const { startMs, endMs, name } = other.node.span;
+        const isAround = startMs <= span.startMs && endMs >= span.endMs;
+        return (
+          isAround &&
+          name !== span.name &&
+          run.node.tool !== other.node &&
+          !layered.has(other) &&
+          mayBeOneCall(other, run)
+        );
+      });
+    if (outer) absorb(outer, run);
+    if (outer) layered.add(outer);
+    return !outer;
+  });
 }
 
 const ERROR_TEXT =
@@ -93,14 +90,17 @@ function errorTextOf(value: Json | undefined): string {
 export const readsAsError = (value: unknown): boolean =>
   typeof value === "string" ? ERROR_TEXT.test(value.slice(0, 200)) : Boolean(objectOf(value).error);
 
+/** The collector unwraps results too, but stored ones may be from before it knew a wrapper. */
+const unwrapped = (result: Result | undefined): Json | undefined => result && unwrapResult(result.result).result;
+
 export function toolCallOf(
   call: CallEntry | undefined,
   run: Run | undefined,
 ): Omit<ToolCall, keyof Step | "lastUserText"> {
   const span = run?.node.span;
-  const told = call?.result?.result;
+  const told = unwrapped(call?.result);
   const failed = Boolean(span?.failed || call?.result?.isError || (!run && readsAsError(told)));
-  const own = run?.result?.result;
+  const own = unwrapped(run?.result);
   // What the model is told of a failure is the error, and no result.
   const isOnlyError = own === undefined || Object.keys(objectOf(own)).join() === "error";
   const result = failed && isOnlyError ? "" : own !== undefined ? own : told !== undefined ? told : "";

@@ -1,11 +1,29 @@
 /** A session's spans as trees, in an order that does not depend on how they arrived. */
-import type { Identity, LogRecord, SessionRecords, SpanRecord } from "../schemas/records.js";
+import {
+  type Identity,
+  isAgentStep,
+  type LogRecord,
+  type SessionRecords,
+  type SpanRecord,
+} from "../schemas/records.js";
+import type { Thread } from "../schemas/session.js";
 
 export interface Trace {
   id: string;
   startMs: number;
   identity: Identity;
+  /** It shows an agent at work, as a page load or a health check does not. */
+  isActive: boolean;
+  hasOrphans: boolean;
 }
+
+export interface Place {
+  thread: Thread;
+  /** In words for a person. */
+  reason: string;
+}
+
+export const threadOf = (node: SpanNode): Thread => node.place?.thread ?? "main";
 
 export interface SpanNode {
   /** A copy, which assembly fills in from logs and from enclosing spans. */
@@ -14,8 +32,14 @@ export interface SpanNode {
   parent: SpanNode | undefined;
   children: SpanNode[];
   logs: LogRecord[];
-  /** It runs below a tool call, as a sub-agent does. */
-  isInsideTool: boolean;
+  /** The nearest tool call above it. */
+  tool: SpanNode | undefined;
+  /** The outermost span above it that holds a question or an answer, short of any tool call. */
+  request: SpanNode | undefined;
+  /** The name of the agent at work. */
+  agent: string;
+  /** Undefined until something shows which thread it is in. In the end that means the main one. */
+  place: Place | undefined;
 }
 
 export interface Forest {
@@ -23,7 +47,6 @@ export interface Forest {
   traces: Trace[];
   /** Each parent before its children. */
   nodes: SpanNode[];
-  hasOrphans: boolean;
 }
 
 export const compareText = (a: string, b: string): number => (a < b ? -1 : a > b ? 1 : 0);
@@ -59,23 +82,23 @@ export function groupBy<Item>(items: Iterable<Item>, keyOf: (item: Item) => stri
   return groups;
 }
 
-/**
- * A provider's SDK and a library around it may trace one call as two spans side by side. The inner one becomes the
- * outer one's child. The id alone does not show that, since mocks and caches repeat ids.
- */
-function nestTwins(nodes: Iterable<SpanNode>): void {
-  const latest = new Map<string, SpanRecord>();
-  for (const { span } of nodes) {
-    if (!span.responseId) continue;
-    const key = `${span.parentSpanId} ${span.responseId}`;
-    const outer = latest.get(key);
-    if (outer && span.startMs < outer.endMs && span.endMs <= outer.endMs) span.parentSpanId = outer.spanId;
-    else latest.set(key, span);
-  }
+function adopt(parent: SpanNode, child: SpanNode): void {
+  const { kind, input, output } = parent.span;
+  child.parent = parent;
+  child.tool = kind === "tool" ? parent : parent.tool;
+  if (kind === "tool") return;
+  child.agent ||= parent.agent;
+  child.request = parent.request ?? ((kind === "agent" || kind === "other") && (input || output) ? parent : undefined);
 }
 
 function addTrace(forest: Forest, id: string, spans: SpanRecord[], logs: LogRecord[]): void {
-  const trace = { id, startMs: spans[0]?.startMs ?? 0, identity: identityOf(spans, logs) };
+  const trace = {
+    id,
+    startMs: spans[0]?.startMs ?? 0,
+    identity: identityOf(spans, logs),
+    isActive: spans.some(isAgentStep) || logs.some(isAgentStep),
+    hasOrphans: false,
+  };
   forest.traces.push(trace);
   const nodes = new Map<string | undefined, SpanNode>();
   for (const span of spans) {
@@ -85,26 +108,27 @@ function addTrace(forest: Forest, id: string, spans: SpanRecord[], logs: LogReco
       parent: undefined,
       children: [],
       logs: [],
-      isInsideTool: false,
+      tool: undefined,
+      request: undefined,
+      agent: span.agent ?? "",
+      place: undefined,
     });
   }
   for (const log of logs) nodes.get(log.spanId)?.logs.push(log);
-  nestTwins(nodes.values());
   const childrenOf = groupBy(nodes.values(), ({ span }) => span.parentSpanId ?? "");
   const placed = new Set<SpanNode>();
   const tops = [...nodes.values()].filter(({ span }) => !nodes.has(span.parentSpanId));
   // What is left after the tops names its parents in a circle.
   for (const top of [...tops, ...nodes.values()]) {
     if (placed.has(top)) continue;
-    forest.hasOrphans ||= top.span.parentSpanId !== undefined;
+    trace.hasOrphans ||= top.span.parentSpanId !== undefined;
     placed.add(top);
     const queue = [top];
     for (const node of queue) {
       forest.nodes.push(node);
       node.children = childrenOf.get(node.span.spanId)?.filter((child) => !placed.has(child)) ?? [];
       for (const child of node.children) {
-        child.parent = node;
-        child.isInsideTool = node.isInsideTool || node.span.kind === "tool";
+        adopt(node, child);
         placed.add(child);
         queue.push(child);
       }
@@ -113,7 +137,7 @@ function addTrace(forest: Forest, id: string, spans: SpanRecord[], logs: LogReco
 }
 
 export function buildForest({ spans, logs }: SessionRecords): Forest {
-  const forest: Forest = { traces: [], nodes: [], hasOrphans: false };
+  const forest: Forest = { traces: [], nodes: [] };
   const logsOf = groupBy(logs, (log) => log.traceId);
   for (const [id, ofTrace] of groupBy(spans.toSorted(byTime), (span) => span.traceId)) {
     addTrace(forest, id, ofTrace, logsOf.get(id) ?? []);

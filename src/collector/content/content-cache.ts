@@ -10,7 +10,8 @@ import { Memo } from "../memo.js";
 import { plain, type Value } from "../otlp/raw.js";
 import type { Redactor } from "../redaction/redactor.js";
 import { CLOSE_LIST, endOfObject, nextItem, OPEN_LIST, OPEN_OBJECT } from "./json-list.js";
-import { isMessage, readMessages } from "./messages.js";
+import { textWithoutMedia, withoutMedia } from "./media.js";
+import { isMessage, readCutMessages, readMessages } from "./messages.js";
 
 export interface Stored extends Cuts {
   id: MessageId;
@@ -38,10 +39,10 @@ export const shortId = (data: string): string => digest(data).slice(0, 16);
 const sizeOf = ({ stored }: Content): number => stored.reduce((sum, one) => sum + one.body.length, 0);
 
 /** Equal for equal messages, and cheaper to make than JSON, since it escapes no text. */
-function normalForm({ role, parts }: Message): string {
+function normalForm({ role, parts, cut }: Message): string {
   const field = (value: Json): string =>
     typeof value === "string" ? `${value.length}"${value}` : `:${JSON.stringify(value)},`;
-  return parts.reduce((form, part) => `${form};${Object.values(part).map(field).join("")}`, field(role));
+  return parts.reduce((form, part) => `${form};${Object.values(part).map(field).join("")}`, field(cut ? [role] : role));
 }
 
 export class ContentCache {
@@ -54,12 +55,13 @@ export class ContentCache {
   constructor(private readonly redactor: Redactor) {}
 
   #clean(value: Json, cuts: Cuts): Json {
-    return this.redactor.json(withShortStrings(value, MAX_TEXT_CHARS, cuts));
+    return this.redactor.json(withShortStrings(withoutMedia(value), MAX_TEXT_CHARS, cuts));
   }
 
   #cleanPart(part: Part, cuts: Cuts): Part {
     if (part.type === "media") return { type: "media", description: this.name(part.description) };
-    if ("text" in part) return { type: part.type, text: this.redactor.text(shorten(part.text, MAX_TEXT_CHARS, cuts)) };
+    if ("text" in part)
+      return { type: part.type, text: this.redactor.text(shorten(textWithoutMedia(part.text), MAX_TEXT_CHARS, cuts)) };
     const named = { id: this.name(part.id), name: this.name(part.name) };
     if (part.type === "tool_call") return { ...part, ...named, arguments: this.#clean(part.arguments, cuts) };
     return { ...part, ...named, result: this.#clean(part.result, cuts) };
@@ -84,6 +86,7 @@ export class ContentCache {
     const stored = this.#store(digest(normalForm(message)), (cuts) => ({
       role: this.name(role),
       parts: parts.map((part) => this.#cleanPart(part, cuts)),
+      ...(message.cut && { cut: true }),
     }));
     if (role === "system" && parts[0]?.type === "text") stored.isJudgePrompt = parts[0].text.startsWith(JUDGE_MARK);
     return stored;
@@ -120,7 +123,7 @@ export class ContentCache {
     return (Buffer.isBuffer(bytes) && this.#readList(bytes)) || this.messages(plain(value), "user");
   }
 
-  /** Undefined unless the bytes are a list of messages. A list that the SDK cut short gives its whole items. */
+  /** Undefined unless the bytes are a list of messages. A list that the SDK cut short gives all up to the cut. */
   #readList(bytes: Buffer): Content | undefined {
     const start = nextItem(bytes, 0);
     if (bytes[start] !== OPEN_LIST) return undefined;
@@ -143,7 +146,10 @@ export class ContentCache {
     if (bytes[at] === CLOSE_LIST) return nextItem(bytes, at + 1) === bytes.length ? content : undefined;
     // What follows is an item of another kind, more items than the limit, or the place of a cut.
     if (typeof parsed(text) !== "string") return undefined;
-    return previous || /^\[\s*\{\s*"role"/.test(text) ? { ...content, cut: true } : undefined;
+    if (!previous) return undefined;
+    const isCutItem = bytes[at] === OPEN_OBJECT && endOfObject(bytes, at) < 0;
+    const last = isCutItem ? readCutMessages(bytes.toString("utf8", at), "user") : undefined;
+    return { stored: [...content.stored, ...(last?.messages ?? []).map((one) => this.message(one))], cut: true };
   }
 
   #readItem(list: Buffer, start: number): HistoryItem | undefined {

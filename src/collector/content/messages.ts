@@ -1,6 +1,17 @@
 /** Messages in the format of any provider or framework, brought to one form. */
 import type { Json, Message, Part } from "../../schemas/records.js";
-import { type Cuts, isObject, type JsonObject, listOf, objectOf, parsed, stringOf, textOf } from "../json.js";
+import {
+  type Cuts,
+  isObject,
+  isPythonRepr,
+  type JsonObject,
+  listOf,
+  objectOf,
+  parsed,
+  parsedUpToCut,
+  stringOf,
+  textOf,
+} from "../json.js";
 import { callOf, partOf, resultOf } from "./parts.js";
 
 export interface Reading extends Cuts {
@@ -67,7 +78,7 @@ function toMessage(message: JsonObject, role: string, cuts: Cuts): Message {
 const finishReasonOf = (value: JsonObject): string | undefined =>
   stringOf(value.finish_reason ?? value.finishReason ?? value.stop_reason ?? value.stopReason ?? value.done_reason) ??
   stringOf(objectOf(value.incomplete_details).reason) ??
-  stringOf(objectOf(value.response_metadata ?? value.generation_info).finish_reason);
+  stringOf(objectOf(value.response_metadata ?? value.generation_info ?? value.meta).finish_reason);
 
 /** Keys under which a request, a response or an agent's arguments hold the conversation, best first. */
 const INPUT_KEYS = [
@@ -78,11 +89,27 @@ const INPUT_KEYS = [
   "message",
   "query",
   "question",
+  "task",
+  "user_input",
+  "user_message",
   "inputs",
+  "input_args",
   "kwargs",
   "args",
 ];
-const OUTPUT_KEYS = ["choices", "candidates", "generations", "message", "output", "outputs", "answer", "response"];
+const OUTPUT_KEYS = [
+  "choices",
+  "candidates",
+  "generations",
+  "message",
+  "output",
+  "outputs",
+  "answer",
+  "response",
+  "replies",
+  "reply",
+  "final_output",
+];
 
 const isFilled = (value: Json | undefined): boolean =>
   typeof value === "object" && value !== null ? Object.keys(value).length > 0 : Boolean(value);
@@ -147,9 +174,34 @@ function read(value: Json, role: string, reading: Reading): void {
   reading.messages.push({ role, parts: [{ type: "text", text: textOf(value) }] });
 }
 
+/** Whether the value is a request in a form that is known, and not some other data that a chain passes along. */
+export const isRequest = (value: Json): boolean =>
+  isObject(value) ? INPUT_KEYS.some((key) => isFilled(value[key])) : typeof value === "string" && !isPythonRepr(value);
+
+/** Broken JSON that a user or a model wrote is text. These keys show a library's own. */
+const MESSAGE_JSON =
+  /^\s*(?:\[\s*)*\{\s*"[\s\S]{0,2000}?(?<=")(?:(?:role|parts|messages|choices|candidates|generations)"\s*:|type"\s*:\s*"(?:text|human|ai)")/;
+
+/** Undefined unless the text is messages as JSON that stops early. */
+export function readCutMessages(text: string, role: string): Reading | undefined {
+  const value = MESSAGE_JSON.test(text) ? parsedUpToCut(text) : undefined;
+  if (value === undefined) return undefined;
+  const reading: Reading = { messages: [], cut: true };
+  read(value, role, reading);
+  const last = reading.messages.at(-1);
+  // A cut before any content leaves a piece of a message, which `read` takes for data.
+  if (last?.parts.some((part) => part.type === "text" && /^\[?\{(?:\}|"(?:role|type|id|index)")/.test(part.text))) {
+    reading.messages.pop();
+  } else if (last) last.cut = true;
+  return reading;
+}
+
 /** `role` is that of anything that names none. */
 export function readMessages(value: Json, role: string): Reading {
   const reading: Reading = { messages: [], cut: false };
-  read(parsed(value, reading), role, reading);
+  const whole = parsed(value, reading);
+  const upToCut = typeof value === "string" && whole === value ? readCutMessages(value, role) : undefined;
+  if (upToCut) return upToCut;
+  read(whole, role, reading);
   return reading;
 }

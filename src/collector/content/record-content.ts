@@ -2,9 +2,10 @@
 import type { Json } from "../../schemas/records.js";
 import type { Facts } from "../dialects/dialect.js";
 import { type Cuts, listOf, parsed } from "../json.js";
-import { plain, type Value } from "../otlp/raw.js";
+import { plain, structured, type Value } from "../otlp/raw.js";
 import type { Content, ContentCache, Stored } from "./content-cache.js";
 import { readDocuments } from "./documents.js";
+import { isRequest } from "./messages.js";
 import { toolCall, toolResult } from "./parts.js";
 
 export interface RecordContent extends Cuts {
@@ -48,6 +49,10 @@ export function conversationContent(cache: ContentCache, facts: Facts): RecordCo
   }
   return content;
 }
+
+/** Below an HTTP span, a chain may be the only one to hold the user's question and the answer that they got. */
+export const workflowContent = (cache: ContentCache, facts: Facts): RecordContent =>
+  isRequest(structured(facts.input)) ? conversationContent(cache, facts) : noContent();
 
 /** In the form that the call and its result have in the conversation, so that both are stored once. */
 export function toolContent(cache: ContentCache, facts: Facts, id: string, name: string): RecordContent {

@@ -2,6 +2,16 @@ import { CALL_FACTS, type SpanRecord } from "../../schemas/records.js";
 import type { Attributes, RawEvent, Value } from "../otlp/raw.js";
 
 export type Kind = SpanRecord["kind"];
+export type Purpose = SpanRecord["purpose"];
+
+const PURPOSES = new Map<unknown, Purpose>([
+  ["guardrail", "guardrail"],
+  ["evaluator", "evaluation"],
+  ["chain", "workflow"],
+]);
+
+/** Libraries that give spans a type agree on these names. */
+export const purposeOf = (type: string | undefined): Purpose => PURPOSES.get(type?.toLowerCase());
 
 /** The fields that hold what users and models wrote. */
 export const CONTENT_FIELDS = [
@@ -26,7 +36,8 @@ export const FIELDS = [
   "service",
   "environment",
   "release",
-  "cacheWriteTokens",
+  "agent",
+  "thread",
   "responseId",
   "toolName",
   "toolCallId",
@@ -38,6 +49,7 @@ export type Field = (typeof FIELDS)[number];
 /** Values as they were sent: not checked, cut or redacted. */
 export type Facts = { [Name in Field]?: Value | undefined } & {
   kind?: Kind | undefined;
+  purpose?: Purpose | undefined;
   failed?: boolean;
   /** The span is part of no conversation, and is dropped. */
   isNoise?: boolean;

@@ -6,7 +6,7 @@ import { sessionsOf } from "../../sessions/batches.js";
 
 const json = JSON.stringify;
 const sessionOf = (attributes: Record<string, unknown>, fields?: SpanFields, settings = {}) =>
-  sessionsOf([testCollector(settings)(traces([span(1, attributes, fields)]))])[0]!;
+  sessionsOf([testCollector(settings)(traces([span(1, attributes, fields)]))], { countEmptySessions: true })[0]!;
 
 const ARGUMENTS = { city: "Oslo" };
 const OPENAI = [
@@ -42,10 +42,7 @@ describe("message formats", () => {
         input: [
           {
             role: "user",
-            content: [
-              { type: "input_text", text: "Weather?" },
-              { type: "input_image", image_url: "data:" },
-            ],
+            content: [{ type: "input_text", text: "Weather?" }],
           },
           { type: "function_call", id: "fc_1", call_id: "c", name: "weather", arguments: json(ARGUMENTS) },
           { type: "function_call_output", call_id: "c", output: '{"rain":true}' },

@@ -13,11 +13,16 @@ const LABEL_SCORES = new Map([
   ...["fail", "failed", "false", "no", "incorrect", "thumbs_down"].map((label) => [label, 0] as const),
 ]);
 
+export interface Score {
+  value: number;
+  comment: string;
+}
+
 export interface EventContent {
   input: Json[];
   output: Json[];
   details: RawEvent[];
-  scores: Map<string, number>;
+  scores: Map<string, Score>;
 }
 
 const nameOf = (event: RawEvent): string => stringOf(event.attributes.get("event.name")) ?? event.name;
@@ -45,13 +50,14 @@ function choiceOf(body: JsonObject): Json {
   };
 }
 
-function addScore(event: RawEvent, scores: Map<string, number>): void {
+function addScore(event: RawEvent, scores: Map<string, Score>): void {
   const fields = objectOf(structured(event.body));
   const get = (key: string): Json =>
     plain(event.attributes.get(`gen_ai.evaluation.${key}`) ?? fields[`gen_ai.evaluation.${key}`]);
   const value = get("score.value");
   const score = numberOf(value) ?? LABEL_SCORES.get(textOf(value ?? get("score.label")).toLowerCase());
-  if (get("name") && score !== undefined) scores.set(textOf(get("name")), score);
+  if (get("name") && score !== undefined)
+    scores.set(textOf(get("name")), { value: score, comment: textOf(get("explanation")) });
 }
 
 export function readEvents(events: RawEvent[]): EventContent {

@@ -27,6 +27,8 @@ export const genAi: Dialect = {
     service: ["service.name"],
     environment: ["deployment.environment.name", "deployment.environment"],
     release: ["service.version"],
+    agent: ["gen_ai.agent.name"],
+    thread: ["signals.thread"],
     provider: ["gen_ai.provider.name", "gen_ai.system"],
     requestModel: ["gen_ai.request.model"],
     responseModel: ["gen_ai.response.model"],
@@ -63,6 +65,7 @@ export const genAi: Dialect = {
     // Building an agent at start-up would count as a session of its own.
     if (operation === "create_agent" && !parentSpanId && !facts.sessionId) facts.isNoise = true;
     facts.kind ??= attributes.get("mcp.method.name") === "tools/call" ? "tool" : KINDS.get(operation);
+    if (operation?.includes("guardrail")) facts.purpose = "guardrail";
     // The operation is younger than the conventions, and libraries make up their own.
     if (operation === undefined && facts.toolName) facts.kind ??= "tool";
     if (facts.kind === "tool") return;

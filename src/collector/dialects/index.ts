@@ -1,10 +1,13 @@
 import type { Dialect } from "./dialect.js";
 import { genAi } from "./genai.js";
+import { genkit } from "./genkit.js";
 import { googleAdk } from "./google-adk.js";
+import { haystack } from "./haystack.js";
 import { langfuse } from "./langfuse.js";
 import { langSmith } from "./langsmith.js";
 import { logfire } from "./logfire.js";
 import { mastra } from "./mastra.js";
+import { mlflow } from "./mlflow.js";
 import { openInference } from "./openinference.js";
 import { openLlmetry } from "./openllmetry.js";
 import { vercelAi } from "./vercel-ai.js";
@@ -22,5 +25,8 @@ export const LIBRARY_DIALECTS: Dialect[] = [
   googleAdk,
   langfuse,
   logfire,
+  mlflow,
+  genkit,
+  haystack,
 ];
 export const STANDARD_DIALECT: Dialect = genAi;

@@ -2,7 +2,8 @@
 import type { Json } from "../../schemas/records.js";
 import { isObject, type JsonObject, numberOf, objectOf, stringOf } from "../json.js";
 import { fieldsOf, structured } from "../otlp/raw.js";
-import type { Dialect, Facts, Kind } from "./dialect.js";
+import { type Dialect, type Facts, type Kind, purposeOf } from "./dialect.js";
+import { readLangChainMetadata } from "./langchain-metadata.js";
 
 const KINDS = new Map<unknown, Kind>([
   ["generation", "model"],
@@ -50,8 +51,13 @@ export const langfuse: Dialect = {
     input: ["langfuse.observation.input", "langfuse.trace.input"],
     output: ["langfuse.observation.output", "langfuse.trace.output"],
   },
-  read({ attributes }, facts) {
-    facts.kind ??= KINDS.get(stringOf(attributes.get("langfuse.observation.type"))?.toLowerCase());
+  read({ name, attributes }, facts) {
+    const type = stringOf(attributes.get("langfuse.observation.type"))?.toLowerCase();
+    facts.kind ??= KINDS.get(type);
+    facts.purpose ??= purposeOf(type);
+    const metadata = (key: string) => attributes.get(`langfuse.observation.metadata.${key}`);
+    readLangChainMetadata(metadata, facts);
+    if (type === "agent" && !metadata("langgraph_node")) facts.agent ??= name;
     if (stringOf(attributes.get("langfuse.observation.level"))?.toUpperCase() === "ERROR") facts.failed = true;
     readUsage(fieldsOf(attributes.get("langfuse.observation.usage_details")), facts);
     const cost = fieldsOf(attributes.get("langfuse.observation.cost_details"));

@@ -1,7 +1,8 @@
 /** LangSmith's OpenTelemetry export, which LangChain and LangGraph have built in. */
 import { stringOf } from "../json.js";
 import { fieldsOf } from "../otlp/raw.js";
-import { type Dialect, type Kind, metadataKeys } from "./dialect.js";
+import { type Dialect, type Kind, metadataKeys, purposeOf } from "./dialect.js";
+import { readLangChainMetadata } from "./langchain-metadata.js";
 
 const KINDS = new Map<unknown, Kind>([
   ["llm", "model"],
@@ -24,6 +25,8 @@ export const langSmith: Dialect = {
   read({ attributes }, facts) {
     const kind = stringOf(attributes.get("langsmith.span.kind"))?.toLowerCase();
     if (kind) facts.kind ??= KINDS.get(kind) ?? "other";
+    facts.purpose ??= purposeOf(kind);
+    readLangChainMetadata((key) => attributes.get(`langsmith.metadata.${key}`), facts);
     if (facts.kind !== "tool") return;
     const output = fieldsOf(facts.output);
     facts.output = output.output ?? (Object.keys(output).length ? output : undefined);

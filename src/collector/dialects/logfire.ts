@@ -6,7 +6,12 @@ import type { Dialect } from "./dialect.js";
 export const logfire: Dialect = {
   name: "logfire",
   marks: /^(?:logfire|pydantic_ai)\./,
-  keys: { toolArguments: ["tool_arguments"], toolResult: ["tool_response"], output: ["final_result"] },
+  keys: {
+    agent: ["agent_name"],
+    toolArguments: ["tool_arguments"],
+    toolResult: ["tool_response"],
+    output: ["final_result"],
+  },
   content:
     /^(?:events|all_messages_events|pydantic_ai\.all_messages|(?:request|response)_data|model_request_parameters|logfire\.json_schema)$/,
   read({ attributes }, facts) {

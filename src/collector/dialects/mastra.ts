@@ -38,6 +38,8 @@ export const mastra: Dialect = {
   read({ attributes }, facts) {
     const type = stringOf(attributes.get("mastra.span.type"));
     facts.kind ??= KINDS.get(type);
+    if (type === "processor_run") facts.purpose = "guardrail";
+    if (type?.startsWith("scorer_")) facts.purpose = "evaluation";
     // The model's answer is recorded on the step around the call.
     if (type === "model_step") facts.wrapsCalls = true;
     else facts.input ??= attributes.get(`mastra.${type}.input`);

@@ -1,9 +1,10 @@
 /** OpenLLMetry, from Traceloop. Its model calls follow the GenAI conventions of their day. */
 import type { Json } from "../../schemas/records.js";
-import { isObject, listOf, objectOf, parsed } from "../json.js";
+import { isObject, listOf, objectOf, parsed, stringOf } from "../json.js";
 import { structured } from "../otlp/raw.js";
-import { type Dialect, type Kind, metadataKeys } from "./dialect.js";
+import { type Dialect, type Kind, metadataKeys, purposeOf } from "./dialect.js";
 import { unflatten } from "./flattened.js";
+import { readLangChainMetadata } from "./langchain-metadata.js";
 
 const KINDS = new Map<unknown, Kind>([
   ["tool", "tool"],
@@ -44,7 +45,11 @@ export const openLlmetry: Dialect = {
   },
   content: /^(?:llm\.(?:request\.functions|prompts|completions)|traceloop\.prompt\.template)/,
   read({ attributes }, facts) {
-    facts.kind ??= KINDS.get(attributes.get("llm.request.type") ?? attributes.get("traceloop.span.kind"));
+    const kind = stringOf(attributes.get("traceloop.span.kind"));
+    facts.kind ??= KINDS.get(attributes.get("llm.request.type") ?? kind);
+    facts.purpose ??= purposeOf(kind);
+    readLangChainMetadata((key) => attributes.get(`traceloop.association.properties.${key}`), facts);
+    if (kind === "agent") facts.agent ??= attributes.get("traceloop.entity.name");
     if (facts.kind === "tool") {
       facts.toolName ??= attributes.get("traceloop.entity.name");
       facts.toolArguments = argumentsOf(structured(facts.toolArguments ?? facts.input));

@@ -5,7 +5,7 @@ import { MAX_NAME_CHARS, MIB } from "../limits.js";
 import { Memo } from "../memo.js";
 import { type Attributes, plain, structured } from "../otlp/raw.js";
 import { CONTENT_FIELDS, type Dialect, type Facts, FIELDS, type Field, type Subject } from "./dialect.js";
-import { readEvents } from "./genai-events.js";
+import { readEvents, type Score } from "./genai-events.js";
 import { LIBRARY_DIALECTS, STANDARD_DIALECT } from "./index.js";
 
 const DIALECTS = [...LIBRARY_DIALECTS, STANDARD_DIALECT];
@@ -21,7 +21,7 @@ interface KeyMeaning {
 export interface Described {
   dialect: string;
   facts: Facts;
-  scores: Map<string, number>;
+  scores: Map<string, Score>;
 }
 
 export class DialectReader {

@@ -14,6 +14,7 @@ export const vercelAi: Dialect = {
   marks: /^ai\./,
   keys: {
     ...metadataKeys("ai.telemetry.metadata.", "ai.settings.context.", "ai.settings.runtimeContext."),
+    agent: ["ai.telemetry.functionId"],
     provider: ["ai.model.provider"],
     requestModel: ["ai.model.id"],
     responseModel: ["ai.response.model"],

@@ -125,7 +125,7 @@ type Envelope = readonly [resources: string, scopes: string, records: string];
 const TRACES: Envelope = ["resourceSpans", "scopeSpans", "spans"];
 const LOGS: Envelope = ["resourceLogs", "scopeLogs", "logRecords"];
 
-function* readRecords<Raw>(
+function* readRecords<Raw extends RawSpan | RawLog>(
   body: Buffer,
   [resources, scopes, records]: Envelope,
   read: (record: JsonObject, resource: Attributes, budget: Budget) => Raw | undefined,
@@ -139,8 +139,11 @@ function* readRecords<Raw>(
   for (const group of listIn(request, resources)) {
     const resource = readAttributes(objectOf(objectOf(group).resource).attributes, { values: 0, cut: false });
     for (const scope of listIn(group, scopes)) {
-      for (const record of listIn(scope, records)) {
-        yield isObject(record) ? read(record, resource, { values: 0, cut: false }) : undefined;
+      const name = stringOf(objectOf(objectOf(scope).scope).name) ?? "";
+      for (const item of listIn(scope, records)) {
+        const record = isObject(item) ? read(item, resource, { values: 0, cut: false }) : undefined;
+        if (record) record.scope = name;
+        yield record;
       }
     }
   }

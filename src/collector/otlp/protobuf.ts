@@ -233,8 +233,16 @@ function readOne<Raw extends Cuts>(
   }
 }
 
+function readScopeName(cursor: Cursor, limit: number): string {
+  const { reader, bytes } = cursor;
+  for (const scopeEnd of cursor.each(0x0a, reader.pos, limit)) {
+    for (const end of cursor.each(0x0a, reader.pos, scopeEnd)) return bytes.toString("utf8", reader.pos, end);
+  }
+  return "";
+}
+
 /** Traces and logs have the same envelope: resources, then scopes, then records. */
-function* readRecords<Raw extends Cuts>(body: Buffer, read: Read<Raw>): Generator<Raw | undefined> {
+function* readRecords<Raw extends RawSpan | RawLog>(body: Buffer, read: Read<Raw>): Generator<Raw | undefined> {
   const cursor = new Cursor(body);
   const { reader } = cursor;
   try {
@@ -246,7 +254,13 @@ function* readRecords<Raw extends Cuts>(body: Buffer, read: Read<Raw>): Generato
         for (const end of cursor.each(0x0a, reader.pos, resourceEnd)) readAttribute(cursor, end, resource);
       }
       for (const scopeEnd of cursor.each(0x12, groupStart, groupEnd)) {
-        for (const end of cursor.each(0x12, reader.pos, scopeEnd)) yield readOne(cursor, end, resource, read);
+        const scopeStart = reader.pos;
+        const scope = readScopeName(cursor, scopeEnd);
+        for (const end of cursor.each(0x12, scopeStart, scopeEnd)) {
+          const record = readOne(cursor, end, resource, read);
+          if (record) record.scope = scope;
+          yield record;
+        }
       }
     }
   } catch (error) {

@@ -20,6 +20,8 @@ export interface RawEvent {
 
 interface RawRecord extends Cuts {
   resource: Attributes;
+  /** The name of the instrumentation that made it. */
+  scope?: string;
   /** Lowercase hex, not yet checked. */
   traceId: string;
   spanId: string;

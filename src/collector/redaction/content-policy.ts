@@ -19,6 +19,7 @@ function dropContent(batch: Batch, isKept: (record: SpanRecord | LogRecord) => b
     ...record,
     input: undefined,
     output: undefined,
+    comments: undefined,
     shared: record.shared?.filter(isResource),
   });
   // An error often quotes the input, and an application's own attributes can hold anything.

@@ -92,6 +92,8 @@ const HARMLESS = [
   "std::vector 10:30:45 a[1::2]",
   "the bearer of bad news, Bearer token, Basic economy",
   "sk-learn-compatible-estimators",
+  "sk-1002-blue-large-cotton-shirt",
+  "sk-2041-RED-XL-500ml-Bottle",
   "the password is wrong; reset your password: then sign in",
   "phone 2024-05-15",
   "the security code is on the back; I changed my password 100 times",

@@ -1,8 +1,11 @@
 import { patternRule, type Rule, whenHinted } from "./edits.js";
 import { isToken } from "./pseudonyms.js";
 
-/** A key is random, so it has a digit, a capital or a long run of letters; `sk-learn-compatible-estimators` has none. */
-const RANDOM = /[\dA-Z]|[a-z]{20}/;
+/** A word, a number or a size, as in the product code `sk-1002-Blue-XL-cotton-shirt`. */
+const READABLE = /^(?:[A-Z]?[a-z]{1,19}|[A-Z]{1,12}|\d{1,8}|[A-Za-z]{1,3}\d{1,5}|\d{1,5}[A-Za-z]{1,3})$/;
+
+/** A key is random, so some piece of it cannot be read. */
+const isRandom = (body: string): boolean => body.split(/[-_]/).some((piece) => piece && !READABLE.test(piece));
 
 const vendorKeys = patternRule(
   new RegExp(
@@ -12,7 +15,7 @@ const vendorKeys = patternRule(
   ),
   (value, pseudonyms, match) => {
     const prefix = (match[1] ?? match[3] ?? "").replace(".", "_");
-    return isToken(value) || !RANDOM.test(match[2] ?? value) ? value : prefix + pseudonyms.token(value);
+    return isToken(value) || !isRandom(match[2] ?? value) ? value : prefix + pseudonyms.token(value);
   },
 );
 
