@@ -5,7 +5,7 @@
  *   SIGNALS_TEST_DATA=DIR npx tsx bench/judge-model/agreement.ts --url http://127.0.0.1:8080/v1 --sessions 24
  */
 import { parseArgs } from "node:util";
-import { lotOf } from "../../src/detectors/compile.js";
+import { drawOf } from "../../src/detectors/compile.js";
 import { createRunner } from "../../src/detectors/judge/direct.js";
 import { wilson } from "../../src/measures/intervals.js";
 import { JudgeSettings } from "../../src/schemas/config/judge.js";
@@ -47,7 +47,7 @@ const judge = await createRunner(
 const airline = await loadAirline();
 const collect = testCollector();
 const sessions = sessionsOf([...airline.requests(airline.spans())].map((body) => collect(body)))
-  .sort((a, b) => lotOf(a.id) - lotOf(b.id))
+  .sort((a, b) => drawOf(a.id) - drawOf(b.id))
   .slice(0, Number(values.sessions));
 
 const counts = { truePositive: 0, falsePositive: 0, falseNegative: 0, trueNegative: 0, errors: 0 };

@@ -1,5 +1,7 @@
 /** Delivers recorded pages: at least once, in order for each dedup key, and with no channel waiting for another. */
+
 import { setTimeout as sleep } from "node:timers/promises";
+import { backoffMs } from "../runtime/backoff.js";
 import { Page } from "../schemas/api/alerts.js";
 import { messageOf } from "../schemas/errors.js";
 import { HOUR_MS, MINUTE_MS, SECOND_MS } from "../schemas/time.js";
@@ -36,10 +38,10 @@ async function recordFailure(context: PagingContext, tried: PendingDelivery, cau
   const { channel, attempts } = tried;
   const [error, nowMs] = [messageOf(cause), context.now()];
   const isFinal = cause instanceof RefusedError || attempts >= MAX_ATTEMPTS;
-  const backoffMs = Math.min(LONGEST_BACKOFF_MS, 2 ** (attempts - 1) * SECOND_MS);
+  const waitMs = backoffMs(attempts, { longestMs: LONGEST_BACKOFF_MS });
   await context.store.transaction(async (tx) => {
     const state = isFinal ? "failed" : "pending";
-    await updateDelivery(tx, tried, { state, error, updatedMs: nowMs, dueMs: nowMs + backoffMs });
+    await updateDelivery(tx, tried, { state, error, updatedMs: nowMs, dueMs: nowMs + waitMs });
     if (cause instanceof ThrottledError) {
       await postponeChannel(tx, channel, nowMs + Math.ceil(Math.min(HOUR_MS, cause.waitMs)));
     }
@@ -64,7 +66,7 @@ async function deliverNext(channel: string, sending: Sending): Promise<void> {
   await store.transaction((tx) => updateDelivery(tx, tried, { state: "delivered", error: null, updatedMs: now() }));
 }
 
-export interface Courier {
+export interface Sender {
   /** Starts on what is due, and does not wait for it. */
   dispatch(): Promise<void>;
   /** Waits until each page that is due has been tried, by any process. */
@@ -72,7 +74,7 @@ export interface Courier {
   stop(): Promise<void>;
 }
 
-export function createCourier(context: PagingContext): Courier {
+export function createSender(context: PagingContext): Sender {
   const stopping = new AbortController();
   const sending = { context, signal: stopping.signal };
   const busy = new Map<string, Promise<void>>();

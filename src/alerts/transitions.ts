@@ -87,7 +87,7 @@ export function incidentTransition(signal: StoredSignal, assessment: Assessment)
   return opening(signal, withLikelyOnset(finding, live, assessment.tuning.minSessions), assessment);
 }
 
-const SIGHTED: Record<Blindness["kind"], string> = {
+const RECOVERED: Record<Blindness["kind"], string> = {
   "no traffic": "Sessions are arriving again.",
   "no verdicts": "Sessions are being evaluated again.",
   errors: "The detector is answering again.",
@@ -96,7 +96,7 @@ const SIGHTED: Record<Blindness["kind"], string> = {
 export function sightTransition(signal: StoredSignal, was: Blindness | null, is: Blindness | null): Transition | null {
   const blindness = is ?? was;
   if (!blindness || (was && is)) return null;
-  const ending = signal.status === "ignored" ? "The signal is no longer evaluated." : SIGHTED[blindness.kind];
+  const ending = signal.status === "ignored" ? "The signal is no longer evaluated." : RECOVERED[blindness.kind];
   return async (tx, told, nowMs) => {
     const event = { actor: SYSTEM, nowMs, blindness: blindness.kind };
     await announce(tx, signal, { ...event, type: is ? "blind" : "sighted", reason: is ? is.reason : ending });

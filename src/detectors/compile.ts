@@ -51,7 +51,7 @@ const DETECTOR_KINDS: Record<DetectorKind, (definition: SignalDefinition) => Det
 };
 
 /** A repeatable number in [0, 1) for the given words. */
-export function lotOf(...words: string[]): number {
+export function drawOf(...words: string[]): number {
   return createHash("sha256").update(words.join("|")).digest().readUIntBE(0, 6) / 2 ** 48;
 }
 
@@ -80,24 +80,24 @@ export async function compileSignal(definition: SignalDefinition): Promise<Compi
   await underKey(["replay", "expect"], () => replay.expect && compileCondition(replay.expect));
   const failureOf = (part: string) => (error: unknown) =>
     outcomeOf("error", reasonLine(`The ${part} failed: ${messageOf(error)}`));
-  const screeningAt = (share: number): Stage<Outcome | undefined> => ({
+  const filterAt = (share: number): Stage<Outcome | undefined> => ({
     failure: failureOf("scope"),
     decide(session) {
       if (!isInScope(session)) return outcomeOf("out_of_scope");
-      return share < 1 && lotOf(id, session.id) >= share ? outcomeOf("not_sampled") : undefined;
+      return share < 1 && drawOf(id, session.id) >= share ? outcomeOf("not_sampled") : undefined;
     },
   });
-  const [screening, unsampled] = [screeningAt(samplingOf(definition)), screeningAt(1)];
+  const [sampled, unsampled] = [filterAt(samplingOf(definition)), filterAt(1)];
   const detecting = { ...detector, failure: failureOf(kind) };
   return {
     definition,
     evaluate: (session, options) =>
-      decideOne(options?.ignoreSampling ? unsampled : screening, session) ?? decideOne(detecting, session),
+      decideOne(options?.ignoreSampling ? unsampled : sampled, session) ?? decideOne(detecting, session),
     evaluateAll(sessions, options) {
-      const screened = decideAll(options?.ignoreSampling ? unsampled : screening, sessions);
-      const open = sessions.filter((_, index) => !screened[index]);
+      const filtered = decideAll(options?.ignoreSampling ? unsampled : sampled, sessions);
+      const open = sessions.filter((_, index) => !filtered[index]);
       const detected = decideAll(detecting, open).values();
-      return screened.flatMap((outcome) => outcome ?? detected.next().value ?? []);
+      return filtered.flatMap((outcome) => outcome ?? detected.next().value ?? []);
     },
   };
 }

@@ -1,5 +1,5 @@
 /** Draws the sessions that a person labels to calibrate a detector. */
-import { lotOf } from "../detectors/compile.js";
+import { drawOf } from "../detectors/compile.js";
 import type { Pipeline } from "../ingest/pipeline.js";
 import type { Draw, Review } from "../schemas/api/calibration.js";
 import type { Window } from "../schemas/time.js";
@@ -16,7 +16,7 @@ const HARD_SHARE = 1 / 4;
 /** Mixes two lists, so that a session's place says nothing of its verdict. Each list keeps its own order. */
 function mixed(first: Candidate[], second: Candidate[]): Candidate[] {
   return [[...first], [...second]]
-    .flatMap((list) => list.map(({ sessionKey }) => ({ list, place: lotOf(sessionKey) })))
+    .flatMap((list) => list.map(({ sessionKey }) => ({ list, place: drawOf(sessionKey) })))
     .sort((a, b) => a.place - b.place)
     .flatMap(({ list }) => list.shift() ?? []);
 }

@@ -39,7 +39,7 @@ test("a new release is not blamed for a rise that the old one shares", () => {
 
 test("among 30 slices that are all alike, one is named in at most 1% of trials", () => {
   const random = new Random(1);
-  const draw = () => [Array.from({ length: 50 }, () => random.next()).filter((lot) => lot < 0.1).length, 50];
+  const draw = () => [Array.from({ length: 50 }, () => random.next()).filter((chance) => chance < 0.1).length, 50];
   const trials = Array.from({ length: 500 }, () =>
     concentrationOf(counts(Object.fromEntries(Array.from({ length: 30 }, (_, key) => [`v${key}`, draw()])))),
   );

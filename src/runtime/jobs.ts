@@ -3,6 +3,7 @@ import type { Logger } from "pino";
 import type { Role } from "../schemas/config/cluster.js";
 import { messageOf, UpgradingError } from "../schemas/errors.js";
 import { SECOND_MS } from "../schemas/time.js";
+import { type Backoff, backoffMs } from "./backoff.js";
 
 /** Background work. Any number of processes may run it at once. */
 export interface Job {
@@ -14,7 +15,7 @@ export interface Job {
   run(): Promise<unknown>;
 }
 
-const LONGEST_RETRY_MS = 10 * SECOND_MS;
+const RETRY: Backoff = { firstMs: SECOND_MS / 2, longestMs: 10 * SECOND_MS };
 
 async function repeat(job: Job, log: Logger, signal: AbortSignal): Promise<void> {
   for (let failures = 0; !signal.aborted; ) {
@@ -24,7 +25,7 @@ async function repeat(job: Job, log: Logger, signal: AbortSignal): Promise<void>
       failures = 0;
     } catch (error) {
       if (signal.aborted) return;
-      pauseMs = Math.min(LONGEST_RETRY_MS, (2 ** failures++ * SECOND_MS) / 2);
+      pauseMs = backoffMs(++failures, RETRY);
       if (!(error instanceof UpgradingError))
         log.error({ job: job.name, cause: messageOf(error).slice(0, 500) }, "a job failed, and will be tried again");
     }

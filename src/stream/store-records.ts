@@ -1,12 +1,12 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import type { KafkaMessage } from "kafkajs";
 import type { Logger } from "pino";
+import { type Backoff, backoffMs } from "../runtime/backoff.js";
 import { messageOf, UnavailableError } from "../schemas/errors.js";
 import type { Sink } from "../schemas/records.js";
 import { decodeRecord } from "./decode.js";
 
-const FIRST_RETRY_MS = 100;
-const LONGEST_RETRY_MS = 2000;
+const RETRY: Backoff = { firstMs: 100, longestMs: 2000 };
 
 type Delivery = Pick<KafkaMessage, "value">;
 
@@ -36,7 +36,7 @@ export async function storeRecords<Message extends Delivery>(
   }
 
   let left = messages;
-  for (let waitMs = FIRST_RETRY_MS; ; waitMs = Math.min(2 * waitMs, LONGEST_RETRY_MS)) {
+  for (let failures = 1; ; failures++) {
     // Calls made together share one commit, so one bad record can fail them all. Only a failure alone is final.
     const outcomes = await Promise.allSettled(left.map(store));
     left = left.filter((_, index) => outcomes[index]?.status === "rejected");
@@ -52,6 +52,6 @@ export async function storeRecords<Message extends Delivery>(
         "records cannot be stored yet, and stay in Kafka",
       );
     }
-    await sleep(waitMs, undefined, { signal });
+    await sleep(backoffMs(failures, RETRY), undefined, { signal });
   }
 }

@@ -58,7 +58,7 @@ function newDay(shapes: Shape[]) {
 }
 
 test("any order, batching and duplication of the same spans ends in the same verdicts", async () => {
-  const delivery = fc.record({ lots: fc.array(fc.nat(4), { minLength: 1, maxLength: 2 }), place: fc.nat(1000) });
+  const delivery = fc.record({ batches: fc.array(fc.nat(4), { minLength: 1, maxLength: 2 }), place: fc.nat(1000) });
   const property = fc.asyncProperty(
     fc.array(turnShape, { minLength: 2, maxLength: 6 }),
     fc.array(delivery, { minLength: 30, maxLength: 30 }),
@@ -75,12 +75,12 @@ test("any order, batching and duplication of the same spans ends in the same ver
       const copies = mixed.spans
         .flatMap(
           (span, index) =>
-            deliveries[index]?.lots.map((lot) => ({ span, lot, place: deliveries[index]?.place ?? 0 })) ?? [],
+            deliveries[index]?.batches.map((batch) => ({ span, batch, place: deliveries[index]?.place ?? 0 })) ?? [],
         )
         .sort((a, b) => a.place - b.place);
-      for (const lot of [0, 1, 2, 3, 4]) {
-        await server.send(otlp(copies.filter((copy) => copy.lot === lot).map((copy) => copy.span)));
-        if (flushes.includes(lot)) await server.api.flush();
+      for (const batch of [0, 1, 2, 3, 4]) {
+        await server.send(otlp(copies.filter((copy) => copy.batch === batch).map((copy) => copy.span)));
+        if (flushes.includes(batch)) await server.api.flush();
       }
       expect(await mixed.verdicts()).toEqual(expected);
     },

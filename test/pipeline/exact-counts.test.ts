@@ -28,8 +28,8 @@ function exactCounts(load: typeof loadAirline | typeof loadGenerated) {
   function shuffled() {
     const random = new Random(7);
     return spans
-      .map((span) => ({ span, lot: random.next() }))
-      .sort((a, b) => a.lot - b.lot)
+      .map((span) => ({ span, draw: random.next() }))
+      .sort((a, b) => a.draw - b.draw)
       .map(({ span }) => span);
   }
 

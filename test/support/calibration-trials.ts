@@ -1,5 +1,5 @@
 /** A judge with known error rates, and a person who is always right. */
-import { lotOf } from "../../src/detectors/compile.js";
+import { drawOf } from "../../src/detectors/compile.js";
 
 export interface Trial {
   seed: string;
@@ -8,11 +8,11 @@ export interface Trial {
   specificity: number;
 }
 
-export const reallyFails = ({ seed, trueRate }: Trial, session: string) => lotOf(seed, "truth", session) < trueRate;
+export const reallyFails = ({ seed, trueRate }: Trial, session: string) => drawOf(seed, "truth", session) < trueRate;
 
 export function judgeMatches(trial: Trial, session: string): boolean {
-  const lot = lotOf(trial.seed, "judge", session);
-  return reallyFails(trial, session) ? lot < trial.sensitivity : lot >= trial.specificity;
+  const draw = drawOf(trial.seed, "judge", session);
+  return reallyFails(trial, session) ? draw < trial.sensitivity : draw >= trial.specificity;
 }
 
 export const SCENARIOS = [0.02, 0.05, 0.1].flatMap((trueRate) => [

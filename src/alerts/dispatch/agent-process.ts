@@ -1,8 +1,10 @@
 /** Runs a channel's command. It outlives the delivery that started it, since a coding agent works for minutes. */
+
 import { type ChildProcess, spawn } from "node:child_process";
 import { once } from "node:events";
 import { closeSync, openSync } from "node:fs";
 import { setTimeout as sleep } from "node:timers/promises";
+import { AS_GROUP, endOnExit, signalGroup } from "../../runtime/process-group.js";
 import type { DispatchTarget } from "../../schemas/config/channels.js";
 import { messageOf } from "../../schemas/errors.js";
 import { durationMs, SECOND_MS } from "../../schemas/time.js";
@@ -24,15 +26,6 @@ export interface AgentProcess {
   stop(why: string): Promise<Ending>;
 }
 
-/** The whole group, so that nothing the command started lives on. */
-function signalGroup(child: ChildProcess, signal: NodeJS.Signals): void {
-  try {
-    if (child.pid) process.kill(-child.pid, signal);
-  } catch {
-    child.kill(signal);
-  }
-}
-
 async function launch({ command = [], cwd, env, log }: DispatchTarget, more: NodeJS.ProcessEnv): Promise<ChildProcess> {
   const [program = "", ...words] = command;
   const inherited = Object.fromEntries(Object.entries(process.env).filter(([name]) => INHERITED.test(name)));
@@ -43,9 +36,10 @@ async function launch({ command = [], cwd, env, log }: DispatchTarget, more: Nod
       cwd,
       env: { ...inherited, ...more, ...env },
       stdio: ["pipe", output ?? "ignore", output ?? "ignore"],
-      detached: true,
+      ...AS_GROUP,
     });
     await once(child, "spawn");
+    endOnExit(child);
     return child;
   } catch (error) {
     throw new RefusedError(`Cannot start ${program} (${messageOf(error)}). Check the channel's command, cwd and log.`);

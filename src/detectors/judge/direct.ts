@@ -5,7 +5,7 @@ import type { Session } from "../../schemas/session.js";
 import type { SignalDefinition } from "../../schemas/signal.js";
 import type { Outcome } from "../../schemas/verdict.js";
 import { compileSignal } from "../compile.js";
-import { createPatience } from "./backoff.js";
+import { createPatience } from "./patience.js";
 import { createQuestioner, NO_JUDGE_SETTINGS } from "./question.js";
 
 /** Never throws, and never gives `pending` or `not_sampled`. It may be called for many sessions at once. */

@@ -9,8 +9,8 @@ import { readAnswers } from "../../signal-store/judges/answers.js";
 import { findSignal } from "../../signal-store/signals/signals.js";
 import { checkDefinition, runDetector, unevaluated } from "../threads/run.js";
 import { outcomeOfAnswer } from "./answer.js";
-import { createPatience } from "./backoff.js";
 import { paidJudgeOf, UNSAVED } from "./paid-judge.js";
+import { createPatience } from "./patience.js";
 import { NO_JUDGE_SETTINGS } from "./question.js";
 
 export interface StoredRunner {

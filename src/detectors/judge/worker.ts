@@ -1,7 +1,9 @@
 /** The judge worker. It shares nothing with the detector worker but the store, so a slow model delays no rule. */
+
 import { setTimeout as sleep } from "node:timers/promises";
 import pLimit from "p-limit";
 import type { Pipeline } from "../../ingest/pipeline.js";
+import { backoffMs } from "../../runtime/backoff.js";
 import type { JudgeSettings } from "../../schemas/config/judge.js";
 import type { Session } from "../../schemas/session.js";
 import { HOUR_MS, SECOND_MS } from "../../schemas/time.js";
@@ -20,9 +22,9 @@ import { readSessionRows } from "../../signal-store/sessions.js";
 import { activeSignals, type StoredSignal } from "../../signal-store/signals/signals.js";
 import { evaluateSessions } from "../evaluate.js";
 import { runDetector } from "../threads/run.js";
-import { backoffMs, pauseMs } from "./backoff.js";
 import type { Failure } from "./endpoint.js";
 import { type PaidJudge, paidJudgeOf } from "./paid-judge.js";
+import { pauseMs } from "./patience.js";
 
 /** A batch shares one read and one write of the warehouse, and its verdicts wait for its slowest answer. */
 const MIN_BATCH = 8;
@@ -77,7 +79,7 @@ export function createJudgeWorker(pipeline: Pipeline, settings: JudgeSettings): 
       const nowMs = Date.now();
       if (cause !== "budget") {
         const attempts = job.attempts + 1;
-        await updateJudgeJobs(tx, [job], { attempts, dueMs: nowMs + backoffMs(attempts, HOUR_MS) });
+        await updateJudgeJobs(tx, [job], { attempts, dueMs: nowMs + backoffMs(attempts, { longestMs: HOUR_MS }) });
       }
       const last = (await readPauses(tx)).get(signalId);
       // Requests that were in flight together count as one failure.

@@ -1,29 +1,12 @@
-import { type ChildProcess, spawn } from "node:child_process";
+import { spawn } from "node:child_process";
 import { once } from "node:events";
 import { stripVTControlCharacters } from "node:util";
+import { AS_GROUP, endOnExit, signalGroup } from "../../runtime/process-group.js";
 import { AgentFailure } from "./failures.js";
 
 const MAX_OUTPUT_MB = 16;
 const KEPT_ERROR_CHARS = 8000;
 const DRAIN_MS = 2000;
-const HAS_GROUPS = process.platform !== "win32";
-
-const running = new Set<ChildProcess>();
-
-/** A shell's children outlive it, so its whole process group has to go. */
-function stop(child: ChildProcess): void {
-  running.delete(child);
-  if (child.pid === undefined) return;
-  if (!HAS_GROUPS) return void spawn("taskkill", ["/pid", String(child.pid), "/t", "/f"], { stdio: "ignore" });
-  try {
-    process.kill(-child.pid, "SIGKILL");
-  } catch {
-    // The group has ended already.
-  }
-}
-
-// A terminal's Ctrl-C does not reach a process group of its own.
-process.on("exit", () => running.forEach(stop));
 
 /** Python ends with its error, and Node follows it with a stack. */
 function causeIn(stderr: string): string | undefined {
@@ -43,9 +26,9 @@ export interface ShellOptions {
 /** Gives the command's standard output. Throws `AgentFailure` unless it exits with 0. */
 export async function runShell(command: string, { input, env, signal }: ShellOptions): Promise<string> {
   signal.throwIfAborted();
-  const child = spawn(command, { shell: true, detached: HAS_GROUPS, env: { ...process.env, ...env } });
-  running.add(child);
-  const abort = (): void => stop(child);
+  const child = spawn(command, { shell: true, ...AS_GROUP, env: { ...process.env, ...env } });
+  endOnExit(child);
+  const abort = (): void => signalGroup(child, "SIGKILL");
   signal.addEventListener("abort", abort);
   let stdout = "";
   let stderr = "";

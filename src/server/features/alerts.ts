@@ -5,7 +5,7 @@ import { backtest } from "../../alerts/backtest.js";
 import { describeAlert } from "../../alerts/describe.js";
 import { pageText } from "../../alerts/page-text.js";
 import { pageEvent } from "../../alerts/paging.js";
-import { createCourier } from "../../alerts/sender.js";
+import { createSender } from "../../alerts/sender.js";
 import { testChannels } from "../../alerts/test-page.js";
 import { createAlertWorker } from "../../alerts/worker.js";
 import { windowInput } from "../../schemas/api/measures.js";
@@ -23,7 +23,7 @@ const PASS_SHARE = 0.1;
 export function alerts(context: Context): Feature {
   const { store, now } = context;
   const worker = createAlertWorker(context);
-  const courier = createCourier(context);
+  const sender = createSender(context);
   let restUntilMs = 0;
 
   async function pass(): Promise<void> {
@@ -38,14 +38,14 @@ export function alerts(context: Context): Feature {
   return {
     jobs: [
       { name: "alert pass", role: "alerts", everyMs: PASS_EVERY_MS, run: pass },
-      { name: "delivery", role: "alerts", everyMs: SECOND_MS / 2, run: courier.dispatch },
+      { name: "delivery", role: "alerts", everyMs: SECOND_MS / 2, run: sender.dispatch },
     ],
     onEvent: (event, eventId) => pageEvent(context, event, eventId),
     async flush() {
       while (!(await worker.pass({ flushed: true }))) await sleep(25);
     },
-    afterFlush: courier.drain,
-    stop: courier.stop,
+    afterFlush: sender.drain,
+    stop: sender.stop,
     handlers: {
       getAlert: async ({ id, ...span }) => describeAlert(context, await getSignal(store.db, id), windowOf(span, now())),
       async acceptBaseline({ id, since, note }, { actor }) {
