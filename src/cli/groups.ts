@@ -11,6 +11,7 @@ import { ingestCommands } from "./commands/ingest.js";
 import { lifecycleCommands } from "./commands/lifecycle.js";
 import { measureCommands } from "./commands/measures.js";
 import { regressionCommands } from "./commands/regression.js";
+import { searchCommands } from "./commands/search.js";
 import { serveCommands } from "./commands/serve.js";
 import { startCommands } from "./commands/start.js";
 import { statusCommands } from "./commands/status.js";
@@ -18,7 +19,7 @@ import { statusCommands } from "./commands/status.js";
 export const GROUPS: Record<string, ((program: Command) => void)[]> = {
   "Run:": [startCommands, serveCommands, ingestCommands, statusCommands, clusterCommands],
   "Define signals:": [changeCommands, detectorCommands, discoveryCommands],
-  "Measure:": [measureCommands, digestCommands],
+  "Measure:": [measureCommands, searchCommands, digestCommands],
   "Act:": [lifecycleCommands, alertCommands, agentCommands],
   "Test for regressions:": [regressionCommands],
 };

@@ -15,6 +15,8 @@ export interface Call {
   signal: AbortSignal;
   /** Throws unless the caller also has this scope. */
   require(scope: "read" | "write"): void;
+  /** Sends this in place of the handler's reply. */
+  replyWithFile(text: string, headers: Record<string, string>): void;
 }
 
 export type Handlers = { [Name in RouteName]: (input: ParsedInput<Name>, call: Call) => Promise<RouteReply<Name>> };

@@ -63,7 +63,7 @@ function claimedActor({ req }: RequestContext): string {
   }
 }
 
-function callOf(request: RequestContext, route: Route, access: Access): Call {
+function callOf(request: RequestContext, route: Route, access: Access): Omit<Call, "replyWithFile"> {
   const { token, person } = access.admit(route.scope, request);
   const name = person?.slice(0, MAX_ACTOR_LENGTH) ?? claimedActor(request);
   return {
@@ -82,12 +82,19 @@ export function mountRoutes(app: App, handlers: Partial<Handlers>, access: Acces
     const handle = byName[name];
     if (!handle) continue;
     app.on(route.method, route.path, async (request) => {
-      const call = callOf(request, route, access);
+      let file: { text: string; headers: Record<string, string> } | undefined;
+      const call: Call = {
+        ...callOf(request, route, access),
+        replyWithFile(text, headers) {
+          file = { text, headers };
+        },
+      };
       const reply = await handle(await inputOf(request, route.input), call);
-      return request.body(access.conceal(JSON.stringify(reply)), 200, {
-        "content-type": "application/json",
-        "cache-control": "no-store",
-      });
+      const { text, headers } = file ?? {
+        text: JSON.stringify(reply),
+        headers: { "content-type": "application/json" },
+      };
+      return request.body(access.conceal(text), 200, { ...headers, "cache-control": "no-store" });
     });
   }
 }

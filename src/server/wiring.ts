@@ -22,6 +22,7 @@ import { judges } from "./features/judges.js";
 import { metrics } from "./features/metrics.js";
 import { openapi } from "./features/openapi.js";
 import { rollups } from "./features/rollups.js";
+import { search } from "./features/search.js";
 import { sessions } from "./features/sessions.js";
 import { signals } from "./features/signals.js";
 import { status } from "./features/status.js";
@@ -37,6 +38,7 @@ const FEATURES: Record<string, (context: Context) => Feature> = {
   judges,
   alerts,
   signals,
+  search,
   changes,
   editing,
   calibration,

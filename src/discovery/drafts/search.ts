@@ -2,6 +2,7 @@
 import { checkExpression } from "../../detectors/rule/check.js";
 import type { SessionFilters } from "../../schemas/api/search.js";
 import { InputError } from "../../schemas/errors.js";
+import { parseScoreFilter } from "../../search/score-filter.js";
 import { oneLine } from "../failures.js";
 import { type Proposal, quoted } from "./file.js";
 
@@ -16,11 +17,11 @@ interface Term {
 }
 
 function scoreTerm(score: string): Term {
-  const [, name = score, operator, value] = /^(.+?)\s*(<=|>=|!=|==?|<|>)\s*(-?[\d.]+)$/.exec(score) ?? [];
+  const { name, comparison } = parseScoreFilter(score);
   const has = `${quoted(name)} in scores`;
-  if (!operator) return { cel: has, words: `has the score ${name}` };
-  const cel = `${has} && scores[${quoted(name)}] ${operator === "=" ? "==" : operator} ${Number(value)}`;
-  return { cel, words: `scores ${name} ${operator} ${value}` };
+  if (!comparison) return { cel: has, words: `has the score ${name}` };
+  const test = `${comparison.operator} ${comparison.value}`;
+  return { cel: `${has} && scores[${quoted(name)}] ${test}`, words: `scores ${name} ${test}` };
 }
 
 function whereTerm(where: string): Term {

@@ -78,6 +78,7 @@ export function toolsFor(mayWrite: boolean): Tool[] {
     fromRoute("getSignal", (signal) => untrustedBlock([withoutSeries(signal)])),
     fromRoute("getBrief", ({ text }) => text),
     fromRoute("listOccurrences"),
+    { ...fromRoute("listSessions"), input: routes.listSessions.input.omit({ format: true }) },
     {
       name: "get_session",
       description: "One conversation as a detector sees it: its fields, then its steps in order, a page at a time.",
