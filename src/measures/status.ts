@@ -82,7 +82,7 @@ export async function readStatus(
     logs: { accepted: counters.get("logs") ?? 0 },
     dialects: countersUnder(counters, "dialect:").map(([name, spans]) => ({ name, spans })),
     sessions: { total, partial, missing },
-    backlog: { queued, due, oldestDueAt: isoOrNull(oldestDueMs), judge },
+    backlog: { queued, due, oldestDueAt: isoOrNull(oldestDueMs), quietPeriod: config.quietPeriod, judge },
     stream,
     signals: await readSignals(pipeline, window, total, judges),
     failedDeliveries: (await listDeliveryFailures(store.db, window.fromMs)).map(

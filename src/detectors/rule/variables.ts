@@ -1,6 +1,5 @@
 import type { Environment } from "@marcbachmann/cel-js";
 import { z } from "zod";
-import type { RuleFields } from "../../schemas/api/editing.js";
 import {
   Feedback,
   ModelCall,
@@ -83,14 +82,4 @@ export function variablesOf(session: Session): object {
     converted.set(session, variables);
   }
   return variables;
-}
-
-/** For completion in an editor. */
-export function ruleFields(): RuleFields["fields"] {
-  const fieldsOf = (schema: z.ZodObject): { name: string; type: string }[] =>
-    Object.entries(schema.shape).map(([name, field]) => ({ name, type: celTypeOf(field) }));
-  return fieldsOf(Session).map((field) => {
-    const element = OBJECT_TYPES.find(({ name }) => field.type === `list<${name}>`);
-    return { ...field, fields: element ? fieldsOf(element.schema) : [] };
-  });
 }

@@ -52,6 +52,7 @@ export const Status = z.object({
     /** Those whose quiet period is over. */
     due: z.number(),
     oldestDueAt: Timestamp.nullable(),
+    quietPeriod: z.string().default("").describe("How long a session must be quiet before it is evaluated"),
     /** Sessions that wait for a judge. */
     judge: z.number(),
   }),

@@ -1,6 +1,5 @@
 /** Signals as text: reading, checking and saving a file's worth, and renaming and deleting. */
 import { z } from "zod";
-import { ruleFields } from "../../detectors/rule/variables.js";
 import { parseYaml } from "../../runtime/yaml-file.js";
 import type { Problem, SignalText } from "../../schemas/api/editing.js";
 import { InputError } from "../../schemas/errors.js";
@@ -125,7 +124,6 @@ export function editing(context: Context): Feature {
         });
         return { signals };
       },
-      listRuleFields: async () => ({ fields: ruleFields() }),
     },
   };
 }

@@ -4,7 +4,8 @@ import { readFile } from "node:fs/promises";
 import { join } from "node:path";
 import { fileURLToPath } from "node:url";
 import { serveStatic } from "@hono/node-server/serve-static";
-import type { MiddlewareHandler } from "hono";
+import type { MiddlewareHandler, Context as RequestContext } from "hono";
+import { except } from "hono/combine";
 import { secureHeaders } from "hono/secure-headers";
 import type { Context } from "../context.js";
 import type { App, Feature } from "../feature.js";
@@ -14,7 +15,7 @@ import { prefixOf } from "../path-prefix.js";
 const ROOT = fileURLToPath(new URL("../../../dist/web", import.meta.url));
 
 /** The paths of the routes in `web/screens/routes.ts`. */
-const SCREENS = ["/", "/signals/*", "/sessions/*", "/calibrate/*", "/discover/*", "/status/*"];
+const SCREENS = ["/", "/signals/*", "/sessions/*", "/calibrate/*", "/discover/*", "/status/*", "/new"];
 
 const SELF = ["'self'"];
 const NONE = ["'none'"];
@@ -51,6 +52,11 @@ async function indexUnder(prefix: string): Promise<string> {
   return (await readFile(join(ROOT, "index.html"), "utf8")).replaceAll('="./', () => `="${prefix}/`);
 }
 
+/** A person who mistypes an address gets the app, which says so and leads on. A program gets the API's JSON. */
+function isForProgram({ req }: RequestContext): boolean {
+  return req.path.startsWith("/api/") || !req.header("accept")?.includes("text/html");
+}
+
 function mount(app: App, prefix: string): void {
   if (!existsSync(ROOT)) {
     app.on("GET", SCREENS, (request) => request.text("The web interface is not built. Run npm run build.", 503));
@@ -60,6 +66,8 @@ function mount(app: App, prefix: string): void {
   app.get("/assets/*", strict, cached("public, max-age=31536000, immutable"), serveStatic({ root: ROOT }));
   app.get("/favicon.svg", strict, cached("max-age=86400"), serveStatic({ root: ROOT }));
   app.on("GET", SCREENS, strict, cached("no-cache"), async (request) => request.html(await indexUnder(prefix)));
+  const unknown: MiddlewareHandler = async (request) => request.html(await indexUnder(prefix), 404);
+  app.get("*", except(isForProgram, strict, unknown));
 }
 
 export function web({ config, roles }: Context): Feature {

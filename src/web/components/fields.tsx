@@ -69,14 +69,19 @@ interface SelectProps extends Labelled {
   name: string;
   defaultValue: string;
   options: (readonly [value: string, text: string])[];
+  onChoose?(value: string): void;
 }
 
-export function SelectField({ label, hint, name, defaultValue, options }: SelectProps): VNode {
+export function SelectField({ label, hint, name, defaultValue, options, onChoose }: SelectProps): VNode {
   const [value, setValue] = useState(defaultValue);
+  function choose(next: string): void {
+    setValue(next);
+    onChoose?.(next);
+  }
   return (
     <FieldFrame label={label} hint={hint}>
       {(ties) => (
-        <select {...ties} name={name} value={value} onChange={(event) => setValue(event.currentTarget.value)}>
+        <select {...ties} name={name} value={value} onChange={(event) => choose(event.currentTarget.value)}>
           {options.map(([option, text]) => (
             <option key={option} value={option}>
               {text}

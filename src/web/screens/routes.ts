@@ -9,6 +9,8 @@ import { SessionScreen } from "./session/session-screen.js";
 import { SessionsScreen } from "./sessions/sessions-screen.js";
 import { SignalScreen } from "./signal/signal-screen.js";
 import { StatusScreen } from "./status/status-screen.js";
+import { EditScreen } from "./write/edit-screen.js";
+import { NewScreen } from "./write/new-screen.js";
 
 /** `id` is the `:id` of its path, if that has one. */
 export type Screen = (props: { id: string }) => VNode;
@@ -18,6 +20,8 @@ export const ROUTES: [path: string, section: SectionName, screen: Screen][] = [
   ["/signals", "Signals", ListScreen],
   ["/signals/:id", "Signals", SignalScreen],
   ["/signals/:id/labels", "Signals", LabelsScreen],
+  ["/signals/:id/edit", "Signals", EditScreen],
+  ["/new", "Signals", NewScreen],
   ["/sessions", "Sessions", SessionsScreen],
   ["/sessions/:id", "Sessions", SessionScreen],
   ["/signals/:id/calibrate", "Calibrate", CalibrateScreen],

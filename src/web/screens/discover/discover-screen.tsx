@@ -1,26 +1,25 @@
 import { Telescope } from "lucide-preact";
 import type { VNode } from "preact";
-import { useEffect, useRef, useState } from "preact/hooks";
+import { useEffect, useRef } from "preact/hooks";
 import type { Discovery, FailureGroup } from "../../../schemas/api/discovery.js";
 import { Sentence } from "../../components/code.js";
 import { Card, PageHead } from "../../components/page.js";
+import { SampleRows } from "../../components/sample-rows.js";
 import { Empty, Loaded, Warning } from "../../components/states.js";
 import { Tabs, WindowPicker } from "../../components/tabs.js";
 import { Ago } from "../../components/time.js";
+import { Workbench } from "../../editor/workbench.js";
 import { hereWith, useParam } from "../../state/address.js";
-import { useQuery } from "../../state/api.js";
+import { type Query, useQuery } from "../../state/api.js";
 import { focusRow, useKeys } from "../../state/keys.js";
 import { count, counted } from "../../text/numbers.js";
 import { period } from "../../text/times.js";
-import { DraftCard } from "./draft-card.js";
-import { SampleRows } from "./sample-rows.js";
 
 const GROUPED_BY: Record<FailureGroup["by"], string> = { signature: "Same error", meaning: "Similar meaning" };
 
 function Groups({ groups }: { groups: FailureGroup[] }): VNode | null {
   const wanted = useParam("group");
   const chosen = groups.find(({ id }) => id === wanted) ?? groups[0];
-  const [edits, setEdits] = useState<Record<string, string>>({});
   const detail = useRef<HTMLDivElement>(null);
   useKeys({ j: () => focusRow(1), k: () => focusRow(-1) });
   useEffect(() => {
@@ -57,14 +56,16 @@ function Groups({ groups }: { groups: FailureGroup[] }): VNode | null {
         </ul>
       </Card>
       <div class="stack wide" ref={detail}>
-        <DraftCard
+        <Workbench
           key={chosen.id}
-          draft={chosen.draft}
-          yaml={edits[chosen.id] ?? chosen.draft.yaml}
-          onEdit={(yaml) => setEdits({ ...edits, [chosen.id]: yaml })}
+          draftKey={`group.${chosen.id}`}
+          start={{ yaml: chosen.draft.yaml, notes: [], sessions: chosen.sessionKeys }}
         />
         <Card title="Examples" aside={<span class="muted">{counted(chosen.occurrences, "occurrence")} in all</span>}>
-          <SampleRows samples={chosen.examples.map((example) => ({ ...example, summary: example.text }))} />
+          <SampleRows
+            label="Examples"
+            samples={chosen.examples.map((example) => ({ ...example, summary: example.text }))}
+          />
         </Card>
       </div>
     </div>
@@ -73,12 +74,19 @@ function Groups({ groups }: { groups: FailureGroup[] }): VNode | null {
 
 function Findings({
   discovery: { groups, examined, limited, covered, meaning, window },
+  isWaiting,
 }: {
   discovery: Discovery;
+  isWaiting: boolean;
 }): VNode {
   return (
     <div class="stack wide">
-      {meaning.problem && (
+      {isWaiting && (
+        <p class="notice tone-accent" role="status">
+          Grouping {counted(meaning.sessions, "low-scored session")} by meaning…
+        </p>
+      )}
+      {!isWaiting && meaning.problem && (
         <Warning>
           <Sentence text={meaning.problem} />
         </Warning>
@@ -109,13 +117,27 @@ function Findings({
   );
 }
 
+/** The groups of errors come first, so that a slow embedding model holds up only the groups that need it. */
+function useDiscovery(
+  input: { since: string | undefined; all: boolean } | null,
+): Query<Discovery> & { isWaiting: boolean } {
+  const options = { refreshMs: 0, slow: true };
+  const errors = useQuery("discover", input && { ...input, meaning: false }, options);
+  const needsMeaning = !errors.loading && Boolean(errors.data?.meaning.sessions);
+  const whole = useQuery("discover", needsMeaning ? input : null, options);
+  const isWhole = whole.data !== undefined && !whole.loading;
+  return { ...(isWhole ? whole : errors), failure: errors.failure ?? whole.failure, isWaiting: whole.loading };
+}
+
 export function DiscoverScreen(): VNode {
   const [since, wanted] = [useParam("since"), useParam("all")];
-  const uncovered = useQuery("discover", wanted === "true" ? null : { since }, { refreshMs: 0, slow: true });
+  const uncovered = useDiscovery(wanted === "true" ? null : { since, all: false });
   // A catch-all such as the starter `tool-error` covers every error, and its causes are still worth seeing.
-  const isAllCovered = !wanted && uncovered.data?.groups.length === 0 && uncovered.data.covered > 0;
+  const isAllCovered =
+    !wanted && !uncovered.isWaiting && uncovered.data?.groups.length === 0 && uncovered.data.covered > 0;
   const all = wanted === "true" || isAllCovered;
-  const everything = useQuery("discover", all ? { since, all } : null, { refreshMs: 0, slow: true });
+  const everything = useDiscovery(all ? { since, all } : null);
+  const shown = all ? everything : uncovered;
   const tabs = [
     { name: "Uncovered", href: hereWith({ all: "false" }), current: !all },
     { name: "All", href: hereWith({ all: "true" }), current: all },
@@ -133,10 +155,10 @@ export function DiscoverScreen(): VNode {
       >
         {isAllCovered && "No group of failures is uncovered, so these are the causes within your signals. "}
         {!isAllCovered && `Failures that look alike${all ? "" : " and that no signal covers"}. `}A draft becomes a
-        signal only when you apply it.
+        signal only when you save it.
       </PageHead>
-      <Loaded query={all ? everything : uncovered} rows={8}>
-        {(discovery) => <Findings discovery={discovery} />}
+      <Loaded query={shown} rows={8}>
+        {(discovery) => <Findings discovery={discovery} isWaiting={shown.isWaiting} />}
       </Loaded>
     </>
   );

@@ -129,7 +129,16 @@ export function ListScreen(): VNode {
     <>
       <PageHead title="Signals" actions={actions} />
       <Loaded query={query} rows={8}>
-        {({ signals }) => (signals.length ? <FilteredSignals signals={signals} /> : <FirstSteps />)}
+        {({ signals }) => (
+          <div class="stack wide">
+            {signals.every(({ sessions }) => sessions.seen === 0) && <FirstSteps />}
+            {signals.length > 0 && (
+              <div>
+                <FilteredSignals signals={signals} />
+              </div>
+            )}
+          </div>
+        )}
       </Loaded>
     </>
   );

@@ -1,4 +1,4 @@
-import { ChevronDown, ChevronUp } from "lucide-preact";
+import { ChevronDown, ChevronUp, Plus } from "lucide-preact";
 import type { VNode } from "preact";
 import { useEffect, useMemo, useState } from "preact/hooks";
 import type { SessionVerdict } from "../../../schemas/api/sessions.js";
@@ -6,7 +6,8 @@ import type { Session } from "../../../schemas/session.js";
 import { Card, PageHead } from "../../components/page.js";
 import { FailureNotice, Loaded, Warning } from "../../components/states.js";
 import { Tabs } from "../../components/tabs.js";
-import { backHref, hereWith, signalPath, useParam } from "../../state/address.js";
+import { useMayWrite } from "../../state/access.js";
+import { backHref, hereWith, screenHref, signalPath, useParam } from "../../state/address.js";
 import { useQuery } from "../../state/api.js";
 import { useSignalNames } from "../../state/catalogue.js";
 import { useKeys } from "../../state/keys.js";
@@ -80,9 +81,14 @@ function SessionView({ id, session, verdicts }: ViewProps): VNode {
         { name: signalName, href: backHref(signalPath(signalId ?? "")) },
       ]
     : [{ name: "Sessions", href: backHref("/sessions") }];
+  const create = useMayWrite() && (
+    <a class="button" href={screenHref("/new", { from: "session", session: id, step: target?.seq.toString() })}>
+      <Plus /> Create a signal
+    </a>
+  );
   return (
     <>
-      <PageHead title={`Session ${session.id}`} trail={trail} />
+      <PageHead title={`Session ${session.id}`} trail={trail} actions={create} />
       <div class="columns">
         <div class="stack wide">
           {session.partial && <Warning>This session is partial: a parent span never came, or content was cut.</Warning>}

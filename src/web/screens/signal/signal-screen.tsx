@@ -1,4 +1,14 @@
-import { Archive, Bell, BellOff, Check, FlaskConical, type LucideIcon, RotateCcw, UserPlus } from "lucide-preact";
+import {
+  Archive,
+  Bell,
+  BellOff,
+  Check,
+  FlaskConical,
+  type LucideIcon,
+  Pencil,
+  RotateCcw,
+  UserPlus,
+} from "lucide-preact";
 import type { VNode } from "preact";
 import { useState } from "preact/hooks";
 import type { SentPage } from "../../../schemas/api/alerts.js";
@@ -11,7 +21,7 @@ import { PageHead, Panel } from "../../components/page.js";
 import { PromoteDialog } from "../../components/promote-dialog.js";
 import { Loaded, Warning } from "../../components/states.js";
 import { useMayWrite } from "../../state/access.js";
-import { backHref, sessionHref, useNavigate, useParam } from "../../state/address.js";
+import { backHref, editHref, sessionHref, useNavigate, useParam } from "../../state/address.js";
 import { useQuery } from "../../state/api.js";
 import { focusRow, useKeys } from "../../state/keys.js";
 import { useWindow } from "../../state/window.js";
@@ -19,6 +29,7 @@ import { moment } from "../../text/times.js";
 import { capitalised } from "../../text/words.js";
 import { ActionDialog, type ActionName } from "./action-dialogs.js";
 import { AlertPanel } from "./alert-panel.js";
+import { Backfill } from "./backfill.js";
 import { DetectorCard } from "./detector-card.js";
 import { FixPanel } from "./fix-panel.js";
 import { OccurrencesCard } from "./occurrences-card.js";
@@ -90,7 +101,16 @@ function Signal({ signal }: { signal: SignalDetail }): VNode {
       <PageHead
         title={signal.name}
         trail={[{ name: "Signals", href: backHref("/", window) }]}
-        actions={actions}
+        actions={
+          <>
+            {actions}
+            {mayWrite && (
+              <a class="button" href={editHref(id)}>
+                <Pencil /> Edit
+              </a>
+            )}
+          </>
+        }
         badges={
           <>
             <StateBadge state={signal.state} />
@@ -103,6 +123,7 @@ function Signal({ signal }: { signal: SignalDetail }): VNode {
       <Trouble signal={signal} alert={alert.data} pages={pages} evidenceHref={evidenceHref} />
       <div class="columns">
         <div class="stack wide">
+          <Backfill id={id} />
           {signal.warnings.map((warning) => (
             <Warning key={warning}>
               <Sentence text={warning} />

@@ -1,12 +1,15 @@
 import { CircleCheck } from "lucide-preact";
 import type { ComponentChildren, VNode } from "preact";
-import { useEffect, useRef } from "preact/hooks";
+import { useEffect, useRef, useState } from "preact/hooks";
+import type { Status } from "../../../schemas/api/status.js";
 import { SECOND_MS } from "../../../schemas/time.js";
 import { Snippet } from "../../components/code.js";
 import { Card } from "../../components/page.js";
+import { FailureNotice } from "../../components/states.js";
 import { Ago } from "../../components/time.js";
-import { SERVER_URL } from "../../state/address.js";
-import { reloadAll, useQuery } from "../../state/api.js";
+import { useMayWrite } from "../../state/access.js";
+import { SERVER_URL, screenHref } from "../../state/address.js";
+import { call, reloadAll, useQuery, useTask } from "../../state/api.js";
 import { identity } from "../../state/identity.js";
 import { counted } from "../../text/numbers.js";
 
@@ -37,16 +40,52 @@ function Step({ title, done, children }: { title: string; done: boolean; childre
   );
 }
 
-/** What to do on a server that has no spans or no signals yet. It watches for both to arrive. */
-export function FirstSteps(): VNode {
-  const { data: status } = useQuery("getStatus", {}, { refreshMs: WATCH_MS });
+function FirstVerdict({ status: { backlog, sessions, signals } }: { status: Status }): VNode {
+  const task = useTask();
+  const mayWrite = useMayWrite();
+  const evaluate = (): Promise<void> => call("flush", {}, { slow: true }).then(reloadAll);
+  return (
+    <>
+      <p>
+        A conversation may go on, so a session is evaluated once it has been quiet for {backlog.quietPeriod}.{" "}
+        {backlog.queued > 0 && <strong>Waiting now: {counted(backlog.queued, "session")}.</strong>}
+      </p>
+      {backlog.queued > 0 && mayWrite && (
+        <div class="button-row">
+          <button type="button" class="button" aria-disabled={task.busy} onClick={() => task.run(evaluate)}>
+            Evaluate now
+          </button>
+        </div>
+      )}
+      {sessions.total > 0 && signals.length > 0 && (
+        <p>
+          No signal has read the {counted(sessions.total, "stored session")} yet. Open one and choose Backfill, or wait
+          for the next session.
+        </p>
+      )}
+      <FailureNotice failure={task.failure} />
+    </>
+  );
+}
+
+/** A quiet window or a narrow choice of traffic does not make a server new. */
+const EVER = { since: "400d", environment: undefined, service: undefined };
+
+/** What to do on a server that has no verdict yet. It watches each step being done, and leaves with the last. */
+export function FirstSteps(): VNode | null {
+  const [isDone, setDone] = useState(false);
+  const { data: status } = useQuery("getStatus", isDone ? null : EVER, { refreshMs: WATCH_MS });
   const [receivedAt, signals = 0] = [status?.lastReceivedAt, status?.signals.length];
-  const ready = Boolean(receivedAt) && signals > 0;
-  const waited = useRef(false);
-  if (status && !ready) waited.current = true;
+  const hasVerdict = status?.signals.some(({ sessions }) => sessions.seen > 0) ?? false;
+  const reached = status && [Boolean(receivedAt), signals, hasVerdict].join();
+  const shown = useRef<string>(null);
   useEffect(() => {
-    if (ready && waited.current) reloadAll();
-  }, [ready]);
+    if (!reached) return;
+    if (shown.current) reloadAll();
+    shown.current = reached;
+    setDone(hasVerdict);
+  }, [reached]);
+  if (!status || hasVerdict) return null;
   return (
     <Card title="Get started">
       <ol class="card-body first-steps">
@@ -70,10 +109,16 @@ export function FirstSteps(): VNode {
             <p>This server has {counted(signals, "signal")}.</p>
           ) : (
             <>
-              <p>A signal is a file in your repository. This writes starter signals and applies them:</p>
+              <p>
+                <a href={screenHref("/new")}>Choose a built-in signal, or write your own</a>. Or keep them as files in
+                your repository, starting with these:
+              </p>
               <Snippet text={`signals init\nsignals apply --url ${SERVER_URL}`} />
             </>
           )}
+        </Step>
+        <Step title="See the first verdict" done={false}>
+          <FirstVerdict status={status} />
         </Step>
       </ol>
       <p class="card-foot">
