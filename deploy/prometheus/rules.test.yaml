@@ -17,6 +17,10 @@ tests:
       - { series: signals_outbox_age_seconds, values: 0x70 }
       - { series: signals_delivery_age_seconds, values: 0x70 }
       - { series: signals_failed_deliveries, values: 0x70 }
+      - { series: 'signals_last_success_timestamp_seconds{task="alert pass"}', values: 0+60x70 }
+      - { series: 'signals_last_success_timestamp_seconds{task="rollups"}', values: 0+60x70 }
+      - { series: 'signals_last_success_timestamp_seconds{task="retention"}', values: 0x70 }
+      - { series: signals_retention_held, values: 0x70 }
     promql_expr_test:
       - expr: count_over_time(ALERTS{alertstate="firing"}[1h])
         eval_time: 1h
@@ -37,11 +41,14 @@ tests:
       - { series: signals_outbox_age_seconds, values: 0x60 }
       - { series: signals_delivery_age_seconds, values: 0+60x60 }
       - { series: signals_failed_deliveries, values: 1x60 }
+      - { series: 'signals_last_success_timestamp_seconds{task="alert pass"}', values: 0x60 }
+      - { series: 'signals_last_success_timestamp_seconds{task="rollups"}', values: 0x60 }
+      - { series: signals_retention_held, values: 1x60 }
       - { series: 'signals_judge_paused{signal="rude",cause="budget"}', values: 1x60 }
     promql_expr_test:
       - expr: count(ALERTS{alertstate="firing",alertname!="SignalsDown"})
         eval_time: 1h
-        exp_samples: [{ labels: "{}", value: 10 }]
+        exp_samples: [{ labels: "{}", value: 13 }]
 
   - name: silence fires
     promql_expr_test:

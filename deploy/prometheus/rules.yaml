@@ -50,6 +50,24 @@ groups:
         labels: { severity: critical }
         annotations:
           summary: Sessions wait for a detector worker, so rates and pages are late.
+      - alert: SignalsAlertPassStalled
+        expr: time() - max(signals_last_success_timestamp_seconds{task="alert pass"}) > 300
+        for: 5m
+        labels: { severity: critical }
+        annotations:
+          summary: The alert pass does not succeed, so no rise can page. `signals status` gives the cause.
+      - alert: SignalsRollupsStalled
+        expr: time() - max(signals_last_success_timestamp_seconds{task="rollups"}) > 1800
+        for: 15m
+        labels: { severity: warning }
+        annotations:
+          summary: Rollups are not rebuilt. Figures stay exact, but reads get slower.
+      - alert: SignalsRetentionStalled
+        expr: time() - max(signals_last_success_timestamp_seconds{task="retention"}) > 10800 or max(signals_retention_held) == 1
+        for: 15m
+        labels: { severity: warning }
+        annotations:
+          summary: Old data is not being deleted. `signals status` says why.
       - alert: SignalsPagesStalled
         expr: max(signals_outbox_age_seconds) > 120 or max(signals_delivery_age_seconds) > 300
         for: 2m

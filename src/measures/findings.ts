@@ -1,8 +1,8 @@
 /** Turns the facts of a status into sentences that say what to do. */
 import type { SignalSummary } from "../schemas/api/signals.js";
-import { type Gap, NOTABLE_SHARE, type Status } from "../schemas/api/status.js";
+import { type Gap, NOTABLE_SHARE, type Status, type WatchedJob } from "../schemas/api/status.js";
 import type { Config } from "../schemas/config/index.js";
-import { HOUR_MS, MINUTE_MS } from "../schemas/time.js";
+import { HOUR_MS, MINUTE_MS, SECOND_MS } from "../schemas/time.js";
 import { count, counted, percent, utcMinute } from "../text/figures.js";
 
 const FIXES: Record<Gap["field"], string> = {
@@ -120,6 +120,35 @@ function onWork({ backlog, stream, sessions, spans }: Facts, { quietPeriod }: Co
   ];
 }
 
+const JOBS: Record<WatchedJob, { title: string; lateMs: number; effect: string; role: string }> = {
+  "alert pass": { title: "The alert pass", lateMs: 10 * MINUTE_MS, effect: "no rise can page", role: "alerts" },
+  retention: { title: "Retention", lateMs: 3 * HOUR_MS, effect: "old data is not deleted", role: "detector" },
+  rollups: { title: "The rebuild of rollups", lateMs: HOUR_MS, effect: "reads get slower", role: "detector" },
+};
+
+function onUpkeep({ jobs, retentionHold: hold }: Facts, nowMs: number): Finding[] {
+  const running = jobs.filter(({ name }) => name !== "retention" || !hold);
+  return [
+    ...running.map(({ name, lastSucceededAt, error }) => {
+      const { title, lateMs, effect, role } = JOBS[name];
+      const last = lastSucceededAt ? `It last succeeded at ${utcMinute(lastSucceededAt)}.` : "It has never succeeded.";
+      if (error) return `${title} fails, so ${effect}. ${last} The cause: ${error}`;
+      // Just after a start, a job has not had its turn yet.
+      const idleMs = Math.min(
+        nowMs - (lastSucceededAt ? Date.parse(lastSucceededAt) : 0),
+        process.uptime() * SECOND_MS,
+      );
+      return (
+        idleMs > lateMs && `${title} is not running, so ${effect}. ${last} Check the processes with the ${role} role.`
+      );
+    }),
+    hold &&
+      `Retention is on hold, because the clock jumped from ${utcMinute(hold.from)} to ${utcMinute(hold.to)}. ` +
+        `Nothing is deleted before ${utcMinute(hold.until)}. If the clock is wrong, set it. If it is right, run: ` +
+        "signals trust-clock",
+  ];
+}
+
 function onSessions({ sessions: { total, partial, missing } }: Facts): Finding[] {
   return [
     ...missing.map(
@@ -146,6 +175,7 @@ function onSignals({ signals, failedDeliveries }: Facts): Finding[] {
 
 export function findingsOf(facts: Facts, config: Config, nowMs: number): string[] {
   const all = [
+    ...onUpkeep(facts, nowMs),
     ...onRefusals(facts),
     ...onArrival(facts, nowMs),
     ...onWork(facts, config, nowMs),

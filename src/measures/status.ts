@@ -3,9 +3,10 @@
 import { type JudgeStatus, readJudgeStatus } from "../detectors/judge/status.js";
 import type { Pipeline } from "../ingest/pipeline.js";
 import { GAP_FIELDS, type Gap, type Status } from "../schemas/api/status.js";
-import { windowReply } from "../schemas/selection.js";
-import { isoOrNull, type Window } from "../schemas/time.js";
+import { type Selection, windowReply } from "../schemas/selection.js";
+import { isoOrNull } from "../schemas/time.js";
 import { readCounters } from "../signal-store/counters.js";
+import { readJobRuns } from "../signal-store/job-runs.js";
 import { listDeliveryFailures } from "../signal-store/pages/deliveries.js";
 import { listSignals } from "../signal-store/signals/signals.js";
 import { readBacklog } from "../signal-store/work-queue.js";
@@ -22,7 +23,7 @@ function countersUnder(counters: Map<string, number>, prefix: string): [string, 
 
 async function readSignals(
   pipeline: Pipeline,
-  window: Window,
+  window: Selection,
   total: number,
   judges: JudgeStatus[],
 ): Promise<Status["signals"]> {
@@ -46,8 +47,8 @@ async function readSignals(
 
 export async function readStatus(
   pipeline: Pipeline,
-  window: Window,
-  { stream, refusedRequests }: Pick<Status, "stream" | "refusedRequests">,
+  window: Selection,
+  { stream, refusedRequests, retentionHold }: Pick<Status, "stream" | "refusedRequests" | "retentionHold">,
 ): Promise<Status> {
   const { config, store, warehouse, now } = pipeline;
   const counters = await readCounters(store.db, window.fromMs);
@@ -84,6 +85,12 @@ export async function readStatus(
     sessions: { total, partial, missing },
     backlog: { queued, due, oldestDueAt: isoOrNull(oldestDueMs), quietPeriod: config.quietPeriod, judge },
     stream,
+    jobs: (await readJobRuns(store.db)).map(({ name, succeededMs, error }) => ({
+      name,
+      lastSucceededAt: isoOrNull(succeededMs),
+      error,
+    })),
+    retentionHold,
     signals: await readSignals(pipeline, window, total, judges),
     failedDeliveries: (await listDeliveryFailures(store.db, window.fromMs)).map(
       ({ attempts: _, ...failure }) => failure,

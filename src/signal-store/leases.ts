@@ -15,7 +15,15 @@ export async function withLease(
   const taken = await store.db
     .insertInto("leases")
     .values({ name, holder, untilMs })
-    .onConflict((c) => c.column("name").doUpdateSet({ holder, untilMs }).where("leases.untilMs", "<", Date.now()))
+    .onConflict((c) =>
+      c
+        .column("name")
+        .doUpdateSet({ holder, untilMs })
+        // A lease that ends later than any could was taken by a clock that was ahead.
+        .where(({ eb, or }) =>
+          or([eb("leases.untilMs", "<", Date.now()), eb("leases.untilMs", ">", untilMs + leaseMs)]),
+        ),
+    )
     .returning("holder")
     .executeTakeFirst();
   if (!taken) return false;

@@ -10,6 +10,7 @@ import { deployments } from "./migrations/7-deployments.js";
 import { labelAnswers } from "./migrations/8-label-answers.js";
 import { writers } from "./migrations/9-writers.js";
 import { facts } from "./migrations/10-facts.js";
+import { upkeep } from "./migrations/11-upkeep.js";
 import type { Store } from "./store.js";
 
 /** Append only. Each is SQL that both SQLite and PostgreSQL accept. */
@@ -24,6 +25,7 @@ const MIGRATIONS: Record<string, string[]> = {
   labelAnswers,
   writers,
   facts,
+  upkeep,
 };
 
 /** One transaction, unlike Kysely's migrator on SQLite, so that a kill cannot leave half a migration behind. */

@@ -1,5 +1,5 @@
 /** The way out of the work queue: lease, then acknowledge or give back. */
-import { MINUTE_MS } from "../schemas/time.js";
+import { HOUR_MS, MINUTE_MS } from "../schemas/time.js";
 import { deleteSessionRows, readSessionRows, writeSessionRows } from "./sessions.js";
 import { type Db, nextRevision } from "./store.js";
 import type { SessionRow } from "./tables.js";
@@ -26,7 +26,13 @@ export function availableSessions(db: Db, { nowMs, limit, queuedByMs }: LeaseOpt
     .selectAll()
     .where("dueMs", "is not", null)
     .where("leasedUntilMs", "<=", Date.now());
-  const ready = queuedByMs === undefined ? free.where("dueMs", "<=", nowMs) : free.where("queuedMs", "<=", queuedByMs);
+  const ready = free.where(({ eb, or }) =>
+    or([
+      queuedByMs === undefined ? eb("dueMs", "<=", nowMs) : eb("queuedMs", "<=", queuedByMs),
+      // It was queued by a clock that was ahead.
+      eb("queuedMs", ">", nowMs + HOUR_MS),
+    ]),
+  );
   return ready.orderBy("dueMs").limit(limit).execute();
 }
 

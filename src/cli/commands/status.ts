@@ -1,7 +1,7 @@
 import type { Command } from "commander";
 import type { Erasure } from "../../schemas/api/erasure.js";
 import { InputError } from "../../schemas/errors.js";
-import { counted } from "../../text/figures.js";
+import { counted, utcMinute } from "../../text/figures.js";
 import { connect, type ServerFlags, serverCommand } from "../connection.js";
 import { type TrafficFlags, withTraffic } from "../flags.js";
 import { print, printReply, printTable, whileShowing } from "../output.js";
@@ -36,6 +36,15 @@ export function statusCommands(program: Command): void {
       const { since, environment, service } = flags;
       printReply(flags, await (await connect(flags)).getStatus({ since, environment, service }), printStatus);
     });
+
+  serverCommand(program, "trust-clock", "Let retention go on after the server's clock has jumped").action(
+    async (flags: ServerFlags) =>
+      printReply(flags, await (await connect(flags)).trustClock({}), ({ now, wasHeld }) =>
+        print(
+          `The server's clock says ${utcMinute(now)}. Retention ${wasHeld ? "goes on within the hour" : "was not on hold"}.`,
+        ),
+      ),
+  );
 
   serverCommand(program, "forget", "Erase users or sessions from disk, for good")
     .option("--user <id...>", "every session of these users")

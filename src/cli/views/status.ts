@@ -10,7 +10,7 @@ const GAP_NAMES: Record<Gap["field"], string> = {
   content: "No content",
 };
 
-function printIntake({ spans, logs, dialects, lastReceivedAt, sessions, backlog, stream }: Status): void {
+function printIntake({ spans, logs, dialects, lastReceivedAt, sessions, backlog, stream, jobs }: Status): void {
   const waiting = [
     `${counted(backlog.queued, "session")} queued, ${count(backlog.due)} due`,
     `${count(backlog.judge)} waiting for a judge`,
@@ -24,6 +24,7 @@ function printIntake({ spans, logs, dialects, lastReceivedAt, sessions, backlog,
     ["Log records", `${count(logs.accepted)} accepted`],
     ["Dialects", dialects.map((dialect) => `${dialect.name} (${count(dialect.spans)})`).join(", ") || "none seen"],
     ["Backlog", waiting.join("; ")],
+    ["Last succeeded", jobs.map(({ name, lastSucceededAt: at }) => `${name} ${at ? when(at) : "never"}`).join("; ")],
     ["Sessions", `${count(sessions.total)} evaluated, ${count(sessions.partial)} partial`],
     ...sessions.missing.flatMap(({ field, sessions: lacking, share, fix }) => {
       if (share === null) return [];

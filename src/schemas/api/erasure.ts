@@ -1,4 +1,5 @@
 import { z } from "zod";
+import { Timestamp } from "../time.js";
 import { route } from "./route.js";
 
 const Id = z.string().min(1, "an id cannot be empty").max(1000);
@@ -26,5 +27,13 @@ export const erasureRoutes = {
       dryRun: z.boolean().default(false),
     }),
     reply: Erasure,
+  }),
+  trustClock: route({
+    method: "POST",
+    path: "/api/trust-clock",
+    summary: "Say that the server's clock is right, so that retention goes on after a jump",
+    scope: "write",
+    input: z.strictObject({}),
+    reply: z.object({ now: Timestamp, wasHeld: z.boolean() }),
   }),
 };

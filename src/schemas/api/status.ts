@@ -30,6 +30,9 @@ export const SignalStatus = z.object({
 });
 export type SignalStatus = z.infer<typeof SignalStatus>;
 
+export const WATCHED_JOBS = ["alert pass", "retention", "rollups"] as const;
+export type WatchedJob = (typeof WATCHED_JOBS)[number];
+
 export const Status = z.object({
   window: WindowReply,
   /** What needs attention, most pressing first, each in a sentence that says what to do. */
@@ -60,6 +63,12 @@ export const Status = z.object({
   stream: z
     .object({ records: z.number(), ageMs: z.number(), deadLetters: z.number(), problem: z.string().nullable() })
     .nullable(),
+  /** Background work, in whichever process ran it. `error` is null unless its latest run failed. */
+  jobs: z.array(
+    z.object({ name: z.enum(WATCHED_JOBS), lastSucceededAt: Timestamp.nullable(), error: z.string().nullable() }),
+  ),
+  /** Set while retention deletes nothing, because the clock jumped between these two times. */
+  retentionHold: z.object({ from: Timestamp, to: Timestamp, until: Timestamp }).nullable(),
   signals: z.array(SignalStatus),
   /** Pages that a channel has not taken. It is still being tried unless `permanent`. */
   failedDeliveries: z.array(

@@ -1,4 +1,5 @@
 /** The alert worker, delivery, and their routes. */
+
 import { setTimeout as sleep } from "node:timers/promises";
 import { acceptBaseline } from "../../alerts/accept-baseline.js";
 import { backtest } from "../../alerts/backtest.js";
@@ -10,6 +11,7 @@ import { testChannels } from "../../alerts/test-page.js";
 import { createAlertWorker } from "../../alerts/worker.js";
 import { windowInput } from "../../schemas/api/measures.js";
 import { momentMs, SECOND_MS } from "../../schemas/time.js";
+import { recordRun } from "../../signal-store/job-runs.js";
 import { listPages } from "../../signal-store/pages/pages.js";
 import { getSignal } from "../../signal-store/signals/signals.js";
 import type { Context } from "../context.js";
@@ -31,7 +33,8 @@ export function alerts(context: Context): Feature {
     if (startMs < restUntilMs) return;
     // With Kafka out of reach nothing is known to be stored, and the pass waits as long as it may.
     const lag = await context.stream?.backlog.lag().catch(() => ({ records: 1, storedThroughMs: 0 }));
-    await worker.pass({ storedThroughMs: lag?.records ? lag.storedThroughMs : undefined });
+    const storedThroughMs = lag?.records ? lag.storedThroughMs : undefined;
+    await recordRun(context, "alert pass", () => worker.pass({ storedThroughMs }));
     restUntilMs = startMs + Math.min(60 * SECOND_MS, (Date.now() - startMs) / PASS_SHARE);
   }
 
@@ -42,7 +45,7 @@ export function alerts(context: Context): Feature {
     ],
     onEvent: (event, eventId) => pageEvent(context, event, eventId),
     async flush() {
-      while (!(await worker.pass({ flushed: true }))) await sleep(25);
+      while (!(await recordRun(context, "alert pass", () => worker.pass({ flushed: true })))) await sleep(25);
     },
     afterFlush: sender.drain,
     stop: sender.stop,

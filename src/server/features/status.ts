@@ -1,4 +1,5 @@
 import { readStatus } from "../../measures/status.js";
+import { readRetentionHold } from "../../privacy/clock.js";
 import type { Status } from "../../schemas/api/status.js";
 import { AccessError, messageOf } from "../../schemas/errors.js";
 import type { Context } from "../context.js";
@@ -32,6 +33,7 @@ export function status(context: Context): Feature {
         const refused = [...context.exportStatuses].filter(([status]) => status !== 200);
         return readStatus(context, windowOf(input, context.now()), {
           stream: await readStream(context),
+          retentionHold: await readRetentionHold(context.store.db, context.now()),
           refusedRequests: refused.map(([status, count]) => ({ status, count })),
         });
       },

@@ -1,6 +1,8 @@
 /** The figures that the whole installation shares. Every process that can read them reports the same ones. */
+import { readRetentionHold } from "../../privacy/clock.js";
 import { HOUR_MS, SECOND_MS } from "../../schemas/time.js";
 import { readCounters } from "../../signal-store/counters.js";
+import { readJobRuns } from "../../signal-store/job-runs.js";
 import { readPauses, readSpend } from "../../signal-store/judges/limits.js";
 import { readJudgeBacklog } from "../../signal-store/judges/queue.js";
 import { oldestUnreadMs } from "../../signal-store/outbox/outbox.js";
@@ -84,7 +86,18 @@ async function pagingReadings(db: Db, nowMs: number): Promise<Reading[]> {
   ];
 }
 
+async function upkeepReadings(db: Db, nowMs: number): Promise<Reading[]> {
+  const runs = await readJobRuns(db);
+  const times = runs.map(({ name, succeededMs }): [string, number] => [name, (succeededMs ?? 0) / SECOND_MS]);
+  const isHeld = (await readRetentionHold(db, nowMs)) !== null;
+  return [
+    // Prometheus keeps the label `job` for itself.
+    labelled("last_success_timestamp_seconds", "When background work last succeeded, or 0.", "task", times),
+    single("retention_held", "1 while retention waits, because the clock jumped ahead.", Number(isHeld)),
+  ];
+}
+
 export async function storeReadings(db: Db, nowMs: number): Promise<Reading[]> {
-  const areas = [intakeReadings, judgeReadings, pagingReadings];
+  const areas = [intakeReadings, judgeReadings, pagingReadings, upkeepReadings];
   return (await Promise.all(areas.map((read) => read(db, nowMs)))).flat();
 }
