@@ -6,7 +6,7 @@ import { parseArgs } from "node:util";
 import { count } from "../../src/text/figures.js";
 import { tempFolder } from "../../test/support/server.js";
 import { runBareStore } from "./bare-store.js";
-import { runManyVerdicts } from "./many-verdicts.js";
+import { SIGNALS, seedFolder, timeReads } from "./many-verdicts.js";
 import { median, quantile, spread } from "./measure.js";
 import { runPhoenix } from "./phoenix.js";
 import { bytesOnDisk, type Ingestion, ingest } from "./product.js";
@@ -96,8 +96,12 @@ const PARTS: Record<string, () => Promise<void>> = {
     }
   },
   async verdicts() {
-    for (const [name, [first = 0, ...later]] of Object.entries(await runManyVerdicts(folder, 2 * RUNS))) {
-      console.log(`  ${name}: ${spread(later, "s")}; the first after a start ${first.toFixed(2)} s`);
+    for (const sessions of [200_010, 2_000_010]) {
+      await seedFolder(folder, sessions);
+      console.log(`  ${count(sessions * SIGNALS)} verdicts:`);
+      for (const [name, [first = 0, ...later]] of Object.entries(await timeReads(folder, sessions, 2 * RUNS))) {
+        console.log(`    ${name}: ${spread(later, "s")}; the first after a start ${first.toFixed(2)} s`);
+      }
     }
   },
   async start() {

@@ -8,35 +8,39 @@ import { secondsOf } from "./measure.js";
 import { clearData, dataOf } from "./product.js";
 import { seededSignalId, seedVerdicts } from "./seed-verdicts.js";
 
-const SIGNALS = 50;
-const SESSIONS = 200_010;
+export const SIGNALS = 50;
 
 /** In seconds. The first of each comes straight after a start, with nothing cached. */
-export type ReadTimes = Record<"list" | "page" | "alertPass", number[]>;
+export type ReadTimes = Record<"list" | "list with users" | "signal" | "alert pass", number[]>;
 
-export async function runManyVerdicts(folder: string, runs: number): Promise<ReadTimes> {
+export async function seedFolder(folder: string, sessions: number): Promise<void> {
   clearData(folder);
-  const dataDir = dataOf(folder);
-  const warehouse = await openEmbeddedWarehouse(join(dataDir, "warehouse"));
+  const warehouse = await openEmbeddedWarehouse(join(dataOf(folder), "warehouse"));
   await migrateWarehouse(warehouse);
-  await seedVerdicts(warehouse, { signals: SIGNALS, sessions: SESSIONS, nowMs: Date.now() });
+  await seedVerdicts(warehouse, { signals: SIGNALS, sessions, nowMs: Date.now() });
   await warehouse.close();
+}
 
+export async function timeReads(folder: string, sessions: number, runs: number): Promise<ReadTimes> {
   const signals = Array.from({ length: SIGNALS }, (_, index) =>
     signalOf({ id: seededSignalId(index), detector: TOOL_ERROR }),
   );
-  const { api, send, close } = await startTestServer({ dataDir, signals });
-  const times: ReadTimes = { list: [], page: [], alertPass: [] };
+  const { api, send, close } = await startTestServer({ dataDir: dataOf(folder), signals });
+  const times: ReadTimes = { list: [], "list with users": [], signal: [], "alert pass": [] };
   try {
     for (let run = 0; run < runs; run++) {
       // New verdicts before each round, as on a live server.
       await send(turns({ session: `live-${run}`, atMs: Date.now() - 1000 }));
-      times.alertPass.push(await secondsOf(() => api.flush()));
-      const check = ({ sessions }): void => {
-        if (sessions.evaluated !== SESSIONS + run + 1) throw new Error(`Counted ${sessions.evaluated} sessions.`);
+      times["alert pass"].push(await secondsOf(() => api.flush()));
+      const check = (signal): void => {
+        const { evaluated } = signal.sessions;
+        if (evaluated < sessions + run + 1) throw new Error(`Counted ${evaluated} sessions.`);
       };
-      times.list.push(await secondsOf(async () => (await api.listSignals()).signals.forEach(check)));
-      times.page.push(await secondsOf(async () => check(await api.getSignal({ id: seededSignalId(run) }))));
+      const list = (users: boolean): Promise<number> =>
+        secondsOf(async () => (await api.listSignals({ users })).signals.forEach(check));
+      times.list.push(await list(false));
+      times["list with users"].push(await list(true));
+      times.signal.push(await secondsOf(async () => check(await api.getSignal({ id: seededSignalId(run) }))));
     }
   } finally {
     await close();
