@@ -27,16 +27,19 @@ jobs:
           key: signals-queue-${{ github.run_id }}-${{ github.run_attempt }}
           restore-keys: signals-queue-
 
-      # A failed case does not stop the job: the gate decides. To add your other tests, name their reports too.
+      # Neither a failed case nor a failed build stops the job: the gate blocks on both.
+      # To add your other tests, name their reports too.
       - name: Replay the datasets and build the queue
         run: |
           code=0
           npx --no-install signals replay datasets --command "node replay.js" --runs 3 || code=$?
           npx --no-install signals queue build --report .artifacts/replay.json --exit-code "$code" \
-            --previous .artifacts/main/queue.json
+            --previous .artifacts/main/queue.json || true
           cat queue.md >> "$GITHUB_STEP_SUMMARY"
-          mkdir -p .artifacts/main
-          cp queue.json .artifacts/main/queue.json
+          if [ -f .artifacts/replay.json ]; then
+            mkdir -p .artifacts/main
+            cp queue.json .artifacts/main/queue.json
+          fi
 
       - name: Keep main's queue for the next run
         if: github.ref == 'refs/heads/main'
@@ -45,7 +48,7 @@ jobs:
           path: .artifacts/main/queue.json
           key: signals-queue-${{ github.run_id }}-${{ github.run_attempt }}
 
-      # To dispose of a group, unpack this in your checkout: the commands on the page read queue.json.
+      # To dispose of a group, unpack this in your checkout and run `npx signals queue review`.
       - name: Upload the page
         if: ${{ !cancelled() }}
         uses: actions/upload-artifact@v6

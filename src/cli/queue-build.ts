@@ -1,36 +1,54 @@
 import { join } from "node:path";
-import { QUEUE_FILE } from "../regression/paths.js";
-import { passHatKLine, shortId, summaryLine, titleOf } from "../regression/queue/wording.js";
-import { type WriteQueueOptions, writeQueue } from "../regression/queue/write.js";
+import { parseArgs } from "node:util";
+import { QUEUE_FILE, REPLAY_REPORT } from "../regression/paths.js";
+import { blockersFirst } from "../regression/queue/gate.js";
+import { viewFiles } from "../regression/queue/views.js";
+import { noveltyOf, passHatKLine, shortId, summaryLine, titleOf } from "../regression/queue/wording.js";
+import { isOnlyDownload, markUnfinished, type WriteQueueOptions, writeQueue } from "../regression/queue/write.js";
 import { InputError } from "../schemas/errors.js";
 import { type Cell, clip, print, printError, printReply, printTable, showProgress } from "./output.js";
-import { gateOptions, type QueueFlags } from "./queue-gate.js";
+import type { QueueFlags } from "./queue-gate.js";
 
 const MAX_ROWS = 20;
 
 interface BuildFlags
   extends Omit<QueueFlags, "queue">,
-    Pick<WriteQueueOptions, "previous" | "evidence" | "out" | "root" | "config"> {
-  report: string[];
+    Pick<WriteQueueOptions, "previous" | "evidence" | "root" | "config"> {
+  report?: string[];
   exitCode?: number[];
+  out: string;
+}
+
+/** For a build whose options were refused, perhaps before --out was reached. */
+export function abandon(): void {
+  const { out = "." } = parseArgs({ options: { out: { type: "string" } }, strict: false }).values;
+  markUnfinished(join(String(out), QUEUE_FILE));
 }
 
 export function build(flags: BuildFlags): void {
-  const { queue, page, notes, unreadable } = writeQueue({
+  const { report, exitCode, previous } = flags;
+  const files = { ...flags, queue: join(flags.out, QUEUE_FILE) };
+  if (!report && !exitCode && !previous && isOnlyDownload(files.queue)) {
+    throw new InputError(
+      `There is no ${REPLAY_REPORT}, and ${files.queue} was built elsewhere, so it is left as it is. It needs no new build: \`signals queue review\`, \`dispose\` and \`gate\` read it.`,
+    );
+  }
+  const reports = report ?? [REPLAY_REPORT];
+  const { queue, result, notes, unreadable } = writeQueue({
     ...flags,
-    ...gateOptions({ ...flags, queue: join(flags.out, QUEUE_FILE) }),
-    reports: flags.report,
-    exitCodes: flags.exitCode ?? [],
+    files,
+    reports,
+    exitCodes: exitCode ?? [],
     onProgress: showProgress,
   });
   showProgress("");
   for (const note of notes) printError(note);
   printReply(flags, queue, ({ groups, runs, summary }) => {
-    const rows = groups
+    const rows = blockersFirst(groups, result, ({ signature }) => signature)
       .slice(0, MAX_ROWS)
       .map((group): Cell[] => [
         shortId(group.signature),
-        { text: group.state, style: group.state === "new" ? "red" : "yellow" },
+        { text: noveltyOf(group), style: group.newCases ? "red" : "yellow" },
         String(group.count),
         clip(titleOf(group), 110),
       ]);
@@ -39,7 +57,7 @@ export function build(flags: BuildFlags): void {
     for (const { report, problem } of runs)
       if (problem) print({ text: "Bad run: ", style: "red" }, `${report}: ${problem}.`);
     print(`${summaryLine(queue)}.`, summary.passHatK.length > 1 ? ` ${passHatKLine(queue)}.` : "");
-    print(`Wrote ${page}, with queue.json and queue.md beside it.`);
+    print(`Wrote ${viewFiles(files.queue).page}, with queue.json and queue.md beside it.`);
   });
-  if (unreadable.length) throw new InputError(`${unreadable.join("\n")}\nThe queue counts that as a crashed run.`);
+  if (unreadable.length) throw new InputError(`${unreadable.join("\n")}\nThe queue counts that as a bad run.`);
 }

@@ -1,29 +1,14 @@
 /** CI runs this on every commit, so it imports neither zod nor the rest of the queue. */
-import { DISPOSITIONS_FILE, QUARANTINE_FILE, QUEUE_FILE } from "../regression/paths.js";
-import { type GateOptions, gate } from "../regression/queue/gate.js";
-import { readDispositions, readQuarantine, readQueue } from "../regression/queue/stored.js";
-import { commandsWith, summaryLine } from "../regression/queue/wording.js";
+import { gate } from "../regression/queue/gate.js";
+import { gateOptions, type QueueFiles, readQueue } from "../regression/queue/stored.js";
+import { summaryLine } from "../regression/queue/wording.js";
 import { counted } from "../text/figures.js";
 import { clip, print, printReply } from "./output.js";
 
 const MAX_SHOWN = 50;
 
-export interface QueueFlags {
-  queue: string;
-  dispositions: string;
-  quarantine: string;
+export interface QueueFlags extends QueueFiles {
   json?: boolean;
-}
-
-export function gateOptions(flags: QueueFlags): GateOptions {
-  const usual = { queue: QUEUE_FILE, dispositions: DISPOSITIONS_FILE, quarantine: QUARANTINE_FILE };
-  const names = (["queue", "dispositions", "quarantine"] as const).filter((name) => flags[name] !== usual[name]);
-  return {
-    dispositions: readDispositions(flags.dispositions),
-    quarantine: readQuarantine(flags.quarantine),
-    commands: commandsWith(names.flatMap((name) => [`--${name}`, flags[name]])),
-    nowMs: Date.now(),
-  };
 }
 
 export function runGate(flags: QueueFlags): void {
@@ -37,7 +22,9 @@ export function runGate(flags: QueueFlags): void {
     }
     if (blockers.length > MAX_SHOWN) print(`And ${blockers.length - MAX_SHOWN} more; --json lists them all.\n`);
     if (blockers.some(({ command }) => command?.includes(" DISPOSITION "))) {
-      print("DISPOSITION is real-regression, bad-test or acceptable-variation.");
+      print(
+        "DISPOSITION is real-regression, bad-test or acceptable-variation. `signals queue review` does it by click.",
+      );
     }
     for (const warning of warnings.slice(0, MAX_SHOWN)) print({ text: "Warning: ", style: "yellow" }, warning);
     const verdict = passed ? "The gate passes." : `The gate blocks, for ${counted(blockers.length, "reason")}.`;

@@ -83,29 +83,22 @@ export function isAccepted({ accepted = [] }: Expectation, answer: AcceptedAnswe
   return accepted.some((one) => canonicalJson(one) === canonicalJson(answer));
 }
 
-export interface Acceptance {
-  id: string;
-  answer: AcceptedAnswer;
-  /** Only the exact text was wrong, so the detector and the rule go on applying to it. */
-  isOnlyOutput: boolean;
-}
-
-function accepting(expect: Expectation, { answer, isOnlyOutput }: Acceptance): Expectation {
-  if (isOnlyOutput) return { ...expect, output: answer.output };
-  return isAccepted(expect, answer) ? expect : { ...expect, accepted: [...(expect.accepted ?? []), answer] };
-}
-
-/** Makes each answer an expected one of its case. */
-export function acceptAnswers(file: string, acceptances: Acceptance[]): void {
-  const { lines, ending } = readLines(file);
-  const waiting = new Map(acceptances.map((acceptance) => [acceptance.id, acceptance]));
-  for (const line of lines) {
-    const acceptance = line.parsed && waiting.get(line.parsed.id);
-    if (!line.parsed || !acceptance) continue;
-    line.text = JSON.stringify({ ...JSON.parse(line.text), expect: accepting(line.parsed.expect, acceptance) });
-    waiting.delete(acceptance.id);
-  }
-  const [lost] = waiting.keys();
-  if (lost) throw new InputError(`${file} no longer has the case ${lost}. Replay it, and build the queue again.`);
-  writeLines(file, lines, ending);
+/** The file's text with these cases' expectations changed. Nothing is written, and a case that is gone is left out. */
+export function withExpectations(
+  file: string,
+  changes: Map<string, (expect: Expectation) => Expectation>,
+): { text: string | undefined; missing: string[] } {
+  const { lines, ending } = existsSync(file) ? readLines(file) : { lines: [], ending: "\n" };
+  const missing = new Set(changes.keys());
+  let isChanged = false;
+  const texts = lines.map(({ text, parsed }) => {
+    const change = parsed && changes.get(parsed.id);
+    if (!parsed || !change) return text;
+    missing.delete(parsed.id);
+    const expect = change(parsed.expect);
+    if (canonicalJson(expect) === canonicalJson(parsed.expect)) return text;
+    isChanged = true;
+    return JSON.stringify({ ...JSON.parse(text), expect });
+  });
+  return { text: isChanged ? texts.map((text) => text + ending).join("") : undefined, missing: [...missing] };
 }

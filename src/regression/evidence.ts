@@ -15,14 +15,29 @@ export function writeEvidence(folder: string, evidence: Evidence): void {
   writeWhole(join(folder, `${name}.${evidence.status ?? "run"}.json`), `${JSON.stringify(evidence)}\n`);
 }
 
-/** Every `.json` file below the folder, oldest first. */
-export function readEvidence(folder: string): Evidence[] {
+export interface EvidenceFile {
+  evidence: Evidence;
+  writtenMs: number;
+}
+
+/** Every `.json` file below the folder, oldest first. One that cannot be read goes to `onFault`. */
+export function readEvidence(folder: string, onFault: (file: string, error: InputError) => void): EvidenceFile[] {
   const stats = statSync(folder, { throwIfNoEntry: false });
   if (!stats) return [];
   if (!stats.isDirectory()) throw new InputError(`${folder} is a file. Name the folder that holds the evidence files.`);
   return readdirSync(folder, { recursive: true, encoding: "utf8" })
     .filter((name) => /\.json$/i.test(name))
-    .map((name) => ({ file: join(folder, name), writtenMs: statSync(join(folder, name)).mtimeMs }))
-    .sort((a, b) => a.writtenMs - b.writtenMs || byText(a.file, b.file))
-    .map(({ file }) => checked(Evidence, parseJson(readWhole(file), file), file));
+    .sort(byText)
+    .flatMap((name) => {
+      const file = join(folder, name);
+      try {
+        const evidence = checked(Evidence, parseJson(readWhole(file), file), file);
+        return { evidence, writtenMs: statSync(file).mtimeMs };
+      } catch (error) {
+        if (!(error instanceof InputError)) throw error;
+        onFault(file, error);
+        return [];
+      }
+    })
+    .sort((a, b) => a.writtenMs - b.writtenMs);
 }

@@ -1,8 +1,9 @@
 import { randomBytes } from "node:crypto";
 import { createRedactor, type Redactor } from "../collector/redaction/redactor.js";
 import { loadConfig } from "../runtime/settings.js";
-import type { AcceptedAnswer, AgentAnswer, CaseInput, ToolExchange } from "../schemas/case.js";
-import type { CaseRun, Evidence, RunFailure } from "../schemas/evidence.js";
+import type { AcceptedAnswer, AgentAnswer, CaseInput, CaseSource, ToolExchange } from "../schemas/case.js";
+import { canonicalJson, sha256 } from "../schemas/case-id.js";
+import type { CaseRun, Evidence, RunFailure, Try } from "../schemas/evidence.js";
 import type { Json } from "../schemas/records.js";
 
 /** The collector's redactor, with the project's settings. With no key set, its pseudonyms hold for this process. */
@@ -12,9 +13,28 @@ export function projectRedactor(configFile?: string): Redactor {
 }
 
 /** Scrubs what `JSON.stringify` would keep of the value. */
-function scrubValue(redactor: Redactor, value: unknown): Json | undefined {
+export function scrubValue(redactor: Redactor, value: unknown): Json | undefined {
   const text = JSON.stringify(value);
   return text === undefined ? undefined : redactor.json(JSON.parse(text));
+}
+
+const FINGERPRINT_CHARS = 16;
+/** One changed answer in a million has the same 20 bits, and they are too few to find a phone number by trial. */
+const PRIVATE_FINGERPRINT_CHARS = 5;
+
+/** The same for equal values in every process, as their pseudonyms are not. */
+export function fingerprintOf(raw: unknown, scrubbed: unknown): string {
+  const text = canonicalJson(raw);
+  const isPlain = raw === scrubbed || text === canonicalJson(scrubbed);
+  return sha256(text).slice(0, isPlain ? FINGERPRINT_CHARS : PRIVATE_FINGERPRINT_CHARS);
+}
+
+type Said = Pick<CaseRun, "output" | "fingerprint">;
+
+export function scrubOutput(redactor: Redactor, { output, fingerprint }: Said): Said {
+  if (output === undefined || output === null) return { output, fingerprint };
+  const scrubbed = scrubValue(redactor, output);
+  return { output: scrubbed, fingerprint: fingerprint ?? fingerprintOf(output, scrubbed) };
 }
 
 export function scrubText<Text extends string | null | undefined>(redactor: Redactor, text: Text): Text | string {
@@ -68,12 +88,14 @@ export function scrubAnswer(redactor: Redactor, answer: AgentAnswer): AgentAnswe
   };
 }
 
-export function scrubFailure(redactor: Redactor, { assertion, errorClass, message, detail }: RunFailure): RunFailure {
+export function scrubFailure(redactor: Redactor, failure: RunFailure): RunFailure {
+  const { assertion, errorClass, message, detail, check } = failure;
   return {
     assertion: redactor.text(assertion),
     errorClass: redactor.text(errorClass),
     message: redactor.text(message),
     detail: scrubText(redactor, detail),
+    check: scrubText(redactor, check),
   };
 }
 
@@ -81,13 +103,26 @@ export function scrubAccepted(redactor: Redactor, { output, toolCalls }: Accepte
   return { output: redactor.text(output), toolCalls: toolCalls.map((call) => scrubCall(redactor, call)) };
 }
 
-function scrubRun(redactor: Redactor, { status, failure, output, answer }: CaseRun): CaseRun {
+function scrubRun(redactor: Redactor, { status, failure, answer, ...said }: CaseRun): CaseRun {
   return {
     status,
     failure: failure && scrubFailure(redactor, failure),
-    output: scrubValue(redactor, output),
+    ...scrubOutput(redactor, said),
     answer: answer && scrubAccepted(redactor, answer),
   };
+}
+
+function scrubTry(redactor: Redactor, { failures, assertion, runs, ...said }: Try): Try {
+  return {
+    failures,
+    ...scrubOutput(redactor, said),
+    assertion: scrubText(redactor, assertion),
+    runs: runs?.map((run) => scrubRun(redactor, run)),
+  };
+}
+
+export function scrubSource(redactor: Redactor, source: CaseSource | undefined): CaseSource | undefined {
+  return source && { ...source, session: scrubText(redactor, source.session), note: scrubText(redactor, source.note) };
 }
 
 export function scrubEvidence<Given extends Evidence>(redactor: Redactor, evidence: Given): Given {
@@ -97,15 +132,12 @@ export function scrubEvidence<Given extends Evidence>(redactor: Redactor, eviden
     name: redactor.text(evidence.name),
     test: test && { suite: test.suite, name: redactor.text(test.name) },
     input: scrubValue(redactor, evidence.input),
-    output: scrubValue(redactor, evidence.output),
+    ...scrubOutput(redactor, evidence),
     expected: scrubValue(redactor, evidence.expected),
     baseline: scrubValue(redactor, evidence.baseline),
     assertion: scrubText(redactor, evidence.assertion),
-    source: source && {
-      ...source,
-      session: scrubText(redactor, source.session),
-      note: scrubText(redactor, source.note),
-    },
+    source: scrubSource(redactor, source),
     runs: evidence.runs?.map((run) => scrubRun(redactor, run)),
+    tries: evidence.tries?.map((one) => scrubTry(redactor, one)),
   };
 }

@@ -3,12 +3,14 @@ import { describe, it, onTestFinished, type TestContext } from "vitest";
 import type { Redactor } from "../collector/redaction/redactor.js";
 import { caseId } from "../schemas/case-id.js";
 import { InputError } from "../schemas/errors.js";
-import { type CaseRun, EVIDENCE_FORMAT, Evidence } from "../schemas/evidence.js";
+import { type CaseRun, EVIDENCE_FORMAT, Evidence, type Try } from "../schemas/evidence.js";
 import { readDataset } from "./dataset.js";
 import { writeEvidence } from "./evidence.js";
 import { checked, portablePath } from "./files.js";
 import { EVIDENCE_FOLDER } from "./paths.js";
-import { type CaseRunner, checkRunOptions, createCaseRunner, isGood, type RunOptions } from "./replay/run-case.js";
+import { complaintOf } from "./replay/failures.js";
+import { type CaseRunner, checkRunOptions, createCaseRunner, type RunOptions } from "./replay/run-case.js";
+import { startHash } from "./reports/failure-text.js";
 import { projectRedactor, scrubEvidence } from "./scrub.js";
 
 export type { AgentAnswer, AgentRequest } from "../schemas/case.js";
@@ -23,8 +25,33 @@ function namesOf(task: Task): { suite: string; name: string } {
   return { suite: task.file.name, name: titles.filter(Boolean).join(" > ") };
 }
 
-/** The JSON reporter carries `meta`, which ties each report to its own run. Other reporters need the file. */
-function keep(task: Task, evidence: Evidence): void {
+const triesOf = new WeakMap<Task, Try[]>();
+
+/** Vitest keeps the errors of all tries in one list, so each try notes how many are its own. */
+function withThisTry(task: Task, { output, fingerprint, assertion, runs }: Evidence): Try[] {
+  const { errors = [], retryCount = 0, repeatCount = 0, state } = task.result ?? {};
+  const place = retryCount + repeatCount;
+  const tries = (triesOf.get(task) ?? []).slice(0, place);
+  let failures = errors.length - tries.reduce((sum, one) => sum + one.failures, 0);
+  // These tries failed before they recorded anything.
+  while (tries.length < place) {
+    const own = state === "pass" && tries.length === place - 1 ? failures : Math.min(1, failures);
+    tries.push({ failures: own });
+    failures -= own;
+  }
+  tries.push({ failures, output, fingerprint, assertion, runs });
+  triesOf.set(task, tries);
+  return tries;
+}
+
+/** The JSON reporter carries `meta`, which ties the evidence to its own run. Other reporters need the file. */
+function keep(task: Task, given: Evidence): void {
+  const first = task.result?.errors?.[0];
+  const evidence: Evidence = {
+    ...given,
+    tries: (task.retry || task.repeats) && !task.fails ? withThisTry(task, given) : undefined,
+    firstFailure: first && startHash(first.message ?? ""),
+  };
   Object.assign(task.meta, { signals: evidence });
   writeEvidence(EVIDENCE_FOLDER, evidence);
 }
@@ -68,13 +95,6 @@ export function recordEvidence(given: TestEvidence, context?: Pick<TestContext, 
   return evidence;
 }
 
-function complaintOf(runs: CaseRun[]): Error {
-  const bad = runs.filter(({ status }) => status !== "passed");
-  const { errorClass = "Error", message = "", detail = "" } = bad.at(-1)?.failure ?? {};
-  const tally = runs.length > 1 && `It passed ${runs.length - bad.length} of ${runs.length} runs.`;
-  return Object.assign(new Error([message, detail, tally].filter(Boolean).join("\n")), { name: errorClass });
-}
-
 /** Declares one test for each case of a dataset. Call it at the top of a test file. */
 export function testDataset(file: string, options: RunOptions): void {
   checkRunOptions(options);
@@ -84,14 +104,17 @@ export function testDataset(file: string, options: RunOptions): void {
   describe(portablePath(file), () => {
     for (const subject of dataset.cases) {
       // Each run has its own time limit, so the test needs none.
-      it(subject.name, { timeout: 0, skip: Boolean(subject.skip) }, async ({ task }) => {
+      it(subject.name, { timeout: 0, skip: Boolean(subject.skip) }, async ({ task, onTestFinished }) => {
         runner ??= createCaseRunner(dataset, options);
         const { run, resultOf } = await runner;
         const runs: CaseRun[] = [];
         while (runs.length < (options.runs ?? 1)) runs.push(await run(subject, runs.length + 1));
         const result = resultOf(subject, runs);
-        keep(task, { ...result, test: namesOf(task) });
-        if (!isGood(result)) throw complaintOf(result.runs);
+        onTestFinished(() => keep(task, { ...result, test: namesOf(task) }));
+        if (result.status === "failed") {
+          const { errorClass, text } = complaintOf(result.runs);
+          throw Object.assign(new Error(text), { name: errorClass });
+        }
       });
     }
   });

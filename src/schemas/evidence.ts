@@ -4,6 +4,8 @@ import { AcceptedAnswer, CaseSource, MinPassRate } from "./case.js";
 export const EVIDENCE_FORMAT = 1;
 /** The JUnit property through which a test names its case. */
 export const CASE_ID_PROPERTY = "signals.caseId";
+/** The JUnit property that holds a test's evidence as JSON, which ties it to that one run. */
+export const EVIDENCE_PROPERTY = "signals.evidence";
 
 const format = z.literal(EVIDENCE_FORMAT, "this format is unknown: upgrade llm-signals");
 
@@ -14,6 +16,8 @@ export const RunFailure = z.object({
   message: z.string(),
   /** What else a reader needs, such as a stack or a judge's reasoning. It stays out of the signature. */
   detail: z.string().optional(),
+  /** The check as it was written, where the message shows only its values. It goes into the signature. */
+  check: z.string().optional(),
 });
 export type RunFailure = z.infer<typeof RunFailure>;
 
@@ -24,8 +28,20 @@ export const CaseRun = z.object({
   output: z.unknown().optional(),
   /** What a replayed agent did, in the form that a reviewer can accept. */
   answer: AcceptedAnswer.optional(),
+  /** A hash of the answer or output from before it was scrubbed, since pseudonyms differ from process to process. */
+  fingerprint: z.string().optional(),
 });
 export type CaseRun = z.infer<typeof CaseRun>;
+
+/** What was recorded in one try of a test that a runner may retry or repeat. */
+export const Try = CaseRun.pick({ output: true, fingerprint: true }).extend({
+  /** How many of the failures that the report lists for the test arose in this try. */
+  failures: z.int().min(0),
+  assertion: z.string().nullish(),
+  /** Every run, when the try ran its case several times. */
+  runs: z.array(CaseRun).optional(),
+});
+export type Try = z.infer<typeof Try>;
 
 /** What a test knows about its case, and a report does not. */
 export const Evidence = z.object({
@@ -48,6 +64,11 @@ export const Evidence = z.object({
   dataset: z.string().optional(),
   /** Every run, when one test ran its case several times. */
   runs: z.array(CaseRun).optional(),
+  fingerprint: z.string().optional(),
+  /** Every try in order, when there were several. The fields above describe the last one that recorded anything. */
+  tries: z.array(Try).optional(),
+  /** A hash of how the test's first failure begins. A run that failed in another way is not given this file. */
+  firstFailure: z.string().optional(),
 });
 export type Evidence = z.infer<typeof Evidence>;
 
@@ -57,5 +78,7 @@ export const ReplayReport = z.object({
   kind: z.literal("signals-replay"),
   datasets: z.array(z.object({ file: z.string(), version: z.string() })),
   cases: z.array(Evidence.extend({ caseId: z.string(), runs: z.array(CaseRun) })),
+  /** How many cases were left out, because only some were named. */
+  leftOut: z.int().optional(),
 });
 export type ReplayReport = z.infer<typeof ReplayReport>;

@@ -105,3 +105,78 @@ it("hashes a case's suite, name and canonical input", () => {
   expect(caseId("s", "n", undefined)).toBe(sha256("s|n|null"));
   expect(caseId("s", "n", "a\ud83d")).toBe(sha256('s|n|"a\ufffd"'));
 });
+
+describe("version 2", () => {
+  const v2 = (message: string, errorClass = "Error", check?: string) =>
+    failureSignature({ assertion: "", errorClass, message, check }, { version: 2 });
+
+  /** Each row is one cause, in the ways that it shows. */
+  const DISTINCT = [
+    ["Request failed with status code 401"],
+    ["Request failed with status code 429"],
+    ["search: HTTP 500 from upstream after 412 ms", "search: HTTP 500 from upstream after 503 ms"],
+    ["search: HTTP 503 from upstream after 20 ms"],
+    ["401 Request refused"],
+    ["429 Request refused"],
+    ["Error code: 401 - {'error': {'message': 'no'}}"],
+    ["Error code: 500 - {'error': {'message': 'no'}}"],
+    [
+      "Client error '401 Unauthorized' for url 'http://shop/1'",
+      "Client error '401 Unauthorized' for url 'http://shop/2'",
+    ],
+    ["Client error '429 Too Many Requests' for url 'http://shop/1'"],
+    ['{"error":"upstream failed","status":429}'],
+    ['{"error":"upstream failed","status":500}'],
+    ["the API returned 401"],
+    ["the API returned 500"],
+    ["expected 401 to be 200 // Object.is equality"],
+    ["expected 500 to be 200 // Object.is equality"],
+    ["expected: <200> but was: <401>"],
+    ["expected: <200> but was: <500>"],
+    ["expected 305 to be 255 // Object.is equality", "expected 500 to be 375 // Object.is equality"],
+    ["pay: 500 does not add up to 375", "pay: 404 does not add up to 20", "pay: 299 does not add up to 429"],
+    ["expected 2513 to be less than 2000", "expected 9000.5 to be less than 2000"],
+    ["expected 0.09 to be less than 0.05", "expected 3 to be less than 0.05"],
+    ["assert 2513 < 2000", "assert 2999 < 2000"],
+    ["assert 0.09 < 0.05"],
+    ["expected 'No.' to contain '30 days'", "expected 'It took 3 days, status 404' to contain '30 days'"],
+    ["expected 'No.' to contain '14 days'"],
+    ["expected 'No.' to contain 'order 10023'", "expected 'No.' to contain 'order 99817'"],
+    ["expected 'search' to be 'refund'", "expected 'book' to be 'refund'"],
+    ["expected 'search' to be 'lookup_order'"],
+  ];
+
+  it("tells checks and statuses apart, and still joins what differs only in the model's values", () => {
+    const signatures = DISTINCT.map((messages) => [...new Set(messages.map((message) => v2(message)))]);
+    expect(DISTINCT.filter((_, row) => signatures[row]!.length > 1)).toEqual([]);
+    expect(DISTINCT.filter((_, row) => signatures.flat().indexOf(signatures[row]![0]!) !== row)).toEqual([]);
+  });
+
+  it.each(CAUSES)("still joins the ways of %s", (_, ...messages) => {
+    expect(new Set(messages.map((message) => v2(message))).size).toBe(1);
+  });
+
+  it("keeps a rule and a line of source as they were written, except for pseudonyms", () => {
+    const rules = [
+      "output.contains('30 days')",
+      "output.contains('warranty')",
+      "size(toolCalls) < 3",
+      "size(toolCalls) < 4",
+    ];
+    expect(new Set(rules.map((rule) => v2(rule, "ExpectationFailed"))).size).toBe(4);
+    const scrubbed = ["abcdefghijkl", "mnopqrstuvwx"].map((name) => `output.contains("${name}@redacted.example")`);
+    expect(v2(scrubbed[0]!, "ExpectationFailed")).toBe(v2(scrubbed[1]!, "ExpectationFailed"));
+    expect(v2("assert 7 < 5", "Error", "assert seconds < 5")).not.toBe(v2("assert 7 < 5", "Error", "assert cents < 5"));
+    expect(v2("assert 5 > 7", "Error", "assert 5 > seconds")).toBe(v2("assert 5 > 9", "Error", "assert 5 > seconds"));
+  });
+
+  it("is not the default", () => {
+    const failure = {
+      assertion: "",
+      errorClass: "ExpectationFailed",
+      message: "output.contains('30 days')",
+      check: "x",
+    };
+    expect(failureSignature(failure)).toBe(sha256('|ExpectationFailed|output.contains("…")'));
+  });
+});

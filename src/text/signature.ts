@@ -1,5 +1,6 @@
 import { pathToFileURL } from "node:url";
 import { sha256 } from "../schemas/case-id.js";
+import { checkIn, withCheckShown } from "./checks.js";
 import { GAP, withoutQuoted } from "./quoted-text.js";
 
 export interface Failure {
@@ -7,13 +8,20 @@ export interface Failure {
   assertion: string;
   errorClass: string;
   message: string;
+  /** The check as it was written, where the message shows only its values. Version 1 ignores it. */
+  check?: string | undefined;
 }
+
+/** Version 2 also keeps what tells one check from another, such as a rule's text, a limit or an HTTP status. */
+export type SignatureVersion = 1 | 2;
 
 export interface NormaliseOptions {
   /** The checkout's folder. Paths below it become relative, and any other file keeps only its name. */
   root?: string | undefined;
   /** The model's output, where it is known. It is removed even where it has no quotes around it. */
   output?: string | undefined;
+  /** The default is 1, whose results never change. */
+  version?: SignatureVersion | undefined;
 }
 
 // The cause stands at the start of a message. These bounds also bound the time that the patterns below can take.
@@ -107,11 +115,15 @@ function headline(text: string): string {
   return /^\d+ validation errors? for /.test(first) ? `${first.replace("errors", "error")}: ${second}` : first;
 }
 
+/** A message without the stack that a runner prints after it. */
+export const withoutStack = (message: string): string => message.split(STACK_FRAME, 1)[0] ?? "";
+
 /** What stays the same each time that one cause fails: no model output, stack, checkout path, id or number. */
-export function normaliseMessage(message: string, { root, output }: NormaliseOptions = {}): string {
+export function normaliseMessage(message: string, { root, output, version = 1 }: NormaliseOptions = {}): string {
   let text = output && output.length >= MIN_OUTPUT ? message.replaceAll(output, GAP) : message;
   text = text.slice(0, MAX_READ).replace(COLOUR, "").replaceAll("\r\n", "\n").trim().replace(PYTHON_TRACEBACK, "");
-  text = withoutJsonBody(text.split(STACK_FRAME, 1)[0] ?? "");
+  const whole = withoutStack(text);
+  text = withoutJsonBody(whole);
   if (root && root.length > 1) {
     for (const prefix of [`${pathToFileURL(root).href}/`, `${root}/`, `${root}\\`]) text = text.replaceAll(prefix, "");
   }
@@ -121,11 +133,21 @@ export function normaliseMessage(message: string, { root, output }: NormaliseOpt
       (quoted, ...around) => quoted !== output && quoted !== GAP && namesSomething(quoted, ...around),
     ),
   ).slice(0, MAX_LINE);
-  for (const [pattern, replacement] of STEPS) text = text.replace(pattern, replacement);
-  return text.trim().slice(0, MAX_LENGTH).toWellFormed();
+  const plain = (line: string): string => STEPS.reduce((rest, step) => rest.replace(...step), line).trim();
+  return (version === 1 ? plain(text) : withCheckShown(text, whole, plain)).slice(0, MAX_LENGTH).toWellFormed();
+}
+
+/** The part of a signature that comes from the message. It is also the title of the failure's group. */
+export function causeText({ errorClass, message, check }: Failure, options: NormaliseOptions = {}): string {
+  if (options.version !== 2) return normaliseMessage(message, options);
+  // The message of an unmet expectation is its rule, which holds nothing that the model said.
+  const written = errorClass === "ExpectationFailed" ? withoutStack(message) : check;
+  if (!written) return normaliseMessage(message, options);
+  const { text, saysAll } = checkIn(written);
+  return saysAll || written === withoutStack(message) ? text : `${text}: ${normaliseMessage(message, options)}`;
 }
 
 /** The same for every failure with one cause. `message` is the raw message. */
-export function failureSignature({ assertion, errorClass, message }: Failure, options?: NormaliseOptions): string {
-  return sha256(`${assertion}|${errorClass}|${normaliseMessage(message, options)}`);
+export function failureSignature(failure: Failure, options?: NormaliseOptions): string {
+  return sha256(`${failure.assertion}|${failure.errorClass}|${causeText(failure, options)}`);
 }

@@ -1,7 +1,10 @@
+import { once } from "node:events";
+import { cpSync } from "node:fs";
 import { pathToFileURL } from "node:url";
-import { afterAll, beforeAll, describe, expect, it } from "vitest";
-import { accessibilityFaults, CHROMIUM, startBrowser, type TestBrowser } from "../web/browser.js";
-import { createProject, vitestReport } from "./project.js";
+import { afterAll, beforeAll, describe, expect, it, onTestFinished } from "vitest";
+import { launch } from "../support/cli.js";
+import { accessibilityFaults, button, CHROMIUM, startBrowser, type TestBrowser } from "../web/browser.js";
+import { ciIn, createProject, jsonLines, vitestReport } from "./project.js";
 
 const MARKUP = '</script><script>document.title = "ran"</script><img src=x><!-- | `@team`';
 
@@ -68,5 +71,93 @@ describe.skipIf(!CHROMIUM)("queue.html", () => {
     expect(await page.locator(".case").count()).toBe(100);
     await page.getByRole("searchbox").fill("needle");
     expect(await page.locator(".case .name").allTextContents()).toEqual([expect.stringContaining("the needle")]);
+  });
+
+  it("puts the one blocker ahead of 400 cleared groups, finds what a case expects, and fits a phone", async () => {
+    const words = (index: number) => [...String(index)].map((digit) => "qrstuvwxyz"[Number(digit)]).join(" ");
+    const cleared = Object.fromEntries(
+      Array.from({ length: 400 }, (_, index) => [`case ${index}`, `cause ${words(index)}`]),
+    );
+    const long = "name ".repeat(400).trim();
+    const project = createProject({
+      "report.json": vitestReport({ ...cleared, known: "the blocker" }),
+      ".artifacts/evidence/a.json": { suite: "prompts.test.ts", name: long, expected: "a zebra", baseline: "an okapi" },
+    });
+    const ci = ciIn(project);
+    const review = {
+      disposition: "bad-test",
+      failure: "",
+      reason: "r",
+      reviewer: "r",
+      date: "2026-01-01",
+      signatureVersion: 2,
+    };
+    const dispositions = ci
+      .build(["report.json"])
+      .groups.map(({ signature, caseIds }) => ({ signature, caseIds, ...review }));
+    project.write("dispositions.json", { format: 1, dispositions });
+    project.write("report.json", vitestReport({ ...cleared, known: "the blocker", [long]: "the blocker" }));
+    ci.build(["report.json"]);
+    expect(project.read("queue.md").split("cause ")[0]).toContain("the blocker");
+
+    const page = await browser.open(pathToFileURL(project.path("queue.html")).href, {
+      viewport: { width: 360, height: 800 },
+    });
+    const first = page.locator(".group").first();
+    expect(await first.locator("summary").first().textContent()).toMatch(/the blocker.*1 new case of 2.*blocks/);
+    expect(await first.locator(".case > summary").first().textContent()).toContain("not covered");
+    expect((await first.locator(".command code").allTextContents()).join("\n")).toMatch(/--until/);
+    expect((await first.locator(".name").first().boundingBox())?.width).toBeGreaterThan(150);
+    expect((await first.locator(".case > summary").first().boundingBox())?.height).toBeLessThan(250);
+    for (const word of ["zebra", "okapi"]) {
+      await page.getByRole("searchbox").fill(word);
+      await expect.poll(() => page.locator(".group > summary .count").allTextContents()).toEqual(["1 of 2"]);
+    }
+  });
+});
+
+describe.skipIf(!CHROMIUM)("signals queue review", () => {
+  it("records decisions by key and by click, from a download and a checkout, for its own page only", async () => {
+    const asking = (name: string) => ({
+      name,
+      input: { messages: [{ role: "user", content: name }] },
+      expect: { output: "Yes." },
+    });
+    const files = { "datasets/returns.jsonl": jsonLines(asking("varies"), asking("wobbles")) };
+    const [ci, checkout] = [createProject(files), createProject(files)];
+    const agent =
+      'if grep -q \'"wobbles","run":1\'; then echo \'{"output":"Yes."}\'; else echo \'{"output":"Sure."}\'; fi';
+    const replay = ["replay", "datasets", "--runs", "2", "--command", agent];
+    await ci.signals(replay);
+    await ci.build();
+    cpSync(ci.path("queue.json"), checkout.path("queue.json"));
+
+    const { child, output } = launch(["queue", "review", "--reviewer", "Reviewer"], { cwd: checkout.folder });
+    onTestFinished(() => void child.kill());
+    while (!/http:\S+\s/.test(output.stdout)) await once(child.stdout, "data");
+    const url = new URL(/http:\S+/.exec(output.stdout)![0]).origin;
+    const foreign = { method: "POST", headers: { origin: "http://localhost:1", "content-type": "application/json" } };
+    expect((await fetch(`${url}/review`, { ...foreign, body: "{}" })).status).toBe(403);
+
+    const browser = await startBrowser(url);
+    onTestFinished(browser.close);
+    const page = await browser.open("/");
+    await page.getByText("The gate blocks: 2 reasons").waitFor();
+    await page.keyboard.press("a");
+    expect(await page.locator("dialog .answer").allTextContents()).toEqual(["Sure."]);
+    await page.getByLabel("Reason").fill("It means the same.");
+    await page.keyboard.press("Enter");
+    await page.getByText("The gate blocks: 1 reason").waitFor();
+    await page.locator(".flaky .case > summary").click();
+    await page.getByRole("button", { name: /^Quarantine/ }).click();
+    await page.getByLabel("Reason").fill("It depends on the index.");
+    expect(await accessibilityFaults(page)).toEqual([]);
+    await button(page, "Record").click();
+    await page.getByText("The gate passes").waitFor();
+
+    expect(checkout.read("dispositions.json")).toContain('"reviewer": "Reviewer"');
+    await checkout.signals(replay);
+    expect((await checkout.build()).summary).toMatchObject({ passed: 1, flaky: 1 });
+    expect((await checkout.gate()).code).toBe(0);
   });
 });

@@ -5,7 +5,14 @@ import { tmpdir } from "node:os";
 import { dirname, join } from "node:path";
 import { fileURLToPath } from "node:url";
 import { onTestFinished } from "vitest";
-import type { Queue } from "../../src/schemas/queue.js";
+import * as desk from "../../src/regression/queue/desk.js";
+import { dayOf, gate } from "../../src/regression/queue/gate.js";
+import type { Decision } from "../../src/regression/queue/review.js";
+import { gateOptions, readQueue } from "../../src/regression/queue/stored.js";
+import { writeQueue } from "../../src/regression/queue/write.js";
+import type { Agent } from "../../src/regression/replay/agent.js";
+import { type ReplayOptions, replay } from "../../src/regression/replay/replay.js";
+import type { DispositionKind, Queue } from "../../src/schemas/queue.js";
 import { runCli } from "../support/cli.js";
 
 export const ROOT = fileURLToPath(new URL("../..", import.meta.url));
@@ -52,6 +59,43 @@ export function createProject(files: Record<string, unknown> = {}) {
       return JSON.parse(read("queue.json"));
     },
     gate: () => signals(["queue", "gate"]),
+  };
+}
+
+export type Project = ReturnType<typeof createProject>;
+
+export const filesIn = ({ path }: Project) => ({
+  queue: path("queue.json"),
+  dispositions: path("dispositions.json"),
+  quarantine: path("quarantine.json"),
+});
+
+/** The queue's commands as functions, which start no process. */
+export function ciIn(project: Project) {
+  const files = filesIn(project);
+  const review = { reason: "Seen.", reviewer: "tester", date: dayOf(Date.now()) };
+  const dispose = (signature: string, disposition: DispositionKind, extra: Partial<Decision> = {}) =>
+    desk.dispose(files, { signature, disposition, ...review, ...extra });
+  const verdict = () => gate(readQueue(files.queue), gateOptions(files));
+  function build(reports: string[], { exitCodes = [] as number[], previous = "queue.json" } = {}) {
+    const [evidence, root] = [project.path(".artifacts/evidence"), project.folder];
+    const paths = { reports: reports.map(project.path), previous: project.path(previous), evidence, root };
+    return writeQueue({ files, exitCodes, ...paths, onProgress() {} }).queue;
+  }
+  return {
+    build,
+    dispose,
+    verdict,
+    quarantine: (cases: string[]) => desk.quarantine(files, { cases, flaky: false, ...review }),
+    blockers: () => verdict().blockers.map(({ kind }) => kind),
+    async disposeAll(disposition: DispositionKind, extra?: Partial<Decision>) {
+      for (const { signature } of readQueue(files.queue).groups) await dispose(signature, disposition, extra);
+    },
+    async replay(agent: Agent, options: Partial<ReplayOptions> = {}) {
+      const paths = { report: project.path(".artifacts/replay.json"), evidence: project.path(".artifacts/evidence") };
+      await replay({ datasets: [project.path("datasets")], agent, ...paths, ...options });
+      return build([".artifacts/replay.json"]);
+    },
   };
 }
 

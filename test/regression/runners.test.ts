@@ -5,7 +5,7 @@ import fc from "fast-check";
 import { describe, expect, it } from "vitest";
 import { caseId } from "../../src/schemas/case-id.js";
 import type { Queue } from "../../src/schemas/queue.js";
-import { createProject, hasPytest, jsonLines, ROOT } from "./project.js";
+import { ciIn, createProject, hasPytest, jsonLines, ROOT } from "./project.js";
 
 const fromRoot = (name: string) => readFileSync(join(ROOT, name), "utf8");
 const JSON_REPORT = ["--reporter=json", "--outputFile.json=report.json"];
@@ -101,6 +101,77 @@ describe("Vitest", () => {
   });
 });
 
+describe("Vitest, over several runs", () => {
+  const HEAD =
+    'import { beforeEach, expect, it } from "vitest"; import { recordEvidence } from "llm-signals/vitest"; const { env } = process;';
+  const LATE =
+    'it("late", () => { if (env.LATE) Promise.reject(new Error("late")); return new Promise((r) => setTimeout(r, 20)); });';
+  const OWN_REPORT = ["--reporter=llm-signals/vitest-reporter", "--outputFile=report.json"];
+
+  it("does not let a retried test explain an exit code, and counts each try with its own output", async () => {
+    const project = createProject({
+      "a.test.js": `${HEAD} ${LATE} let n = 0, m = 0;
+        it("retried", { retry: 1 }, () => { recordEvidence({ input: 1, output: "try " + ++n, minPassRate: 0.5 }); expect(n).toBe(2); });
+        it.runIf(env.REPEAT)("repeated", { repeats: 3 }, () => { recordEvidence({ input: 2, output: "repeat " + ++m }); expect(m).not.toBe(2); });`,
+    });
+    const ci = ciIn(project);
+    const code = await project.vitest(JSON_REPORT, { LATE: "1" });
+    expect(ci.build(["report.json"], { exitCodes: [code] }).runs[0]?.problem).toMatch(/no test failed/);
+    expect(ci.blockers()).toEqual(["run"]);
+
+    await project.vitest(BOTH_REPORTS, { REPEAT: "1" });
+    for (const report of ["report.json", "report.xml"]) {
+      const { cases, runs } = ci.build([report], { exitCodes: [1] });
+      expect(runs[0]?.problem).toBeUndefined();
+      expect(cases.find(({ name }) => name === "repeated")).toMatchObject({
+        status: "flaky",
+        passes: 3,
+        runs: 4,
+        output: "repeat 2",
+      });
+    }
+  });
+
+  it("sees, with this package's reporter, an unhandled error beside a cleared failure, and bare repeats", async () => {
+    const project = createProject({
+      "a.test.js": `${HEAD} ${LATE} let n = 0; it("known", () => expect(1).toBe(2));
+        it("repeated", { repeats: 3 }, () => expect(++n).not.toBe(2));`,
+    });
+    const ci = ciIn(project);
+    const run = async (env = {}) => ci.build(["report.json"], { exitCodes: [await project.vitest(OWN_REPORT, env)] });
+    expect((await run()).flaky).toMatchObject([{ passes: 3, runs: 4 }]);
+    await ci.disposeAll("bad-test");
+    await ci.quarantine(["repeated"]);
+    expect(ci.verdict()).toMatchObject({ passed: true, warnings: [] });
+    await run({ LATE: "1" });
+    expect(ci.verdict().blockers).toMatchObject([{ title: expect.stringContaining("outside any test (late)") }]);
+  });
+
+  it("blocks after --bail and on a second soft failure, and shows no old answer for a hook that failed", async () => {
+    const project = createProject({
+      "a.test.js": `${HEAD} beforeEach(({ task }) => { if (env.HOOK && task.name === "known") throw new Error("no database"); });
+        it("known", () => { recordEvidence({ input: 1, output: "an answer" }); expect.soft(1).toBe(2); expect(env.SOFT).toBeUndefined(); });
+        it("later", () => {});`,
+    });
+    const ci = ciIn(project);
+    await project.vitest(BOTH_REPORTS);
+    ci.build(["report.json"]);
+    await ci.disposeAll("bad-test");
+    const runs: [string[], Record<string, string>, string][] = [
+      [["--bail=1"], {}, "run"],
+      [[], { SOFT: "1" }, "undisposed"],
+      [[], { HOOK: "1" }, "undisposed"],
+    ];
+    for (const [args, env, blocker] of runs) {
+      await project.vitest([...BOTH_REPORTS, ...args], env);
+      for (const report of ["report.json", "report.xml"]) {
+        const [known] = ci.build([report]).cases;
+        expect([report, ci.blockers(), known?.output]).toEqual([report, [blocker], env.HOOK ? undefined : "an answer"]);
+      }
+    }
+  });
+});
+
 describe.skipIf(!hasPytest)("pytest", () => {
   const conftest = () => ({ "conftest.py": fromRoot("examples/pytest/conftest.py") });
   const PYTEST = ["-m", "pytest", "--junitxml=report.xml"];
@@ -137,6 +208,60 @@ describe.skipIf(!hasPytest)("pytest", () => {
       },
       { suite: "test_broken", failure: { errorClass: "ModuleNotFoundError" } },
     ]);
+  });
+
+  const OFF_TOPIC = `import os, pytest
+@pytest.fixture
+def database():
+    assert not os.environ.get("DOWN")
+@pytest.mark.parametrize("number", range(3))
+def test_topic(database, evidence, number):
+    recorded = evidence({"number": number, "quotes": '"' * 2000})
+    recorded["output"] = f"Let us talk about {os.environ['TOPIC']} " + "again " * number
+    pytest.fail("Off topic: " + recorded["output"])
+`;
+
+  it.each([
+    ["in the report", "examples/pytest/conftest.py", 3],
+    ["in files that each run overwrites", "test/regression/fixtures/conftest-0.1.0.py", 1],
+  ])("gives each run its own evidence, when that is %s", async (_, fixture, outputs) => {
+    const project = createProject({ "conftest.py": fromRoot(fixture), "test_topic.py": OFF_TOPIC });
+    const ci = ciIn(project);
+    const topics = ["weather", "football", "cooking"];
+    for (const TOPIC of topics) await project.run("python3", ["-m", "pytest", `--junitxml=${TOPIC}.xml`], { TOPIC });
+    const { groups, cases } = ci.build(topics.map((topic) => `${topic}.xml`).reverse());
+    expect(groups).toMatchObject([{ count: 3, message: "Off topic: …" }]);
+    for (const one of cases) {
+      const shown = [one, ...one.others!].filter(({ output }) => output);
+      expect(shown).toHaveLength(outputs);
+      for (const { output, failure } of shown) expect(failure?.message).toContain(String(output).trim());
+    }
+
+    await project.run("python3", PYTEST, { DOWN: "1" });
+    expect(ci.build(["report.xml"]).cases.map(({ output, failure }) => [output, failure?.assertion])).toEqual(
+      Array(3).fill([undefined, "setup"]),
+    );
+    expect(ci.build(["report.xml", "cooking.xml"]).summary.cases).toBe(3);
+  });
+
+  it.each([
+    ["the fixture's count", conftest, "none.json"],
+    ["the previous queue", () => ({}), "queue.json"],
+  ])("sees by %s that -x stopped at a failure that has a disposition", async (_, files, previous) => {
+    const tests = (...names: string[]) =>
+      names.map((name) => `def test_${name}(): assert "${name}" != "known"\n`).join("");
+    const project = createProject({ ...files(), "test_a.py": tests("z", "known", "c", "b", "a") });
+    const ci = ciIn(project);
+    const run = async (...args: string[]) => {
+      ci.build(["report.xml"], { exitCodes: [await project.run("python3", [...PYTEST, ...args])], previous });
+      return ci.blockers();
+    };
+    await run();
+    await ci.disposeAll("bad-test");
+    expect([await run("-x"), await run("-x"), await run()]).toEqual([["run"], ["run"], []]);
+    // Neither a removed test nor a failure in the last one is a stop.
+    project.write("test_a.py", tests("c", "b", "a", "known"));
+    expect(await run("-x")).toEqual([]);
   });
 
   it("computes the same case ids as TypeScript", async () => {

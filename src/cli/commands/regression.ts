@@ -24,14 +24,13 @@ const withReviewer = (command: Command): Command =>
     .option("--reviewer <name>", "who decides (default: the git user)");
 
 function queueCommands(queue: Command): void {
-  withReviewFiles(
+  const build = withReviewFiles(
     queue
       .command("build")
       .description("Group the failures of test runs into queue.html, queue.json and queue.md")
       .option(
         "--report <file...>",
-        "one for each run: Vitest, Jest, JUnit, promptfoo or replay; or a folder of JUnit files",
-        [REPLAY_REPORT],
+        `one for each run: Vitest, Jest, JUnit, promptfoo or replay; or a folder of JUnit files (default: ${REPLAY_REPORT})`,
       )
       .option(
         "--exit-code <code...>",
@@ -44,6 +43,11 @@ function queueCommands(queue: Command): void {
       .option("--root <dir>", "the folder that test files are named from", ".")
       .option("--config <file>", "the redactor's settings (default: signals.yaml)"),
   ).action(async (flags) => (await import("../queue-build.js")).build(flags));
+  // An unset variable in a CI script is a usage error, and the gate must not then read the last build's queue.
+  build.exitOverride((error) => {
+    if (error.exitCode) void import("../queue-build.js").then(({ abandon }) => abandon());
+    throw error;
+  });
 
   withQueue(queue.command("gate").description("Exit with 1 if anything in the queue blocks a merge")).action(
     async (flags) => (await import("../queue-gate.js")).runGate(flags),
@@ -66,6 +70,14 @@ function queueCommands(queue: Command): void {
       .option("--flaky", "every flaky case whose pass rate has not fallen significantly")
       .option("--remove", "take the cases out of quarantine"),
   ).action(async (cases, flags) => (await import("../queue-review.js")).quarantine(cases, flags));
+
+  withQueue(
+    queue
+      .command("review")
+      .description("Serve the queue's page on this machine, to dispose of groups and quarantine cases there")
+      .option("--port <port>", "the port on 127.0.0.1 (default: any free one)", wholeNumber)
+      .option("--reviewer <name>", "who decides (default: the git user)"),
+  ).action(async (flags) => (await import("../queue-review.js")).review({ port: 0, ...flags }));
 }
 
 export function regressionCommands(program: Command): void {
@@ -82,6 +94,7 @@ export function regressionCommands(program: Command): void {
     .command("replay <dataset...>")
     .description("Run cases against your current agent, and score them with their signal's detector")
     .requiredOption("--command <command>", "starts the agent; it gets one case as JSON on standard input")
+    .option("--case <case...>", "only these cases, by id or name", (one, all: string[] = []) => [...all, one])
     .option("--runs <n>", "how many times each case runs", wholeNumber, 1)
     .option("--concurrency <n>", "how many runs go at once", wholeNumber, 4)
     .option("--timeout <duration>", "for each run", "60s")

@@ -1,7 +1,6 @@
 /** Turns the runs of one commit into a queue. No I/O. */
-import type { Redactor } from "../../collector/redaction/redactor.js";
-import type { RunFailure } from "../../schemas/evidence.js";
 import {
+  type CaseFailure,
   type FlakyCase,
   type Group,
   QUEUE_FORMAT,
@@ -9,110 +8,87 @@ import {
   type QueueCase,
   type QueueRun,
 } from "../../schemas/queue.js";
-import { failureSignature, type NormaliseOptions, normaliseMessage } from "../../text/signature.js";
 import { byText } from "../files.js";
-import { scrubAccepted, scrubEvidence, scrubFailure } from "../scrub.js";
-import type { JoinedCase, JoinedRun } from "./join.js";
+import { passCountOf, statusOf } from "../pass-rate.js";
+import { scrubSource, scrubValue } from "../scrub.js";
+import { type Cause, type CauseOptions, causesOf, SIGNATURE_VERSION } from "./causes.js";
+import { signatureIn } from "./coverage.js";
+import type { JoinedCase } from "./join.js";
 import { fellSignificantly, passHatK } from "./statistics.js";
 
-export interface BuildOptions {
+export interface BuildOptions extends CauseOptions {
   cases: JoinedCase[];
   runs: QueueRun[];
   previous?: Queue | undefined;
-  redactor: Redactor;
-  /** The checkout's folder, for reports that do not show it. */
-  root: string;
   nowMs: number;
 }
 
-interface Cause {
-  run: JoinedRun;
-  failure: RunFailure;
-  signature: string;
-  options: NormaliseOptions;
+function emptyGroup({ shown, title }: Cause, isKnown: boolean): Group {
+  const { signature, failure } = shown;
+  const { assertion, errorClass } = failure;
+  const state = isKnown ? "persistent" : "new";
+  return { signature, state, count: 0, newCases: 0, caseIds: [], assertion, errorClass, message: title() };
 }
 
-const ANCHOR_CHARS = 12;
+/** New causes, then old ones that gained a case, then the rest. */
+const rankOf = ({ state, newCases }: Group): number => (state === "new" ? 2 : Math.sign(newCases));
 
-/** The output as the message has it. Evidence is scrubbed and a report is not, so the two may differ in the middle. */
-function echoOf(output: unknown, message: string): string | undefined {
-  if (typeof output !== "string") return undefined;
-  if (output.length < 2 * ANCHOR_CHARS || message.includes(output)) return output;
-  const start = message.indexOf(output.slice(0, ANCHOR_CHARS));
-  const end = message.lastIndexOf(output.slice(-ANCHOR_CHARS));
-  return start >= 0 && end > start && end - start < 2 * output.length
-    ? message.slice(start, end + ANCHOR_CHARS)
-    : output;
-}
-
-function causeOf(run: JoinedRun, root: string): Cause {
-  const reported = run.failure ?? { assertion: "", errorClass: "Error", message: `The run was ${run.status}.` };
-  const failure = { ...reported, assertion: run.evidence?.assertion ?? reported.assertion };
-  const options = { root: run.root || root, output: echoOf(run.output ?? run.evidence?.output, failure.message) };
-  return { run, failure, options, signature: failureSignature(failure, options) };
-}
-
-/** The latest run of the commonest cause. The order of the reports does not change which cause that is. */
-function mainCause(runs: JoinedRun[], root: string): Cause | undefined {
-  const causes = runs.filter(({ status }) => status !== "passed").map((run) => causeOf(run, root));
-  const counts = new Map<string, number>();
-  for (const { signature } of causes) counts.set(signature, (counts.get(signature) ?? 0) + 1);
-  const [commonest] = [...counts].sort(([a, countA], [b, countB]) => countB - countA || byText(a, b));
-  return causes.findLast(({ signature }) => signature === commonest?.[0]);
-}
-
-function evidenceOf({ run, failure, signature }: Cause, redactor: Redactor): Partial<QueueCase> {
-  const given = run.evidence ?? { format: 1, suite: "", name: "", input: null };
-  const shown = { ...given, output: run.output ?? given.output, runs: undefined };
-  const { input, output, expected, baseline, source, dataset } = scrubEvidence(redactor, shown);
-  const answer = run.answer && scrubAccepted(redactor, run.answer);
-  const scrubbed = scrubFailure(redactor, failure);
-  return { signature, failure: scrubbed, input, output, expected, baseline, answer, source, dataset };
-}
-
-function emptyGroup({ failure, signature, options }: Cause, redactor: Redactor): Group {
-  // Normalising breaks the shapes that the redactor knows, so it comes second.
-  const { output } = options;
-  const { assertion, errorClass, message: scrubbed } = scrubFailure(redactor, { ...failure, detail: undefined });
-  const message = normaliseMessage(scrubbed, { ...options, output: output && redactor.text(output) });
-  return { signature, state: "persistent", count: 0, caseIds: [], assertion, errorClass, message };
-}
-
-const newFirst = (a: { state?: string }, b: { state?: string }): number =>
-  Number(b.state === "new") - Number(a.state === "new");
-
-export function buildQueue({ cases: joined, runs, previous, redactor, root, nowMs }: BuildOptions): Queue {
+export function buildQueue({ cases: joined, runs, previous, nowMs, ...options }: BuildOptions): Queue {
+  const { redactor } = options;
   const before = new Map(previous?.cases.map((earlier) => [earlier.id, earlier]));
-  const failedBefore = new Set(previous?.groups.flatMap(({ caseIds }) => caseIds));
+  const groupsBefore = new Map(previous?.groups.map(({ signature, caseIds }) => [signature, new Set(caseIds)]));
+  const casesBefore = (failure: CaseFailure): Set<string> | undefined =>
+    groupsBefore.get(signatureIn(previous?.signatureVersion, failure));
+  const groups = new Map<string, Group>();
+  const flaky: FlakyCase[] = [];
+
+  function addToGroup(id: string, cause: Cause): void {
+    const { shown } = cause;
+    const earlier = casesBefore(shown);
+    const group = groups.get(shown.signature) ?? emptyGroup(cause, earlier !== undefined);
+    groups.set(shown.signature, group);
+    shown.state = earlier?.has(id) ? "persistent" : "new";
+    if (group.caseIds.at(-1) === id) return;
+    group.count = group.caseIds.push(id);
+    if (shown.state === "new") group.newCases++;
+  }
+
   const ran = joined
     .filter((one) => one.runs.length > 0)
     .sort((a, b) => byText(a.suite, b.suite) || byText(a.name, b.name) || byText(a.id, b.id));
-  const groups = new Map<string, Group>();
-  const flaky: FlakyCase[] = [];
-  const cases = ran.map(({ id, suite, name, runs: own, minPassRate }): QueueCase => {
-    const count = { passes: own.filter(({ status }) => status === "passed").length, runs: own.length };
+  const cases = ran.map((one): QueueCase => {
+    const { id, suite, name, evidence } = one;
+    const count = passCountOf(one.runs);
+    const status = statusOf(count);
     const earlier = before.get(id);
     const previous = earlier && { passes: earlier.passes, runs: earlier.runs };
-    const common = { id, suite, name: redactor.text(name), ...count, previous };
-    const cause = mainCause(own, root);
-    if (!cause) return { ...common, status: "passed" };
-    if (count.passes > 0) {
-      flaky.push({ caseId: id, ...count, minPassRate, fell: previous ? fellSignificantly(previous, count) : false });
-      return { ...common, status: "flaky", ...evidenceOf(cause, redactor) };
-    }
-    const state = failedBefore.has(id) ? "persistent" : "new";
-    const group = groups.get(cause.signature) ?? emptyGroup(cause, redactor);
-    groups.set(cause.signature, group);
-    group.count = group.caseIds.push(id);
-    if (state === "new") group.state = state;
-    return { ...common, status: "failed", state, ...evidenceOf(cause, redactor) };
+    const minPassRate = evidence?.minPassRate ?? undefined;
+    const common = { id, suite, name: redactor.text(name), ...count, previous, minPassRate, status };
+    if (status === "passed") return common;
+    const causes = causesOf(one, options);
+    if (status === "failed") for (const cause of causes) addToGroup(id, cause);
+    else flaky.push({ caseId: id, ...count, minPassRate, fell: previous ? fellSignificantly(previous, count) : false });
+    const [main, ...others] = causes.map(({ shown }) => shown);
+    return {
+      ...common,
+      ...main,
+      input: scrubValue(redactor, evidence?.input ?? null),
+      expected: scrubValue(redactor, evidence?.expected),
+      baseline: scrubValue(redactor, evidence?.baseline),
+      source: scrubSource(redactor, evidence?.source),
+      dataset: evidence?.dataset,
+      others: others.length ? others : undefined,
+    };
   });
+
   const passed = cases.filter(({ status }) => status === "passed");
+  const failedBefore = new Set(previous?.groups.flatMap(({ caseIds }) => caseIds));
   const suiteErrors = new Set(ran.filter(({ isSuiteError }) => isSuiteError).map(({ id }) => id));
   const wereTests = previous?.cases.filter(({ failure }) => failure?.assertion !== "suite") ?? [];
   const ids = new Set(cases.map(({ id }) => id));
   return {
     format: QUEUE_FORMAT,
+    signatureVersion: SIGNATURE_VERSION,
     builtAt: new Date(nowMs).toISOString(),
     summary: {
       cases: cases.length,
@@ -126,7 +102,7 @@ export function buildQueue({ cases: joined, runs, previous, redactor, root, nowM
     },
     runs,
     groups: [...groups.values()].sort(
-      (a, b) => newFirst(a, b) || b.count - a.count || byText(a.signature, b.signature),
+      (a, b) => rankOf(b) - rankOf(a) || b.count - a.count || byText(a.signature, b.signature),
     ),
     flaky,
     cases,

@@ -1,8 +1,10 @@
 /** Decides whether a queue may merge. No I/O. */
 
-import type { Disposition, FlakyCase, Group, Quarantined, Queue } from "../../schemas/queue.js";
+import type { Disposition, Group, Quarantined, Queue } from "../../schemas/queue.js";
 import { counted } from "../../text/figures.js";
-import { type Commands, titleOf } from "./wording.js";
+import { passesEnough } from "../pass-rate.js";
+import { type Coverage, coverageOn, dispositionsIn, isDue, type Member, membersIn } from "./coverage.js";
+import { type Commands, casesToName, noveltyOf, titleOf } from "./wording.js";
 
 export interface Blocker {
   kind: "run" | "undisposed" | "uncovered" | "regression" | "flaky";
@@ -10,6 +12,8 @@ export interface Blocker {
   subject: string;
   title: string;
   why: string;
+  /** The cases of the group that it is about. */
+  caseIds?: string[];
   /** The command that clears it, if one does. */
   command?: string;
 }
@@ -48,42 +52,73 @@ function runBlockers({ runs, summary }: Queue): Blocker[] {
   }));
 }
 
-function groupBlockers(group: Group, own: Disposition[], { commands, nowMs }: GateOptions): Blocker[] {
-  const { signature, caseIds } = group;
-  const about = { subject: signature, title: titleOf(group), command: commands.dispose(signature) };
-  if (own.length === 0) {
-    return [
-      { kind: "undisposed", ...about, why: `${counted(group.count, "case")}, ${group.state}, with no disposition.` },
-    ];
-  }
-  const blockers: Blocker[] = [];
-  const covered = new Set(own.flatMap((entry) => entry.caseIds));
-  const uncovered = caseIds.filter((id) => !covered.has(id)).length;
-  if (uncovered) {
-    const why = `Its disposition does not cover ${counted(uncovered, "case")} that joined the group later.`;
-    blockers.push({ kind: "uncovered", ...about, why });
-  }
-  const failing = new Set(caseIds);
-  const due = own.find(
-    (entry) =>
-      entry.disposition === "real-regression" &&
-      (entry.until ?? "") < dayOf(nowMs) &&
-      entry.caseIds.some((id) => failing.has(id)),
-  );
-  if (due) {
-    const why = `A real regression still fails${due.until ? `, and its time ran out on ${due.until}` : ""}. Fix it, or set a date.`;
-    const command = commands.dispose(signature, "real-regression", "--until YYYY-MM-DD");
-    blockers.push({ kind: "regression", ...about, why, command });
-  }
-  return blockers;
+interface Judged {
+  id: string;
+  coverage: Coverage;
+  entries: Disposition[];
 }
 
-export const meetsMinPassRate = ({ passes, runs, minPassRate }: FlakyCase): boolean =>
-  minPassRate !== undefined && passes / runs >= minPassRate;
+function whyUncovered(judged: Judged[]): string {
+  const casesWhere = (test: (one: Judged) => boolean): number => new Set(judged.filter(test).map(({ id }) => id)).size;
+  const holdsAnswers = ({ entries }: Judged): boolean => entries.some(({ answers }) => answers);
+  const joined = casesWhere(({ coverage }) => coverage === "unreviewed");
+  const changed = casesWhere((one) => one.coverage === "changed" && holdsAnswers(one));
+  const unknown = casesWhere((one) => one.coverage === "changed" && !holdsAnswers(one));
+  return [
+    joined && `Its disposition does not cover ${counted(joined, "case")} that joined the group later.`,
+    changed && `In ${counted(changed, "case")}, the answer is not known to be one that was accepted. Review it again.`,
+    unknown &&
+      `The acceptable variation of ${counted(unknown, "case")} holds no answer to compare with. Review it again.`,
+  ]
+    .filter(Boolean)
+    .join(" ");
+}
+
+function groupBlockers(queue: Queue, { dispositions, commands, nowMs }: GateOptions): Blocker[] {
+  const today = dayOf(nowMs);
+  const [membersOf, entriesOf, coverageOf] = [membersIn(queue), dispositionsIn(dispositions), coverageOn(today)];
+  const reviewed = new Set(dispositions.map(({ signature }) => signature));
+  const judge = ({ id, failures }: Member): Judged[] =>
+    failures.map((failure) => {
+      const entries = entriesOf(id, failure);
+      return { id, entries, coverage: coverageOf(id, failure, entries) };
+    });
+
+  function blocker(kind: Blocker["kind"], group: Group, about: Judged[], why: string): Blocker {
+    const { signature } = group;
+    const caseIds = [...new Set(about.map(({ id }) => id))];
+    const cases = casesToName(group, caseIds);
+    const command = commands.dispose(signature, {
+      cases,
+      ...(kind === "regression" && { kind: "real-regression", until: "YYYY-MM-DD" }),
+    });
+    return { kind, subject: signature, title: titleOf(group), why, caseIds, command };
+  }
+
+  return queue.groups.flatMap((group) => {
+    const judged = membersOf(group).flatMap(judge);
+    if (!reviewed.has(group.signature) && judged.every(({ entries }) => entries.length === 0)) {
+      return blocker(
+        "undisposed",
+        group,
+        judged,
+        `${counted(group.count, "case")} with no disposition (${noveltyOf(group)}).`,
+      );
+    }
+    const uncovered = judged.filter(({ coverage }) => coverage === "unreviewed" || coverage === "changed");
+    const due = judged.filter(({ coverage }) => coverage === "due");
+    const until = due[0]?.entries.find((entry) => isDue(entry, today))?.until;
+    const late = `A real regression still fails${until ? `, and its time ran out on ${until}` : ""}. Fix it, or set a date.`;
+    return [
+      ...(uncovered.length ? [blocker("uncovered", group, uncovered, whyUncovered(uncovered))] : []),
+      ...(due.length ? [blocker("regression", group, due, late)] : []),
+    ];
+  });
+}
 
 function flakyBlockers({ flaky, cases }: Queue, { quarantine, commands }: GateOptions): Blocker[] {
   const held = new Set(quarantine.map(({ caseId }) => caseId));
-  const blocking = flaky.filter((one) => !held.has(one.caseId) && !meetsMinPassRate(one));
+  const blocking = flaky.filter((one) => !held.has(one.caseId) && !passesEnough(one));
   const names = new Map(blocking.length ? cases.map(({ id, suite, name }) => [id, `${suite}: ${name}`]) : []);
   return blocking.map(({ caseId, passes, runs, minPassRate, fell }) => {
     const below = minPassRate === undefined ? "" : `, below its minPassRate of ${minPassRate}`;
@@ -99,8 +134,8 @@ function flakyBlockers({ flaky, cases }: Queue, { quarantine, commands }: GateOp
   });
 }
 
-function warningsOf({ summary, groups }: Queue, { dispositions, quarantine, nowMs }: GateOptions): string[] {
-  const warnings: string[] = [];
+function warningsOf({ summary, groups, runs }: Queue, { dispositions, quarantine, nowMs }: GateOptions): string[] {
+  const warnings = runs.flatMap(({ report, caveat }) => (caveat ? `${report}: ${caveat}` : []));
   const quarter = dispositions.filter(({ date }) => quarterOf(date) === quarterOf(dayOf(nowMs)));
   const accepted = quarter.filter(({ disposition }) => disposition === "acceptable-variation").length;
   if (accepted * 3 > quarter.length) {
@@ -121,18 +156,17 @@ function warningsOf({ summary, groups }: Queue, { dispositions, quarantine, nowM
   return warnings;
 }
 
-export function bySignature(dispositions: Disposition[]): Map<string, Disposition[]> {
-  const found = new Map<string, Disposition[]>();
-  for (const entry of dispositions) found.set(entry.signature, [...(found.get(entry.signature) ?? []), entry]);
-  return found;
+export function gate(queue: Queue, options: GateOptions): GateResult {
+  const blockers = [...runBlockers(queue), ...groupBlockers(queue, options), ...flakyBlockers(queue, options)];
+  return { passed: blockers.length === 0, blockers, warnings: warningsOf(queue, options) };
 }
 
-export function gate(queue: Queue, options: GateOptions): GateResult {
-  const dispositions = bySignature(options.dispositions);
-  const blockers = [
-    ...runBlockers(queue),
-    ...queue.groups.flatMap((group) => groupBlockers(group, dispositions.get(group.signature) ?? [], options)),
-    ...flakyBlockers(queue, options),
-  ];
-  return { passed: blockers.length === 0, blockers, warnings: warningsOf(queue, options) };
+/** Those that block come first, and otherwise the order stays. */
+export function blockersFirst<Item>(
+  items: Item[],
+  { blockers }: GateResult,
+  subjectOf: (item: Item) => string,
+): Item[] {
+  const blocked = new Set(blockers.map(({ subject }) => subject));
+  return items.toSorted((a, b) => Number(blocked.has(subjectOf(b))) - Number(blocked.has(subjectOf(a))));
 }

@@ -1,9 +1,9 @@
 /** The summary for a pull request. */
 
 import type { Queue } from "../../schemas/queue.js";
-import { counted } from "../../text/figures.js";
-import type { GateResult } from "./gate.js";
-import { passHatKLine, shortId, summaryLine, titleOf } from "./wording.js";
+import { counted, percent } from "../../text/figures.js";
+import { blockersFirst, type GateResult } from "./gate.js";
+import { noveltyOf, passHatKLine, shortId, summaryLine, titleOf } from "./wording.js";
 
 /** With these limits, the text stays well inside the 65,536 characters of a GitHub comment. */
 const MAX_ROWS = 20;
@@ -26,7 +26,8 @@ function table<Item>(head: string[], items: Item[], cells: (item: Item) => (stri
   return [row(head), row(head.map(() => "---")), ...firstOf(items, (item) => row(cells(item)))];
 }
 
-export function renderMarkdown(queue: Queue, { passed, blockers, warnings }: GateResult): string {
+export function renderMarkdown(queue: Queue, result: GateResult): string {
+  const { passed, blockers, warnings } = result;
   const blocked = new Set(blockers.map(({ subject }) => subject));
   const verdict = (subject: string): string => (blocked.has(subject) ? "**blocks**" : "cleared");
   const { fixed, passHatK } = queue.summary;
@@ -45,20 +46,29 @@ export function renderMarkdown(queue: Queue, { passed, blockers, warnings }: Gat
       queue.runs.filter(({ problem }) => problem),
       ({ report, problem = "" }) => [code(report), code(problem)],
     ),
-    ...table(["Group", "State", "Cases", "Failure", "Gate"], queue.groups, (group) => [
-      code(shortId(group.signature)),
-      group.state === "new" ? "**new**" : group.state,
-      group.count,
-      code(titleOf(group)),
-      verdict(group.signature),
-    ]),
     ...table(
-      ["Flaky case", "Name", "Passes", "Before", "Gate"],
-      queue.cases.filter(({ status }) => status === "flaky"),
-      ({ id, name, passes, runs, previous }) => [
+      ["Group", "State", "Cases", "Failure", "Gate"],
+      blockersFirst(queue.groups, result, ({ signature }) => signature),
+      (group) => [
+        code(shortId(group.signature)),
+        group.newCases ? `**${noveltyOf(group)}**` : group.state,
+        group.count,
+        code(titleOf(group)),
+        verdict(group.signature),
+      ],
+    ),
+    ...table(
+      ["Flaky case", "Name", "Passes", "Needs", "Before", "Gate"],
+      blockersFirst(
+        queue.cases.filter(({ status }) => status === "flaky"),
+        result,
+        ({ id }) => id,
+      ),
+      ({ id, name, passes, runs, minPassRate, previous }) => [
         code(shortId(id)),
         code(name),
         `${passes}/${runs}`,
+        percent(minPassRate ?? 1),
         previous ? `${previous.passes}/${previous.runs}` : "",
         verdict(id),
       ],

@@ -2,12 +2,12 @@ import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { gunzipSync } from "node:zlib";
 import { describe, expect, it } from "vitest";
-import { createProject, vitestReport } from "../../../test/regression/project.js";
+import { createProject, filesIn, vitestReport } from "../../../test/regression/project.js";
 import { TEST_DATA } from "../../../test/support/airline.js";
 import { caseId } from "../../schemas/case-id.js";
 import type { Disposition, DispositionKind, Queue } from "../../schemas/queue.js";
 import { gate, type Reviews } from "./gate.js";
-import { dispositionOf, quarantineChange, withDisposition } from "./review.js";
+import { disposal, quarantineChange } from "./review.js";
 import { fellSignificantly } from "./statistics.js";
 import { commandsWith } from "./wording.js";
 import { writeQueue } from "./write.js";
@@ -28,12 +28,11 @@ function build(runs: Tests[], { previous, evidence = [] }: { previous?: Queue; e
   for (const [index, one] of evidence.entries())
     project.write(`evidence/${index}.json`, { suite: "prompts.test.ts", ...one });
   return writeQueue({
-    ...options(),
+    files: filesIn(project),
     reports: runs.map((_, index) => project.path(`${index}.json`)),
     exitCodes: [],
     previous: project.path("previous.json"),
     evidence: project.path("evidence"),
-    out: project.folder,
     root: project.folder,
     onProgress() {},
   }).queue;
@@ -43,13 +42,13 @@ const blockersOf = (queue: Queue, reviews: Partial<Reviews> = {}, day?: string) 
   gate(queue, { ...options(day), ...reviews }).blockers.map(({ kind }) => kind);
 
 const dispose = (queue: Queue, disposition: DispositionKind, extra = {}): Disposition =>
-  dispositionOf(queue, { signature: queue.groups[0]!.signature.slice(0, 8), disposition, ...REVIEW, ...extra });
+  disposal(queue, [], { signature: queue.groups[0]!.signature.slice(0, 8), disposition, ...REVIEW, ...extra }).entry;
 
 const passing = (name: string, passes: number, runs: number): Tests[] =>
   Array.from({ length: runs }, (_, run) => ({ [name]: run < passes ? null : "no" }));
 
 describe("the queue", () => {
-  it("puts new groups first and then large ones, and keeps flaky cases out of them", () => {
+  it("puts new causes first, then those that gained a case, then large ones, and keeps flaky cases out of them", () => {
     const previous = build([{ a: "old", b: "old", c: "old", d: "mixed", e: null, mended: "x", gone: null }]);
     const now = { a: "old", b: "old", c: "old", d: "mixed", e: "mixed", f: "fresh", mended: null };
     const queue = build(
@@ -60,8 +59,8 @@ describe("the queue", () => {
       { previous },
     );
     expect(queue.groups.map(({ message, state, count }) => `${message} ${state} ${count}`)).toEqual([
-      "mixed new 2",
       "fresh new 1",
+      "mixed persistent 2",
       "old persistent 3",
     ]);
     expect(queue.summary).toMatchObject({ cases: 8, passed: 1, failed: 6, flaky: 1, fixed: 1, missing: 1 });
@@ -108,7 +107,7 @@ describe("the gate", () => {
       const grown = build([{ a: "no", b: "no" }]);
       expect(blockersOf(build([{ a: "no" }]), { dispositions })).toEqual([]);
       expect(blockersOf(grown, { dispositions })).toEqual(["uncovered"]);
-      const renewed = withDisposition(dispositions, dispose(grown, kind));
+      const renewed = disposal(grown, dispositions, { ...dispose(grown, kind) }).dispositions;
       expect([renewed.length, blockersOf(grown, { dispositions: renewed })]).toEqual([1, []]);
     },
   );

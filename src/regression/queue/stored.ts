@@ -3,6 +3,8 @@ import { existsSync } from "node:fs";
 import { InputError } from "../../schemas/errors.js";
 import { DISPOSITIONS, type Disposition, QUEUE_FORMAT, type Quarantined, type Queue } from "../../schemas/queue.js";
 import { byText, parseJson, readWhole, writeWhole } from "../files.js";
+import { DISPOSITIONS_FILE, QUARANTINE_FILE, QUEUE_FILE } from "../paths.js";
+import type { GateOptions } from "./gate.js";
 import {
   anything,
   day,
@@ -17,6 +19,7 @@ import {
   type Shape,
   text,
 } from "./shape.js";
+import { commandsWith } from "./wording.js";
 
 const format: Shape<typeof QUEUE_FORMAT> = orElse(oneOf([QUEUE_FORMAT]), QUEUE_FORMAT);
 const words = orElse(text, "");
@@ -24,8 +27,12 @@ const count = orElse(number, 0);
 const state = oneOf(["new", "persistent"]);
 const listOrNone = <Item>(item: Shape<Item>): Shape<Item[]> => orElse<Item[], Item[]>(list(item), []);
 
+const signatureVersion = oneOf([1, 2]);
+const answer = optional(record({ output: text, toolCalls: list(record({ name: text, arguments: anything })) }));
+
 const QueueShape: Shape<Queue> = record({
   format,
+  signatureVersion: orElse(signatureVersion, 1),
   builtAt: words,
   summary: record({
     cases: number,
@@ -37,12 +44,13 @@ const QueueShape: Shape<Queue> = record({
     missing: count,
     passHatK: listOrNone(number),
   }),
-  runs: listOrNone(record({ report: text, cases: number, problem: optional(text) })),
+  runs: listOrNone(record({ report: text, cases: number, problem: optional(text), order: optional(list(text)) })),
   groups: list(
     record({
       signature: text,
       state,
       count: number,
+      newCases: count,
       caseIds: list(text),
       assertion: words,
       errorClass: words,
@@ -61,7 +69,8 @@ const QueueShape: Shape<Queue> = record({
       passes: number,
       runs: number,
       dataset: optional(text),
-      answer: optional(record({ output: text, toolCalls: list(record({ name: text, arguments: anything })) })),
+      answer,
+      others: optional(list(record({ signature: text, answer }))),
     }),
   ),
 });
@@ -74,11 +83,16 @@ const Dispositions: Shape<{ dispositions: Disposition[] }> = record({
   dispositions: list(
     record({
       signature: text,
+      signatureVersion: optional(signatureVersion),
       failure: words,
       disposition: dispositionKind,
       until: optional(day),
       ...review,
       caseIds: list(text),
+      answers: optional(
+        list(record({ caseId: text, fingerprint: text, dataset: optional(text), answer, replaced: optional(text) })),
+      ),
+      except: optional(list(text)),
     }),
   ),
 });
@@ -93,14 +107,40 @@ function read<Value>(file: string, shape: Shape<Value>): Value {
 }
 
 export function readQueue(file: string): Queue {
-  if (existsSync(file)) return read(file, QueueShape);
-  throw new InputError(`There is no ${file}. Make it with \`signals queue build\`, or name another with --queue.`);
+  if (!existsSync(file)) {
+    throw new InputError(`There is no ${file}. Make it with \`signals queue build\`, or name another with --queue.`);
+  }
+  const queue = read(file, QueueShape);
+  if (queue.signatureVersion > 1) return queue;
+  // Release 0.1.0 took no fingerprints, so an answer that is accepted in its queue is accepted for that queue alone.
+  for (const one of queue.cases) if (one.signature) one.fingerprint = `run-${queue.builtAt}`;
+  return queue;
 }
 
 export const readDispositions = (file: string): Disposition[] =>
   existsSync(file) ? read(file, Dispositions).dispositions : [];
 
 export const readQuarantine = (file: string): Quarantined[] => (existsSync(file) ? read(file, Quarantine).cases : []);
+
+export interface QueueFiles {
+  queue: string;
+  dispositions: string;
+  quarantine: string;
+}
+
+export function gateOptions(files: QueueFiles): GateOptions {
+  const usual = { queue: QUEUE_FILE, dispositions: DISPOSITIONS_FILE, quarantine: QUARANTINE_FILE };
+  const names = (["queue", "dispositions", "quarantine"] as const).filter((name) => files[name] !== usual[name]);
+  return {
+    dispositions: readDispositions(files.dispositions),
+    quarantine: readQuarantine(files.quarantine),
+    commands: commandsWith(names.flatMap((name) => [`--${name}`, files[name]])),
+    nowMs: Date.now(),
+  };
+}
+
+export const writeQueueJson = (file: string, queue: Queue): void =>
+  writeWhole(file, `${JSON.stringify(queue, null, 1)}\n`);
 
 function write(file: string, content: object): void {
   writeWhole(file, `${JSON.stringify({ format: QUEUE_FORMAT, ...content }, null, 2)}\n`);

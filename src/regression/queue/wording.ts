@@ -10,6 +10,11 @@ export const shortId = (id: string): string => (/^[\da-f]{64}$/.test(id) ? id.sl
 export const titleOf = ({ assertion, errorClass, message }: Group): string =>
   [assertion, errorClass, message].filter(Boolean).join(": ");
 
+/** Such as "new", "persistent" or "1 new case of 4". */
+export function noveltyOf({ state, newCases, count }: Group): string {
+  return state === "new" || newCases === 0 ? state : `${counted(newCases, "new case")} of ${count}`;
+}
+
 export function summaryLine({ summary, groups }: Queue): string {
   const { cases, passed, failed, flaky, skipped } = summary;
   const inGroups = failed ? ` in ${counted(groups.length, "group")}` : "";
@@ -26,9 +31,17 @@ export const passHatKLine = ({ summary }: Queue): string =>
 export const shellWord = (word: string): string =>
   /^[\w./:@=-]+$/.test(word) ? word : `'${word.replaceAll("'", "'\\''")}'`;
 
+/** A command that names more cases than this is too long to paste. */
+const MAX_NAMED_CASES = 50;
+
+/** The group's other cases have a disposition, which a command for these should not replace. */
+export const casesToName = ({ count }: Group, caseIds: string[]): string[] =>
+  caseIds.length < count && caseIds.length <= MAX_NAMED_CASES ? caseIds : [];
+
 /** The commands that clear the gate, ready to paste. */
 export interface Commands {
-  dispose(signature: string, kind?: DispositionKind, extra?: string): string;
+  flags: string[];
+  dispose(signature: string, choice?: { kind?: DispositionKind; until?: string; cases?: string[] }): string;
   quarantine(caseId: string): string;
 }
 
@@ -36,8 +49,14 @@ export interface Commands {
 export function commandsWith(flags: string[]): Commands {
   const end = [...flags.map(shellWord), '--reason ""'];
   return {
-    dispose: (signature, kind, extra) =>
-      ["signals queue dispose", shellWord(shortId(signature)), kind ?? "DISPOSITION", extra, ...end]
+    flags,
+    dispose: (signature, { kind = "DISPOSITION", until, cases = [] } = {}) =>
+      [
+        `signals queue dispose ${shellWord(shortId(signature))} ${kind}`,
+        until && `--until ${until}`,
+        cases.length > 0 && `--case ${cases.map((id) => shellWord(shortId(id))).join(" ")}`,
+        ...end,
+      ]
         .filter(Boolean)
         .join(" "),
     quarantine: (caseId) => ["signals queue quarantine", shellWord(shortId(caseId)), ...end].join(" "),

@@ -1,3 +1,5 @@
+import type { CaseRun } from "../../schemas/evidence.js";
+
 export const DETECTOR_MATCH = "DetectorMatch";
 export const EXPECTATION_FAILED = "ExpectationFailed";
 export const OUTPUT_MISMATCH = "OutputMismatch";
@@ -11,4 +13,12 @@ export class AgentFailure extends Error {
   ) {
     super(message);
   }
+}
+
+/** What a test says when its case did not pass often enough. */
+export function complaintOf(runs: CaseRun[]): { errorClass: string; text: string } {
+  const bad = runs.filter(({ status }) => status !== "passed");
+  const { errorClass = "Error", message = "", detail = "" } = bad.at(-1)?.failure ?? {};
+  const tally = runs.length > 1 && `It passed ${runs.length - bad.length} of ${runs.length} runs.`;
+  return { errorClass, text: [message, detail, tally].filter(Boolean).join("\n") };
 }

@@ -6,6 +6,7 @@ import { InputError, messageOf } from "../../schemas/errors.js";
 import { type CaseRun, EVIDENCE_FORMAT, type ReplayReport } from "../../schemas/evidence.js";
 import type { DatasetFile } from "../dataset.js";
 import { portablePath } from "../files.js";
+import { passCountOf, passesEnough } from "../pass-rate.js";
 import { projectRedactor, scrubEvidence } from "../scrub.js";
 import { type Agent, checkAnswer, type Driver, functionDriver } from "./agent.js";
 import { AgentFailure } from "./failures.js";
@@ -86,11 +87,6 @@ function crashOf(error: unknown, assertion: string): CaseRun {
   return { status: "failed", failure: { assertion, errorClass, message: messageOf(error), detail } };
 }
 
-/** Whether every run passed, or enough of them for the case's `minPassRate`. */
-export function isGood({ runs, minPassRate }: Pick<CaseResult, "runs" | "minPassRate">): boolean {
-  return runs.filter(({ status }) => status === "passed").length / runs.length >= (minPassRate ?? 1);
-}
-
 export async function createCaseRunner(dataset: DatasetFile, options: RunOptions): Promise<CaseRunner> {
   const { stub, timeoutMs = DEFAULT_TIMEOUT_MS } = options;
   const redactor = projectRedactor(options.config);
@@ -133,14 +129,16 @@ export async function createCaseRunner(dataset: DatasetFile, options: RunOptions
     resultOf(subject, runs) {
       const { id, suite, name, input, baseline, minPassRate, source } = subject;
       const check = checks.get(id);
+      const shown = runs.findLast(({ status }) => status !== "passed") ?? runs.at(-1);
       return scrubEvidence(redactor, {
         format: EVIDENCE_FORMAT,
         caseId: id,
         suite,
         name,
-        status: runs.length ? (isGood({ runs, minPassRate }) ? "passed" : "failed") : undefined,
+        status: runs.length ? (passesEnough({ ...passCountOf(runs), minPassRate }) ? "passed" : "failed") : undefined,
         input,
-        output: (runs.findLast(({ status }) => status !== "passed") ?? runs.at(-1))?.output,
+        output: shown?.output,
+        fingerprint: shown?.fingerprint,
         expected: check && expectedOf(subject, check),
         baseline: baseline ? transcriptOf(baseline) : undefined,
         minPassRate,

@@ -9,7 +9,7 @@ import type { Session } from "../../schemas/session.js";
 import type { SignalDefinition } from "../../schemas/signal.js";
 import type { Occurrence } from "../../schemas/verdict.js";
 import { isAccepted } from "../dataset.js";
-import { scrubAnswer, scrubInput } from "../scrub.js";
+import { fingerprintOf, scrubAnswer, scrubInput } from "../scrub.js";
 import { DETECTOR_MATCH, EXPECTATION_FAILED, OUTPUT_MISMATCH } from "./failures.js";
 import { isAnswered, type Settled } from "./recorded-tools.js";
 import { type Replayed, toSession } from "./to-session.js";
@@ -48,6 +48,11 @@ export function transcriptOf({ output, messages = [], toolCalls = [] }: AgentAns
     return [...said.map(({ content }) => content), ...called];
   });
   return [...lines, output].filter(Boolean).join("\n\n");
+}
+
+/** What a reviewer accepts of an answer: the last text, and the calls that led to it. */
+function acceptable({ output }: Session, { toolCalls = [] }: AgentAnswer): AcceptedAnswer {
+  return { output, toolCalls: toolCalls.map((call) => ({ name: call.name, arguments: call.arguments })) };
 }
 
 /** An error is a cause of its own. Other evidence is the model's wording, which must not split a group. */
@@ -116,9 +121,9 @@ export function createScorer(
     const { turn } = toSession(id, input, answer);
     const scrubbed = scrubAnswer(redactor, answer);
     const replayed = toSession(id, scrubInput(redactor, input), scrubbed);
-    const toolCalls = (scrubbed.toolCalls ?? []).map((call) => ({ name: call.name, arguments: call.arguments }));
-    const given: AcceptedAnswer = { output: replayed.turn.output, toolCalls };
-    const shown = { output: transcriptOf(scrubbed), answer: given };
+    const given = acceptable(replayed.turn, scrubbed);
+    const fingerprint = fingerprintOf(acceptable(turn, answer), given);
+    const shown = { output: transcriptOf(scrubbed), answer: given, fingerprint };
     if (isAccepted(expect, given)) return { status: "passed", ...shown };
     const problem =
       unanswered(scrubbed.toolCalls?.find((call) => !isAnswered(call))) ??

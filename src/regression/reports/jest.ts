@@ -1,9 +1,18 @@
 /** The JSON report of Jest, which Vitest also writes. */
 import { z } from "zod";
-import { type CaseRun, Evidence } from "../../schemas/evidence.js";
+import { Evidence, type RunFailure } from "../../schemas/evidence.js";
 import { checkoutRoot, withSlashes } from "./checkout.js";
 import { failureFromText } from "./failure-text.js";
-import { failedRun, PASSED, type Report, suiteError, type TestResult, withDistinctNames } from "./report.js";
+import {
+  failedRun,
+  PASSED,
+  type Report,
+  suiteError,
+  type TestResult,
+  type TestRun,
+  UNFINISHED,
+  withDistinctNames,
+} from "./report.js";
 
 const Test = z.object({
   ancestorTitles: z.array(z.string()).default([]),
@@ -13,7 +22,7 @@ const Test = z.object({
   invocations: z.int().max(1000).optional(),
   retryReasons: z.array(z.string()).optional(),
   /** Only Vitest has it. */
-  meta: z.object({ signals: Evidence.optional() }).optional(),
+  meta: z.object({ signals: Evidence.optional(), signalsRepeats: z.int().min(1).max(100_000).optional() }).optional(),
 });
 type Test = z.infer<typeof Test>;
 
@@ -27,22 +36,32 @@ const TestFile = z.object({
 export const JestReport = z.object({
   success: z.boolean().optional(),
   wasInterrupted: z.boolean().optional(),
+  startTime: z.number().optional(),
+  numTotalTestSuites: z.number().optional(),
   testResults: z.array(TestFile),
+  /** Added by this package's reporter for Vitest. */
+  signals: z.object({ unhandledErrors: z.array(z.string()) }).optional(),
 });
 
 const NO_MESSAGE = "The report gives no message for this failure.";
 
-function runFrom(message = NO_MESSAGE): CaseRun {
+function failureFrom(message = NO_MESSAGE): RunFailure {
   // Vitest reports a timeout by the stack of a placeholder.
-  return failedRun(failureFromText(message.replace(/^Error: STACK_TRACE_ERROR/, "Error: Test timed out")));
+  return failureFromText(message.replace(/^Error: STACK_TRACE_ERROR/, "Error: Test timed out"));
 }
 
-function runsOf({ status, failureMessages, invocations = 1, retryReasons }: Test): CaseRun[] {
+function runsOf({ status, failureMessages, invocations = 1, retryReasons, meta }: Test): TestRun[] {
   const messages = failureMessages ?? [];
   const retries = Array.from({ length: invocations - 1 }, (_, index) => retryReasons?.[index]);
-  if (status === "failed") return [...retries.map((reason) => runFrom(reason ?? messages[0])), runFrom(messages[0])];
+  const eachARun = (texts: (string | undefined)[]): TestRun[] => texts.map((text) => failedRun(failureFrom(text)));
+  // A repeat fails with one error or more, so at least the rest passed.
+  const passes = Array.from({ length: (meta?.signalsRepeats ?? 0) - messages.length }, () => PASSED);
   // Vitest keeps the messages of the failed tries on a test that passed in the end.
-  return status === "passed" ? [...(retries.length ? retries : messages).map((text) => runFrom(text)), PASSED] : [];
+  if (status === "passed") return [...eachARun(retries.length ? retries : messages), ...passes.slice(1), PASSED];
+  if (status !== "failed") return [];
+  if (passes.length && messages.length) return [...passes, ...eachARun(messages)];
+  const last = failedRun(failureFrom(messages[0]), ...messages.slice(1).map((text) => failureFrom(text)));
+  return [...eachARun(retries.map((reason) => reason ?? messages[0])), last];
 }
 
 function resultsOf(file: z.infer<typeof TestFile>, suite: string): TestResult[] {
@@ -60,6 +79,21 @@ function resultsOf(file: z.infer<typeof TestFile>, suite: string): TestResult[] 
   return [...results, suiteError(suite, failureFromText(message))];
 }
 
+function crashOf(report: z.infer<typeof JestReport>, isVitest: boolean, results: TestResult[]): string | undefined {
+  const { testResults: files, numTotalTestSuites = 0, signals } = report;
+  const hasFailure = results.some(({ runs }) => runs.at(-1)?.status === "failed");
+  const [unhandled] = signals?.unhandledErrors ?? [];
+  if (unhandled !== undefined) return `an error was thrown outside any test (${unhandled})`;
+  // To Jest, pending means skipped. To Vitest it means unfinished, and it still reports success.
+  const isPending = files.some((file) => file.assertionResults.some((test) => test.meta && test.status === "pending"));
+  // After --bail, Vitest lists the files that it never reached as passed and empty, and Jest leaves them out.
+  const lacksFiles = isVitest
+    ? files.some((file) => file.status === "passed" && file.assertionResults.length === 0)
+    : report.wasInterrupted !== undefined && numTotalTestSuites > files.length;
+  if (isPending || report.wasInterrupted || (hasFailure && lacksFiles)) return UNFINISHED;
+  return report.success === false && !hasFailure && results.length ? "the runner failed, but no test did" : undefined;
+}
+
 export function fromJest(report: z.infer<typeof JestReport>, here: string): Report {
   const files = report.testResults;
   const root = checkoutRoot(
@@ -69,13 +103,12 @@ export function fromJest(report: z.infer<typeof JestReport>, here: string): Repo
   const results = files.flatMap((file) =>
     resultsOf(file, root && file.name.startsWith(`${root}/`) ? file.name.slice(root.length + 1) : file.name),
   );
-  // To Jest, pending means skipped. To Vitest it means unfinished, and it still reports success.
-  const isUnfinished = files.some((file) =>
-    file.assertionResults.some((test) => test.meta && test.status === "pending"),
-  );
-  const hasFailure = results.some(({ runs }) => runs.at(-1)?.status === "failed");
-  let crash: string | undefined;
-  if (isUnfinished || report.wasInterrupted) crash = "the runner stopped before every test had finished";
-  else if (report.success === false && !hasFailure && results.length) crash = "the runner failed, but no test did";
-  return { results: withDistinctNames(results), crash, root };
+  const isVitest = files.some((file) => file.assertionResults.some((test) => test.meta));
+  return {
+    results: withDistinctNames(results),
+    crash: crashOf(report, isVitest, results),
+    mayHideErrors: isVitest && !report.signals,
+    startMs: report.startTime,
+    root,
+  };
 }

@@ -3,7 +3,7 @@ import { z } from "zod";
 import { canonicalJson } from "../../schemas/case-id.js";
 import { EVIDENCE_FORMAT, type RunFailure } from "../../schemas/evidence.js";
 import { failureFromText } from "./failure-text.js";
-import { failedRun, PASSED, type Report, type TestResult, withDistinctNames } from "./report.js";
+import { failedRun, PASSED, type Report, type TestResult, type TestRun, withDistinctNames } from "./report.js";
 
 const Assertion = z.object({ type: z.string(), value: z.unknown().optional(), metric: z.string().optional() });
 const Variables = z.record(z.string(), z.unknown());
@@ -42,25 +42,32 @@ export const PromptfooReport = z.object({
 const PROVIDER_ERROR = 2;
 /** A model words the reason for these, differently each time. */
 const MODEL_GRADED = /rubric|model-graded|factuality|g-eval|answer-relevance|context-|select-best|moderation/;
+/** The reason for these says only that the code returned false. */
+const CODE = /javascript|python|ruby/;
 
-/** The first failed assertion. The result of a set of assertions holds those of its members. */
-function firstFailed(grading: Grading): Grading {
-  const member = grading.componentResults?.find(({ pass }) => !pass);
-  return member ? firstFailed(member) : grading;
+/** The result of a set of assertions holds those of its members. */
+function failedAssertions(grading: Grading): Grading[] {
+  const members = grading.componentResults?.filter(({ pass }) => !pass) ?? [];
+  return members.length ? members.flatMap(failedAssertions) : [grading];
 }
 
-function failureOf({ failureReason, error, gradingResult }: Row): RunFailure {
-  // `error` is set for a failed assertion too.
-  if (failureReason === PROVIDER_ERROR || !gradingResult) {
-    return { ...failureFromText(error ?? "The provider gave no answer."), assertion: "provider" };
-  }
-  const { reason, assertion, metadata } = firstFailed(gradingResult);
+function failureOf({ reason, assertion, metadata }: Grading): RunFailure {
   const name = [assertion?.type, assertion?.metric].filter(Boolean).join(" ");
   if (metadata?.graderError) return { assertion: name, errorClass: "GraderError", message: reason };
   const failure = { assertion: name, errorClass: "AssertionError", message: reason };
+  const written = typeof assertion?.value === "string" ? assertion.value : "";
+  if (CODE.test(assertion?.type ?? "")) return { ...failure, check: written || undefined };
   if (!MODEL_GRADED.test(assertion?.type ?? "")) return failure;
-  const rubric = typeof assertion?.value === "string" ? assertion.value : "";
-  return { ...failure, message: `The grader rejected the output. ${rubric}`.trim(), detail: reason };
+  return { ...failure, message: `The grader rejected the output. ${written}`.trim(), detail: reason };
+}
+
+function runOf({ success, failureReason, error, gradingResult, response }: Row): TestRun {
+  if (success) return PASSED;
+  // `error` is set for a failed assertion too.
+  const graded = failureReason !== PROVIDER_ERROR && gradingResult ? failedAssertions(gradingResult) : [];
+  const ofProvider = { ...failureFromText(error ?? "The provider gave no answer."), assertion: "provider" };
+  const [first = ofProvider, ...further] = graded.map(failureOf);
+  return { ...failedRun(first, ...further), output: response?.output };
 }
 
 export function fromPromptfoo({ config, results: { results: rows } }: z.infer<typeof PromptfooReport>): Report {
@@ -78,7 +85,8 @@ export function fromPromptfoo({ config, results: { results: rows } }: z.infer<ty
     const key = canonicalJson([name, input, assert]);
     const evidence = { format: EVIDENCE_FORMAT, suite, name, input, expected: assert } as const;
     const test: TestResult = tests.get(key) ?? { suite, name, runs: [], evidence };
-    test.runs.push(row.success ? PASSED : { ...failedRun(failureOf(row)), output: row.response?.output });
+    test.runs.push(runOf(row));
+    test.failsRunner ||= !row.success;
     tests.set(key, test);
   }
   // Rows come in the order in which they finished.
