@@ -62,7 +62,7 @@ describe.each([
     expect(sessionsOf([batch, collect([span(1, chat(undefined, undefined))])])[0]?.output).toBe("Hi");
   });
 
-  it("drops ordinary logs, and takes feedback that names only its session", () => {
+  it("drops ordinary logs, and keeps feedback that names only its session", () => {
     const feedback = {
       "gen_ai.evaluation.name": "thumbs",
       "gen_ai.evaluation.score.label": "Thumbs_Down",
@@ -74,9 +74,7 @@ describe.each([
     ];
     const batch = testCollector()(encode(logs(records)), "logs");
     expect([batch.logs.length, batch.rejected, sessionsOf([batch])]).toEqual([1, {}, []]);
-    expect(sessionsOf([batch, collect([span(1, tool("t", { "session.id": "s" }))])])).toMatchObject([
-      { scores: { thumbs: 0 }, traceIds: [traceIdOf(1)] },
-    ]);
+    expect(batch.logs).toMatchObject([{ sessionId: "s", scores: { thumbs: 0 } }]);
   });
 
   it("refuses each bad span alone", () => {

@@ -149,8 +149,18 @@ function onUpkeep({ jobs, retentionHold: hold }: Facts, nowMs: number): Finding[
   ];
 }
 
-function onSessions({ sessions: { total, partial, missing } }: Facts): Finding[] {
+const MAX_NAMED_MODELS = 5;
+
+function onSessions({ sessions: { total, partial, missing }, namedByResponse, unpricedModels }: Facts): Finding[] {
+  const models = unpricedModels
+    .slice(0, MAX_NAMED_MODELS)
+    .map(({ model, sessions }) => `${model} (${counted(sessions, "session")})`);
   return [
+    namedByResponse > 0 &&
+      `${counted(namedByResponse, "session")} took the id of a model's response (resp_…) as the session id, so each turn ` +
+        "counts as a session. Set session.id to your own id of the conversation, and list it under attributes.session.",
+    models.length > 0 &&
+      `These models have no price, so their calls count as free: ${models.join(", ")}. Add them under prices in signals.yaml.`,
     ...missing.map(
       ({ field, share, fix }) =>
         share !== null && share >= NOTABLE_SHARE && `${percent(share)} of sessions have ${EFFECTS[field]}. ${fix}`,

@@ -5,13 +5,14 @@ import type { Pipeline } from "../ingest/pipeline.js";
 import { GAP_FIELDS, type Gap, type Status } from "../schemas/api/status.js";
 import { type Selection, windowReply } from "../schemas/selection.js";
 import { isoOrNull } from "../schemas/time.js";
+import { hasPrice } from "../sessions/prices.js";
 import { readCounters } from "../signal-store/counters.js";
 import { readJobRuns } from "../signal-store/job-runs.js";
 import { listDeliveryFailures } from "../signal-store/pages/deliveries.js";
 import { listSignals } from "../signal-store/signals/signals.js";
 import { readBacklog } from "../signal-store/work-queue.js";
 import { readVerdicts } from "../warehouse/evidence.js";
-import { readGaps } from "../warehouse/traffic.js";
+import { countNamedByResponse, readCostlessModels, readGaps } from "../warehouse/traffic.js";
 import { findingsOf, fixOf, noteOf } from "./findings.js";
 import { summariseSignals } from "./summary.js";
 
@@ -83,6 +84,10 @@ export async function readStatus(
     logs: { accepted: counters.get("logs") ?? 0 },
     dialects: countersUnder(counters, "dialect:").map(([name, spans]) => ({ name, spans })),
     sessions: { total, partial, missing },
+    namedByResponse: await countNamedByResponse(warehouse, window),
+    unpricedModels: (await readCostlessModels(warehouse, window)).filter(
+      ({ model }) => !hasPrice(model, config.prices, now()),
+    ),
     backlog: { queued, due, oldestDueAt: isoOrNull(oldestDueMs), quietPeriod: config.quietPeriod, judge },
     stream,
     jobs: (await readJobRuns(store.db)).map(({ name, succeededMs, error }) => ({

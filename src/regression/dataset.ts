@@ -4,6 +4,7 @@ import { parse } from "node:path";
 import { type AcceptedAnswer, Case, Expectation } from "../schemas/case.js";
 import { canonicalJson, caseId, datasetVersion } from "../schemas/case-id.js";
 import { InputError } from "../schemas/errors.js";
+import { LONG_NUMBER, parseExactJson } from "../text/exact-json.js";
 import { checked, parseJson, readWhole, writeWhole } from "./files.js";
 
 /** A case written by hand needs only a name and an input. */
@@ -32,9 +33,11 @@ function readLines(file: string): { lines: Line[]; ending: string } {
   const lines = texts.map((text, index): Line => {
     if (!text.trim()) return { text, parsed: undefined };
     const place = `${file}:${index + 1}`;
-    const written = checked(WrittenCase, parseJson(text, place), place);
+    const rounded = checked(WrittenCase, parseJson(text, place), place);
+    const written = LONG_NUMBER.test(text) ? checked(WrittenCase, parseExactJson(text), place) : rounded;
     const suite = written.suite ?? parse(file).name;
-    const id = written.id ?? caseId(suite, written.name, written.input);
+    // RFC 8785 knows only doubles.
+    const id = written.id ?? caseId(suite, written.name, rounded.input);
     const earlier = lineOfId.get(id);
     if (earlier) {
       throw new InputError(
@@ -98,7 +101,8 @@ export function withExpectations(
     const expect = change(parsed.expect);
     if (canonicalJson(expect) === canonicalJson(parsed.expect)) return text;
     isChanged = true;
-    return JSON.stringify({ ...JSON.parse(text), expect });
+    // Long integers are written back as strings, which would change an id that is computed.
+    return JSON.stringify({ ...(LONG_NUMBER.test(text) && { id: parsed.id }), ...parseExactJson(text), expect });
   });
   return { text: isChanged ? texts.map((text) => text + ending).join("") : undefined, missing: [...missing] };
 }

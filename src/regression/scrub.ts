@@ -78,6 +78,8 @@ export function scrubAnswer(redactor: Redactor, answer: AgentAnswer): AgentAnswe
     ...answer,
     output: text(answer.output),
     messages: answer.messages?.map((message) => ({ ...message, content: text(message.content) })),
+    asides: answer.asides?.map((message) => ({ ...message, content: text(message.content) })),
+    feedback: answer.feedback?.map((one) => ({ ...one, comment: text(one.comment) })),
     toolCalls: answer.toolCalls?.map((call) => scrubCall(redactor, call)),
     modelCalls: answer.modelCalls?.map((call) => ({ ...call, output: text(call.output), error: text(call.error) })),
     retrievals: answer.retrievals?.map((one) => ({

@@ -1,4 +1,5 @@
 import { z } from "zod";
+import { Thread } from "./session.js";
 
 export const CASE_FORMAT = 1;
 
@@ -48,13 +49,19 @@ export const CaseInput = z.looseObject({
 });
 export type CaseInput = z.infer<typeof CaseInput>;
 
+/** A step with no `thread` is in the main one. `afterCalls` counts the tool calls that came before it. */
+const place = { thread: Thread.optional(), agent: text, afterCalls: count };
+const Said = z.object({ role: z.string(), content: z.string(), ...place });
+
 /** What an agent did in one turn. A case's baseline has the same shape. */
 export const AgentAnswer = z.object({
   /** The last text for the user. */
   output: z.string().nullish(),
-  /** Texts before the last one. `afterCalls` counts the tool calls that came before each. */
-  messages: z.array(z.object({ role: z.string(), content: z.string(), afterCalls: count })).optional(),
-  toolCalls: z.array(ToolExchange.extend({ durationMs: count })).optional(),
+  /** Texts before the last one. */
+  messages: z.array(Said).optional(),
+  /** The texts of sub-agents and side calls. */
+  asides: z.array(Said).optional(),
+  toolCalls: z.array(ToolExchange.extend({ durationMs: count, thread: place.thread, agent: text })).optional(),
   modelCalls: z
     .array(
       z.object({
@@ -66,10 +73,12 @@ export const AgentAnswer = z.object({
         output: text,
         finishReason: text,
         inputTokens: count,
+        cachedTokens: count,
+        uncachedTokens: count,
         outputTokens: count,
         error: text,
         durationMs: count,
-        afterCalls: count,
+        ...place,
       }),
     )
     .optional(),
@@ -78,11 +87,16 @@ export const AgentAnswer = z.object({
       z.object({
         query: text,
         documents: z.array(z.object({ id: text, score: count, content: text })).optional(),
-        afterCalls: count,
+        ...place,
       }),
     )
     .optional(),
   scores: z.record(z.string(), z.number()).optional(),
+  /** An agent may use this word for something of its own, which is then ignored. */
+  feedback: z
+    .array(z.object({ name: z.string(), value: z.number(), comment: text }))
+    .optional()
+    .catch(undefined),
   durationMs: count,
   costUsd: count,
 });

@@ -47,6 +47,6 @@ export function feedbackOf(records: SessionRecords, messages: SessionMessage[]):
   }
   return {
     scores: Object.fromEntries(scores.map(({ name, value }) => [name, value])),
-    feedback: [...feedback.values()].sort((a, b) => a.seq - b.seq),
+    feedback: [...feedback.values()].sort((a, b) => a.seq - b.seq || b.turn - a.turn),
   };
 }

@@ -7,7 +7,7 @@ import { fitsPattern } from "./name-patterns.js";
 type Prices = Config["prices"];
 
 /** A whole name wins over a pattern. */
-export function priceFor(model: string, prices: Prices): Prices[string] | undefined {
+function priceFor(model: string, prices: Prices): Prices[string] | undefined {
   const fitting = Object.entries(prices).filter(([pattern]) => fitsPattern(model, pattern));
   return (fitting.find(([pattern]) => !pattern.includes("*")) ?? fitting[0])?.[1];
 }
@@ -25,4 +25,9 @@ export function applyPrice(span: SpanRecord, prices: Prices): void {
   const fresh = inputTokens - cacheReadTokens - cacheWriteTokens;
   span.costUsd =
     (fresh * input + cacheReadTokens * cacheRead + cacheWriteTokens * cacheWrite + outputTokens * output) / 1e6;
+}
+
+export function hasPrice(model: string, prices: Prices, atMs: number): boolean {
+  const price = priceFor(model, prices) ?? model;
+  return typeof price !== "string" || listPriceOf({ responseModel: price, inputTokens: 1 }, atMs) !== undefined;
 }

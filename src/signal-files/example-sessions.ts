@@ -1,11 +1,13 @@
 import { z } from "zod";
 import { readText } from "../runtime/text-file.js";
 import { InputError, messageOf } from "../schemas/errors.js";
-import { ModelCall, Retrieval, Session, SessionMessage, ToolCall } from "../schemas/session.js";
+import { Feedback, ModelCall, Retrieval, Session, SessionMessage, ToolCall } from "../schemas/session.js";
 
 /** Strict, because a misspelt field would be read as an empty one, and the example would test nothing. */
 export const ExampleSession = Session.extend({
   messages: z.array(SessionMessage.strict()).default([]),
+  asides: z.array(SessionMessage.strict()).default([]),
+  feedback: z.array(Feedback.strict()).default([]),
   modelCalls: z.array(ModelCall.strict()).default([]),
   toolCalls: z.array(ToolCall.strict()).default([]),
   retrievals: z.array(Retrieval.strict()).default([]),

@@ -2,7 +2,7 @@
 import type { Gap } from "../schemas/api/status.js";
 import type { Selection } from "../schemas/selection.js";
 import { cellsOf } from "./rollups/rollup.js";
-import { TRAFFIC } from "./rollups/shapes.js";
+import { MODELS, TRAFFIC } from "./rollups/shapes.js";
 import type { Warehouse } from "./warehouse.js";
 
 export type Gaps = Record<Gap["field"] | "total" | "partial", number>;
@@ -17,6 +17,23 @@ export async function readGaps(warehouse: Warehouse, window: Selection): Promise
      FROM ${cellsOf(TRAFFIC, { window })} AS cell`,
   );
   return row ?? NO_GAPS;
+}
+
+/** Sessions whose id is that of a model's response, which changes with every turn. */
+export async function countNamedByResponse(warehouse: Warehouse, window: Selection): Promise<number> {
+  const sql = `SELECT sum(namedByResponse) AS sessions FROM ${cellsOf(TRAFFIC, { window })}`;
+  return (await warehouse.select<{ sessions: number }>(sql))[0]?.sessions ?? 0;
+}
+
+/** The models that used tokens and never cost anything by themselves, commonest first. */
+export function readCostlessModels(
+  warehouse: Warehouse,
+  window: Selection,
+): Promise<{ model: string; sessions: number }[]> {
+  return warehouse.select(
+    `SELECT model, sum(cell.sessions) AS sessions FROM ${cellsOf(MODELS, { window })} AS cell
+     GROUP BY model HAVING sum(priced) = 0 ORDER BY sessions DESC, model LIMIT 100`,
+  );
 }
 
 export interface TrafficStep {

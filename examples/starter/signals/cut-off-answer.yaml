@@ -2,7 +2,8 @@ id: cut-off-answer
 name: An answer is cut off
 definition: The model stops because it reached its limit of output tokens, not because it had finished.
 owner: agent-team
-scope: size(modelCalls) > 0
+scope: modelCalls.exists(c, c.thread == "main")
 detector:
   # Providers spell it "length", "max_tokens", "MAX_TOKENS" or "max_output_tokens".
-  rule: modelCalls.filter(c, c.finishReason.matches("(?i)^(length|max_(output_)?tokens)$"))
+  # A guardrail or a title is often given only a few tokens, so only the conversation's own calls count.
+  rule: modelCalls.filter(c, c.thread == "main" && c.finishReason.matches("(?i)^(length|max_(output_)?tokens)$"))

@@ -7,9 +7,10 @@ severity: error
 # Without the whole conversation, a missing answer may only be one that was not recorded.
 scope: '!partial && messages.exists(m, m.role == "user")'
 detector:
-  # Only the last model call of a turn counts: one that asks for a tool has no text either.
+  # Only the conversation's last model call of a turn counts: one that asks for a tool has no text either.
   rule: >-
-    modelCalls.filter(c, !c.failed && c.output.trim() == "" && !c.finishReason.matches("(?i)tool|function")
-      && !modelCalls.exists(d, d.turn == c.turn && d.seq > c.seq)
-      && !toolCalls.exists(t, t.turn == c.turn && t.seq > c.seq)
+    modelCalls.filter(c, c.thread == "main" && !c.failed && c.output.trim() == ""
+      && !c.finishReason.matches("(?i)tool|function")
+      && !modelCalls.exists(d, d.thread == "main" && d.turn == c.turn && d.seq > c.seq)
+      && !toolCalls.exists(t, t.thread == "main" && t.turn == c.turn && t.seq > c.seq)
       && !messages.exists(m, m.turn == c.turn && m.role == "assistant" && m.text.trim() != ""))

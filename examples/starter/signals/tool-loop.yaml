@@ -10,4 +10,4 @@ detector:
   rule: >-
     toolCalls.filter(t, t.arguments != ""
       && size(toolCalls.filter(u, u.seq < t.seq && u.turn == t.turn && u.name == t.name
-        && u.arguments == t.arguments && u.result == t.result)) == 2)
+        && u.thread == t.thread && u.agent == t.agent && u.arguments == t.arguments && u.result == t.result)) == 2)

@@ -60,7 +60,7 @@ function sampleBlock({ sessionId, url, release, reason, omitted, steps }: BriefS
   const lines = [
     { session: cutMiddle(sessionId, MAX_LABEL), release: cutMiddle(release, MAX_LABEL), reason: reason || undefined },
     ...gap(omitted.before),
-    ...steps.map(({ kind, text, matched }) => ({ matched: matched || undefined, kind, text })),
+    ...steps.map(({ kind, by, text, matched }) => ({ matched: matched || undefined, kind, by, text })),
     ...gap(omitted.after),
   ];
   return `### Sample ${index + 1}\n\n${url}\n\n${untrustedBlock(lines)}`;

@@ -1,5 +1,6 @@
 import type { BriefSample, BriefStep } from "../../schemas/api/dispatch.js";
 import type { Session } from "../../schemas/session.js";
+import { threadName } from "../../text/conversation.js";
 
 const STEPS_BEFORE = 14;
 const STEPS_AFTER = 5;
@@ -17,26 +18,34 @@ const asText = (value: unknown): string => (typeof value === "string" ? value : 
 
 function stepsOf(session: Session, matched: ReadonlySet<number | null>): BriefStep[] {
   // A tool's answer is shown with its call.
-  const messages = session.messages
-    .filter(({ role, text, seq }) => matched.has(seq) || (role !== "tool" && text !== ""))
-    .map(({ seq, role, text }) => ({ seq, kind: cutMiddle(role, 40), text }));
-  const toolCalls = session.toolCalls.map((call) => {
-    const outcome = call.failed ? `failed: ${call.error || asText(call.result)}` : `returned ${asText(call.result)}`;
-    const text = `${call.name}(${cutMiddle(asText(call.arguments), MAX_ARGUMENTS)}) ${outcome}`;
-    return { seq: call.seq, kind: "tool_call", text };
+  const messages = [...session.messages, ...session.asides]
+    .filter(({ role, text, seq, thread }) => matched.has(seq) || (thread === "main" && role !== "tool" && text !== ""))
+    .map((step) => ({ step, kind: cutMiddle(step.role, 40), text: step.text }));
+  const toolCalls = session.toolCalls.map((step) => {
+    const outcome = step.failed ? `failed: ${step.error || asText(step.result)}` : `returned ${asText(step.result)}`;
+    const text = `${step.name}(${cutMiddle(asText(step.arguments), MAX_ARGUMENTS)}) ${outcome}`;
+    return { step, kind: "tool_call", text };
   });
   const modelCalls = session.modelCalls
     .filter(({ failed, seq }) => failed || matched.has(seq))
-    .map((call) => {
-      const outcome = call.failed ? `failed: ${call.error}` : `finished with "${call.finishReason}"`;
-      return { seq: call.seq, kind: "model_call", text: `${call.responseModel || call.requestModel} ${outcome}` };
+    .map((step) => {
+      const outcome = step.failed ? `failed: ${step.error}` : `finished with "${step.finishReason}"`;
+      return { step, kind: "model_call", text: `${step.responseModel || step.requestModel} ${outcome}` };
     });
-  const retrievals = session.retrievals.map(({ seq, query, documents }) => {
-    return { seq, kind: "retrieval", text: `${query} found ${asText(documents)}` };
+  const retrievals = session.retrievals.map((step) => {
+    return { step, kind: "retrieval", text: `${step.query} found ${asText(step.documents)}` };
   });
-  return [...modelCalls, ...messages, ...toolCalls, ...retrievals]
-    .sort((a, b) => a.seq - b.seq)
-    .map(({ seq, kind, text }) => ({ kind, text: cutMiddle(text, MAX_TEXT), matched: matched.has(seq) }));
+  const feedback = session.feedback.map((step) => {
+    return { step, kind: "feedback", text: `${step.name} = ${step.value} ${step.comment}`.trim() };
+  });
+  return [...modelCalls, ...messages, ...toolCalls, ...retrievals, ...feedback]
+    .sort((a, b) => a.step.seq - b.step.seq)
+    .map(({ step, kind, text }) => ({
+      kind,
+      ...(step.thread !== "main" && { by: cutMiddle(threadName(step), 80) }),
+      text: cutMiddle(text, MAX_TEXT),
+      matched: matched.has(step.seq),
+    }));
 }
 
 /** The steps around a session's first occurrence, or its end when the detector points at no step. */

@@ -33,12 +33,13 @@ export function measureCommands(program: Command): void {
       printReply({ json }, reply, (await views()).viewOccurrences);
     });
 
-  serverCommand(program, "session <id>", "Show one conversation, as a detector sees it").action(
-    async (id: string, flags: ServerFlags) => {
+  serverCommand(program, "session <id>", "Show one conversation, as a detector sees it")
+    .option("--full", "cut no text, and unfold the side calls")
+    .action(async (id: string, flags: Flags<{ full?: boolean }>) => {
       const { viewSession } = await import("../views/session.js");
-      printReply(flags, await (await connect(flags)).getSession({ id }), viewSession);
-    },
-  );
+      const session = await (await connect(flags)).getSession({ id });
+      printReply(flags, session, () => viewSession(session, flags.full ? Infinity : undefined));
+    });
 
   withSelection(
     serverCommand(program, "compare <id> [before] [after]", "Compare two releases, or before and after a fix"),

@@ -1,39 +1,58 @@
 import type { Session } from "../../schemas/session.js";
+import { type ConversationStep, conversationOf, gistOf, opensSubAgent, threadName } from "../../text/conversation.js";
 import { count, counted, dollars } from "../../text/figures.js";
 import { type Cell, clip, print, printTable } from "../output.js";
 import { when } from "./words.js";
 
 const WIDTH = 300;
+const SIDE_WIDTH = 60;
+const NESTED = "  | ";
 
-function stepsOf(
-  { messages, toolCalls, modelCalls, retrievals }: Session,
-  width: number,
-): { seq: number; cells: Cell[] }[] {
+const label = (text: string, failed = false): Cell => ({ text: `${text}: `, style: failed ? "red" : "bold" });
+
+function cellsOf(step: ConversationStep, width: number, indent: string): Cell[] {
   const json = (value: unknown): string => clip(typeof value === "string" ? value : JSON.stringify(value), width);
-  const label = (text: string, failed = false): Cell => ({ text: `${text}: `, style: failed ? "red" : "bold" });
-  return [
-    ...messages.map(({ seq, role, text }) => ({
-      seq,
-      cells: [label(role), role === "system" ? clip(text, width) : text.replaceAll("\n", "\n    ")],
-    })),
-    ...toolCalls.map((call) => ({
-      seq: call.seq,
-      cells: [
-        label(call.failed ? "tool failed" : "tool", call.failed),
-        `${call.name} ${json(call.arguments)}\n    -> ${json(call.error || call.result)}`,
-      ],
-    })),
-    ...modelCalls.flatMap(({ seq, failed, error }) =>
-      failed ? { seq, cells: [label("model failed", true), json(error)] } : [],
-    ),
-    ...retrievals.map(({ seq, query, documents }) => ({
-      seq,
-      cells: [label("retrieval"), `${json(query)} (${counted(documents.length, "document")})`],
-    })),
-  ];
+  const nextLine = `\n${indent}    `;
+  switch (step.kind) {
+    case "message": {
+      const isTask = step.thread === "agent" && step.role === "user";
+      const text = step.role === "system" ? clip(step.text, width) : step.text.replaceAll("\n", nextLine);
+      return [label(isTask ? "task" : step.role), text];
+    }
+    case "tool":
+      return [
+        label(step.failed ? "tool failed" : "tool", step.failed),
+        `${step.name} ${json(step.arguments)}${nextLine}-> ${json(step.error || step.result)}`,
+      ];
+    case "model":
+      return [label("model failed", true), json(step.error)];
+    case "retrieval":
+      return [label("retrieval"), `${json(step.query)} (${counted(step.documents.length, "document")})`];
+    case "feedback":
+      return [
+        label(`feedback on ${step.turn ? `turn ${step.turn}` : "the session"}`),
+        json(`${step.name} ${step.value} ${step.comment}`),
+      ];
+    case "side": {
+      const { text, error } = gistOf(step);
+      const outcome = error === undefined ? clip(text, Math.min(width, SIDE_WIDTH)) : `failed: ${json(error)}`;
+      return [{ text: `  (${clip(threadName(step), SIDE_WIDTH)}: ${outcome}) ${step.threadReason}`, style: "dim" }];
+    }
+  }
 }
 
-/** `width` is where tool data and system prompts are cut. */
+function printSteps(steps: ConversationStep[], width: number): void {
+  for (const [index, step] of steps.entries()) {
+    const indent = step.thread === "agent" ? NESTED : "";
+    if (opensSubAgent(step, steps[index - 1]))
+      print(indent, label(clip(threadName(step), width)), { text: step.threadReason, style: "dim" });
+    print(indent, ...cellsOf(step, width, indent));
+    if (step.kind !== "side" || width === WIDTH) continue;
+    for (const inner of step.steps) if (inner.kind !== "model") print(NESTED, ...cellsOf(inner, width, NESTED));
+  }
+}
+
+/** `width` is where tool data and system prompts are cut. With any but the usual one, side calls are unfolded. */
 export function viewSession(session: Session, width = WIDTH): void {
   const { inputTokens, outputTokens, costUsd } = session;
   const facts = {
@@ -52,5 +71,5 @@ export function viewSession(session: Session, width = WIDTH): void {
   };
   printTable(Object.entries(facts).filter(([, text]) => text));
   print();
-  for (const { cells } of stepsOf(session, width).sort((a, b) => a.seq - b.seq)) print(...cells);
+  printSteps(conversationOf(session), width);
 }

@@ -1,5 +1,6 @@
 /** A session as the judge reads it: one line of JSON for each step, so that no text can pose as anything else. */
 import type { Session, Step } from "../../schemas/session.js";
+import { threadName } from "../../text/conversation.js";
 
 /** No text is cut shorter than this. If the steps still do not fit, those in the middle are left out. */
 const MIN_TEXT_CHARS = 240;
@@ -12,7 +13,10 @@ interface Entry {
 
 const textOf = (value: unknown): string => (typeof value === "string" ? value : (JSON.stringify(value) ?? ""));
 
-/** Scores are left out: the judge must not copy an earlier verdict. */
+/**
+ * The conversation, and what its agents did. Side calls and what sub-agents said are left out, since the user saw none
+ * of it. So are scores: the judge must not copy an earlier verdict.
+ */
 export function entriesOf({ messages, toolCalls, modelCalls, retrievals }: Session): Entry[] {
   const spoken = messages.filter(({ text }) => text !== "");
   const broken = modelCalls.filter(({ failed, finishReason }) => failed || /length|filter/.test(finishReason));
@@ -30,7 +34,7 @@ export function entriesOf({ messages, toolCalls, modelCalls, retrievals }: Sessi
     })),
     ...broken.map((step) => ({ step, fields: { modelError: step.error || step.finishReason || "failed" } })),
   ];
-  return entries.sort((a, b) => a.step.seq - b.step.seq);
+  return entries.filter(({ step }) => step.thread !== "side").sort((a, b) => a.step.seq - b.step.seq);
 }
 
 function cutMiddle(text: string, maxChars: number): string {
@@ -46,7 +50,11 @@ export const quoted = (value: unknown): string => JSON.stringify(value).replace(
 
 function lineOf({ step, fields }: Entry, maxTextChars: number): string {
   const texts = Object.entries(fields).flatMap(([name, text]) => (text ? [[name, cutMiddle(text, maxTextChars)]] : []));
-  return quoted({ step: step.seq, ...Object.fromEntries(texts) });
+  return quoted({
+    step: step.seq,
+    by: cutMiddle(threadName(step), MIN_TEXT_CHARS) || undefined,
+    ...Object.fromEntries(texts),
+  });
 }
 
 /** Takes steps from the end and the start in turn, for as long as they fit with their texts cut shortest. */

@@ -1,4 +1,4 @@
-import { format, type Schema, Validator } from "@cfworker/json-schema";
+import { format, Validator } from "@cfworker/json-schema";
 import { LRUCache } from "lru-cache";
 import { z } from "zod";
 
@@ -15,7 +15,6 @@ const Keywords: z.ZodType = z.union([
     items: z.lazy(() => z.union([Keywords, z.array(Keywords)])).optional(),
   }),
 ]);
-const JsonSchema = z.custom<Schema | boolean>((value) => Keywords.safeParse(value).success);
 
 const WEB_ADDRESS = /^(?:https?|ftp):\/\/(?:[^\s/]+@)?([^\s/:@]+)(?::\d{2,5})?(?:\/\S*)?$/i;
 const DOMAIN = /^(?:[\p{L}\p{M}\d]+(?:-[\p{L}\p{M}\d]+)*\.)+[\p{L}\p{M}]{2,}$/u;
@@ -31,15 +30,23 @@ const validators = new LRUCache<string, Validator>({ max: 200 });
 const jsonOf = (value: unknown): string =>
   JSON.stringify(value, (_, item) => (typeof item === "bigint" ? Number(item) : item));
 
+/** A session holds an integer that a double would round as a string of its digits, and that is still an integer. */
+function takingLongIntegers(_: string, value: unknown): unknown {
+  const types: unknown[] = [Object(value).type].flat();
+  const isNumeric = types.some((type) => type === "integer" || type === "number");
+  return isNumeric && types.every((type) => type === "integer" || type === "number" || type === "null")
+    ? { anyOf: [value, { type: "string", pattern: "^-?[1-9]\\d{15,}$" }] }
+    : value;
+}
+
 /** `schema` is a CEL map, or the JSON text of one. */
 export function validatorOf(schema: unknown): Validator {
   const text = typeof schema === "string" ? schema : jsonOf(schema);
   let validator = validators.get(text);
   if (!validator) {
-    const parsed = JsonSchema.safeParse(JSON.parse(text));
-    if (!parsed.success)
+    if (!Keywords.safeParse(JSON.parse(text)).success)
       throw new Error('this is not a JSON Schema; check "type", "required", "properties" and "items"');
-    validator = new Validator(parsed.data, "2020-12");
+    validator = new Validator(JSON.parse(text, takingLongIntegers), "2020-12");
     validators.set(text, validator);
   }
   return validator;

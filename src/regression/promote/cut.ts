@@ -52,10 +52,12 @@ function ordered(session: Session): Session {
   return { ...session, ...work, messages: [...before, ...numbered([...messages.slice(opening), ...closing])] };
 }
 
-function withoutMachine(input: CaseInput, { scope, detector, replay }: SignalDefinition): CaseInput {
-  const asked = JSON.stringify([scope, detector, replay]);
+const asksAbout = ({ scope, detector, replay }: SignalDefinition, word: string): boolean =>
+  JSON.stringify([scope, detector, replay]).includes(word);
+
+function withoutMachine(input: CaseInput, signal: SignalDefinition): CaseInput {
   const attributes = Object.entries(input.context?.attributes ?? {}).filter(
-    ([key]) => !MACHINE_ATTRIBUTE.test(key) || asked.includes(key),
+    ([key]) => !MACHINE_ATTRIBUTE.test(key) || asksAbout(signal, key),
   );
   return { ...input, context: { ...input.context, attributes: Object.fromEntries(attributes) } };
 }
@@ -78,7 +80,8 @@ function caseAt(cutter: Cutter, candidate: Candidate, turn: number): Case {
   const { session, kind } = candidate;
   // Stored sessions were redacted on arrival, but perhaps under older settings, and examples never were.
   const input = scrubInput(redactor, withoutMachine(inputAt(session, turn), signal));
-  const baseline = scrubAnswer(redactor, answerIn(session, turn));
+  const { asides, ...answer } = answerIn(session, turn);
+  const baseline = scrubAnswer(redactor, { ...answer, asides: asksAbout(signal, "asides") ? asides : undefined });
   const asked = (input.messages.at(-1)?.content ?? "").replace(/\s+/g, " ").trim();
   const words = asked.length > NAME_CHARS ? `${asked.slice(0, NAME_CHARS).toWellFormed()}…` : asked;
   const from = scrubText(redactor, candidate.source.session);

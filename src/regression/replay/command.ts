@@ -9,6 +9,7 @@ import type { Collector } from "../../collector/collector.js";
 import { ToolExchange, ToolReply } from "../../schemas/case.js";
 import { messageOf } from "../../schemas/errors.js";
 import type { Settings } from "../../sessions/assemble.js";
+import { parseExactJson } from "../../text/exact-json.js";
 import { type Driver, type Exchange, errorOf } from "./agent.js";
 import { AgentFailure } from "./failures.js";
 import { isAnswered, type Stub } from "./recorded-tools.js";
@@ -17,7 +18,12 @@ import { createSpanReceiver } from "./spans.js";
 
 function toolsApp(exchange: Exchange): Hono {
   return new Hono().post("/tools", async (c) => {
-    const asked = ToolExchange.safeParse(await c.req.json().catch(() => undefined));
+    const asked = ToolExchange.safeParse(
+      await c.req
+        .text()
+        .then(parseExactJson)
+        .catch(() => undefined),
+    );
     if (!asked.success) return c.json({ error: 'Send JSON such as {"name": "search", "arguments": {}}.' }, 400);
     const call = await exchange(asked.data.name, asked.data.arguments);
     return c.json({ result: call.result, error: errorOf(call) });

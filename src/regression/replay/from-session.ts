@@ -1,6 +1,6 @@
 /** Cuts a session at a user message: the input up to there, and what the agent did next. */
 import type { AgentAnswer, CaseInput, CaseMessage, ToolExchange } from "../../schemas/case.js";
-import type { Session, Step, ToolCall } from "../../schemas/session.js";
+import type { Session, SessionMessage, Step, ToolCall } from "../../schemas/session.js";
 import { callKey } from "./recorded-tools.js";
 
 export const turnCount = ({ messages }: Session): number => messages.filter(({ role }) => role === "user").length;
@@ -19,6 +19,9 @@ function exchangeOf({ name, arguments: given, result, failed, error }: ToolCall)
 const reported = <Fields extends object>(fields: Fields): Partial<Fields> =>
   Object.fromEntries(Object.entries(fields).filter(([, value]) => value)) as Partial<Fields>;
 
+const threadIn = ({ thread, agent }: Step): Partial<Pick<Step, "thread" | "agent">> =>
+  reported({ thread: thread === "main" ? undefined : thread, agent });
+
 const tokensOf = (calls: Session["modelCalls"]): number =>
   calls.reduce((sum, call) => sum + call.inputTokens + call.outputTokens, 0);
 
@@ -29,26 +32,34 @@ export function answerIn(session: Session, first: number, last = first): AgentAn
   const calls = within(session.toolCalls);
   const models = within(session.modelCalls);
   const afterCalls = ({ seq }: Step): number => calls.filter((call) => call.seq < seq).length;
-  const texts = within(session.messages).map((one) => ({
-    role: one.role,
-    content: one.text,
-    afterCalls: afterCalls(one),
-  }));
+  const placeOf = (step: Step) => ({ ...threadIn(step), afterCalls: afterCalls(step) });
+  const textOf = (one: SessionMessage) => ({ role: one.role, content: one.text, ...placeOf(one) });
+  const texts = within(session.messages);
   const closing = texts.at(-1);
-  const isClosed = closing?.role === "assistant" && closing.afterCalls === calls.length;
-  const messages = isClosed ? texts.slice(0, -1) : texts;
+  const isClosed =
+    closing?.role === "assistant" && !calls.some(({ thread, seq }) => thread === "main" && seq > closing.seq);
+  const messages = (isClosed ? texts.slice(0, -1) : texts).map(textOf);
+  const asides = within(session.asides).map(textOf);
   const retrievals = within(session.retrievals).map((one) => ({
     query: one.query,
     documents: one.documents,
-    afterCalls: afterCalls(one),
+    ...placeOf(one),
   }));
+  // Feedback with no turn is about the session as it ended.
+  const feedback = session.feedback
+    .filter(({ turn }) => (turn ? turn >= first && turn <= last : to === Infinity))
+    .map(({ name, value, comment }) => ({ name, value, ...reported({ comment }) }));
   const timed = [...calls, ...models];
   const startMs = timed.reduce((least, { at }) => Math.min(least, at.getTime()), Infinity);
   const spanMs = timed.reduce((most, { at, durationMs }) => Math.max(most, at.getTime() + durationMs - startMs), 0);
   const isWhole = first <= 1 && to === Infinity;
   return {
-    output: isClosed ? closing.content : "",
-    toolCalls: calls.map((call) => ({ ...exchangeOf(call), ...reported({ durationMs: Math.round(call.durationMs) }) })),
+    output: isClosed ? closing.text : "",
+    toolCalls: calls.map((call) => ({
+      ...exchangeOf(call),
+      ...threadIn(call),
+      ...reported({ durationMs: Math.round(call.durationMs) }),
+    })),
     modelCalls: models.map((call) => {
       const { seq, turn, at, traceId, spanId, release, thread, agent, threadReason, failed, output, error, ...facts } =
         call;
@@ -57,11 +68,13 @@ export function answerIn(session: Session, first: number, last = first): AgentAn
         ...reported({ ...facts, durationMs: Math.round(facts.durationMs) }),
         ...failure,
         output,
-        afterCalls: afterCalls(call),
+        ...placeOf(call),
       };
     }),
     ...reported({
       messages: messages.length ? messages : undefined,
+      asides: asides.length ? asides : undefined,
+      feedback: feedback.length ? feedback : undefined,
       retrievals: retrievals.length ? retrievals : undefined,
       // A score is about the session as it ended.
       scores: to === Infinity && Object.keys(session.scores).length ? session.scores : undefined,
@@ -72,7 +85,9 @@ export function answerIn(session: Session, first: number, last = first): AgentAn
 }
 
 function historyOf(session: Session, through: number): CaseMessage[] {
-  const steps = [...session.messages, ...session.toolCalls].filter(({ seq }) => seq <= through);
+  const steps = [...session.messages, ...session.toolCalls].filter(
+    ({ seq, thread }) => seq <= through && thread === "main",
+  );
   const history: CaseMessage[] = [];
   for (const step of steps.sort((a, b) => a.seq - b.seq)) {
     const last = history.at(-1);

@@ -4,6 +4,7 @@ import type { Redactor } from "../../collector/redaction/redactor.js";
 import type { AgentAnswer, Case, ToolExchange, ToolReply } from "../../schemas/case.js";
 import { canonicalJson } from "../../schemas/case-id.js";
 import { readsAsError } from "../../sessions/tool-calls.js";
+import { parseExactJson } from "../../text/exact-json.js";
 import { scrubCall } from "../scrub.js";
 
 export interface StubCall {
@@ -19,10 +20,17 @@ export type Stub = (call: StubCall) => ToolReply | undefined | Promise<ToolReply
 function parsedIfJson(value: unknown): unknown {
   if (typeof value !== "string" || !/^\s*[[{]/.test(value)) return value;
   try {
-    return JSON.parse(value);
+    return parseExactJson(value);
   } catch {
     return value;
   }
+}
+
+/** As a session would hold it, where a function gives a long id as a `bigint`. */
+function copyOf(value: unknown): unknown {
+  const exact = (big: bigint): number | string => (Number.isSafeInteger(Number(big)) ? Number(big) : String(big));
+  const text = JSON.stringify(value, (_, item) => (typeof item === "bigint" ? exact(item) : item));
+  return text && JSON.parse(text);
 }
 
 /** Equal for calls with the same name and arguments, whatever their key order or spacing. */
@@ -71,7 +79,7 @@ export function recordedTools({ id, input }: Case, stub: Stub | undefined, redac
 
   return {
     async call(name, given) {
-      const made: ToolExchange = { name, arguments: structuredClone(parsedIfJson(given)) };
+      const made: ToolExchange = { name, arguments: copyOf(parsedIfJson(given)) };
       served.push(made);
       return structuredClone(Object.assign(made, await answer(made)));
     },

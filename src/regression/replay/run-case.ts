@@ -59,7 +59,7 @@ async function driverOf({ agent, command = "", config }: RunOptions): Promise<Dr
     import("./command.js"),
     import("../../collector/collector.js"),
   ]);
-  const settings = loadConfig({ file: config, only: ["attributes", "controlFlowErrors", "threads"] });
+  const settings = loadConfig({ file: config, only: ["attributes", "controlFlowErrors", "threads", "prices"] });
   // Spans are read as they were sent, like a JSON answer. Scoring scrubs both.
   const redactor = createRedactor({ ...settings.redaction, enabled: false, key: "" });
   return commandDriver(command, createCollector({ config: settings, redactor }), settings);

@@ -2,6 +2,7 @@ import { spawn } from "node:child_process";
 import { once } from "node:events";
 import { stripVTControlCharacters } from "node:util";
 import { AS_GROUP, endOnExit, signalGroup } from "../../runtime/process-group.js";
+import { parseExactJson } from "../../text/exact-json.js";
 import { AgentFailure } from "./failures.js";
 
 const MAX_OUTPUT_MB = 16;
@@ -60,7 +61,7 @@ export async function runShell(command: string, { input, env, signal }: ShellOpt
 export function lastJson(stdout: string): unknown {
   const text = stdout.trim();
   try {
-    return JSON.parse(text.slice(text.lastIndexOf("\n{") + 1));
+    return parseExactJson(text.slice(text.lastIndexOf("\n{") + 1));
   } catch {
     return undefined;
   }

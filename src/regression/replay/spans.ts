@@ -27,9 +27,10 @@ function withOwnStepsAfter(start: number, session: Session, spans: SpanRecord[])
       step.seq < start && own.has(step.spanId) ? { ...step, seq: start + (step.seq + 1) / (start + 1) } : step,
     );
   }
-  const { toolCalls, modelCalls, retrievals } = session;
+  const { asides, toolCalls, modelCalls, retrievals } = session;
   return {
     ...session,
+    asides: moved(asides, "model"),
     toolCalls: moved(toolCalls, "tool"),
     modelCalls: moved(modelCalls, "model"),
     retrievals: moved(retrievals, "retrieval"),

@@ -1,6 +1,14 @@
 /** Builds what a detector sees from a case's input and an answer to it. */
 import type { AgentAnswer, CaseInput } from "../../schemas/case.js";
-import { ModelCall, Retrieval, Session, type Step, ToolCall } from "../../schemas/session.js";
+import {
+  Feedback,
+  ModelCall,
+  Retrieval,
+  Session,
+  type SessionMessage,
+  type Step,
+  ToolCall,
+} from "../../schemas/session.js";
 
 export interface Replayed {
   /** The conversation so far and the new steps. */
@@ -12,6 +20,8 @@ export interface Replayed {
 
 type Call = NonNullable<AgentAnswer["toolCalls"]>[number];
 
+type Placing = Pick<Call, "durationMs" | "thread" | "agent">;
+
 const sumOf = (values: number[]): number => values.reduce((sum, value) => sum + value, 0);
 
 export function toSession(id: string, input: CaseInput, answer: AgentAnswer): Replayed {
@@ -21,7 +31,7 @@ export function toSession(id: string, input: CaseInput, answer: AgentAnswer): Re
   let atMs = session.startedAt.getTime();
   let lastUser = { text: "", seq: 0 };
 
-  function step(durationMs = 0): Step {
+  function step({ durationMs = 0, thread = "main", agent = "" }: Placing = {}): Step {
     const at = new Date(atMs);
     atMs += durationMs;
     return {
@@ -31,24 +41,24 @@ export function toSession(id: string, input: CaseInput, answer: AgentAnswer): Re
       traceId: "",
       spanId: "",
       release: session.release,
-      thread: "main",
-      agent: "",
+      thread,
+      agent,
       threadReason: "",
     };
   }
 
-  function say(role: string, text: string): void {
+  function say(role: string, text: string, agent?: string): void {
     if (role === "user") {
       turn++;
       lastUser = { text, seq };
     }
-    if (text || role === "user") session.messages.push({ ...step(), role, text });
+    if (text || role === "user") session.messages.push({ ...step({ agent }), role, text });
   }
 
   function call(made: Call): void {
     const error = made.error ?? "";
     session.toolCalls.push(
-      ToolCall.parse({ ...made, ...step(made.durationMs), failed: error !== "", error, lastUserText: lastUser.text }),
+      ToolCall.parse({ ...made, ...step(made), failed: error !== "", error, lastUserText: lastUser.text }),
     );
   }
 
@@ -58,7 +68,16 @@ export function toSession(id: string, input: CaseInput, answer: AgentAnswer): Re
   }
   const firstNewSeq = seq;
   const turnSeq = lastUser.seq;
-  const { toolCalls = [], modelCalls = [], messages = [], retrievals = [] } = answer;
+  const { toolCalls = [], modelCalls = [], messages = [], asides = [], retrievals = [], feedback = [] } = answer;
+  const isMain = ({ thread = "main" }: Placing): boolean => thread === "main";
+  const lastCall = modelCalls.findLast(isMain);
+  // A memory keeper's tools may run after the answer.
+  const answeredAfter = Math.max(
+    toolCalls.findLastIndex(({ thread }) => thread !== "side") + 1,
+    lastCall?.afterCalls ?? 0,
+  );
+  const lastText = (): SessionMessage | undefined =>
+    session.messages.findLast((message) => message.seq >= firstNewSeq && message.role === "assistant");
 
   /** Items by the number of tool calls before them. */
   function placed<Item extends { afterCalls?: number | undefined }>(
@@ -71,27 +90,32 @@ export function toSession(id: string, input: CaseInput, answer: AgentAnswer): Re
   }
 
   // Unless the agent says otherwise, a model call comes before each tool call, and the last one after them all.
-  const asked = placed(modelCalls, (index) => (index === modelCalls.length - 1 ? toolCalls.length : index));
-  const said = placed(messages, () => 0);
+  const asked = placed(modelCalls, (index) => (index >= modelCalls.indexOf(lastCall ?? {}) ? answeredAfter : index));
+  const said = placed([...messages, ...asides.map((one) => ({ ...one, thread: one.thread ?? "side" }))], () => 0);
   const retrieved = placed(retrievals, () => 0);
   for (const [place, models] of asked.entries()) {
-    for (const one of retrieved[place] ?? []) session.retrievals.push(Retrieval.parse({ ...one, ...step() }));
+    for (const one of retrieved[place] ?? []) session.retrievals.push(Retrieval.parse({ ...one, ...step(one) }));
     for (const one of models) {
-      const output = one.output ?? (one === modelCalls.at(-1) ? (answer.output ?? "") : "");
-      session.modelCalls.push(ModelCall.parse({ ...one, ...step(one.durationMs), output, failed: Boolean(one.error) }));
+      const output = one.output ?? (one === lastCall ? (answer.output ?? "") : "");
+      session.modelCalls.push(ModelCall.parse({ ...one, ...step(one), output, failed: Boolean(one.error) }));
     }
-    for (const { role, content } of said[place] ?? []) say(role, content);
+    for (const one of said[place] ?? []) {
+      if (isMain(one)) say(one.role, one.content, one.agent);
+      else session.asides.push({ ...step(one), role: one.role, text: one.content });
+    }
+    const isAnswerDue = place === Math.min(answeredAfter, toolCalls.length);
+    if (isAnswerDue && answer.output && answer.output !== lastText()?.text)
+      say("assistant", answer.output, lastCall?.agent);
     const made = toolCalls[place];
     if (made) call(made);
   }
-  const lastText = (): string | undefined =>
-    session.messages.findLast((message) => message.seq >= firstNewSeq && message.role === "assistant")?.text;
-  if (answer.output && answer.output !== lastText()) say("assistant", answer.output);
+  const rated = lastText() ?? step();
 
   const durationMs = answer.durationMs ?? atMs - session.startedAt.getTime();
   const whole: Session = {
     ...session,
-    output: lastText() ?? "",
+    output: lastText()?.text ?? "",
+    feedback: feedback.map((one) => Feedback.parse({ ...rated, ...one })),
     toolDefinitions: input.tools ?? [],
     endedAt: new Date(Math.max(atMs, session.startedAt.getTime() + durationMs)),
     durationMs,

@@ -6,8 +6,10 @@ import { Concentration, Tally, WindowReply } from "./measures.js";
 import { route } from "./route.js";
 
 export const BriefStep = z.object({
-  /** A message's role, "tool_call", "retrieval", or "model_call" for one that failed or is the occurrence. */
+  /** A message's role, "tool_call", "retrieval", "feedback", or "model_call" for one that failed or is the occurrence. */
   kind: z.string(),
+  /** The sub-agent or side call that took the step, if it is not in the main thread. */
+  by: z.string().optional(),
   text: z.string(),
   /** Whether the detector points at this step. */
   matched: z.boolean(),

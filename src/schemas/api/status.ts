@@ -49,6 +49,10 @@ export const Status = z.object({
   logs: z.object({ accepted: z.number() }),
   dialects: z.array(z.object({ name: z.string(), spans: z.number() })),
   sessions: z.object({ total: z.number(), partial: z.number(), missing: z.array(Gap) }),
+  /** Sessions whose id is that of a model's response, so that each turn counts as a session. */
+  namedByResponse: z.number().default(0),
+  /** Models whose calls count as free, because neither the price list nor `prices` has them. */
+  unpricedModels: z.array(z.object({ model: z.string(), sessions: z.number() })).default([]),
   backlog: z.object({
     /** Sessions that wait for their quiet period or for a worker. */
     queued: z.number(),

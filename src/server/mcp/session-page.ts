@@ -21,15 +21,16 @@ function compact(fields: object, maxText: number): object {
 }
 
 export function pageOfSession(session: Session, { fromSeq, maxText }: { fromSeq: number; maxText: number }): object[] {
-  const { messages, modelCalls, toolCalls, retrievals, ...fields } = session;
-  const steps = Object.entries({ modelCalls, messages, toolCalls, retrievals })
+  const { messages, asides, feedback, modelCalls, toolCalls, retrievals, ...fields } = session;
+  const steps = Object.entries({ modelCalls, messages, asides, toolCalls, retrievals, feedback })
     .flatMap(([list, members]) => members.map(({ traceId, spanId, release, at, ...step }) => ({ list, ...step })))
     .filter(({ seq }) => seq >= fromSeq)
     .sort((a, b) => a.seq - b.seq);
   const lines = fromSeq === 0 ? [compact(fields, maxText)] : [];
   let characters = 0;
   for (const step of steps) {
-    if (characters > PAGE_CHARACTERS) return [...lines, { nextSeq: step.seq }];
+    // Feedback has the `seq` of the answer that it rates, so no page can begin with it.
+    if (characters > PAGE_CHARACTERS && step.list !== "feedback") return [...lines, { nextSeq: step.seq }];
     const line = compact(step, maxText);
     characters += JSON.stringify(line).length;
     lines.push(line);

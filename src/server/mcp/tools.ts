@@ -57,7 +57,8 @@ function previewTool(mayWrite: boolean): Tool {
       "Run an unsaved signal file on the newest stored sessions, and compare it with the live version. It needs id, " +
       "name, definition and detector.rule, a CEL expression over the session's fields that gives true or a list of " +
       'steps, such as toolCalls.filter(t, t.name == "refund" && t.failed). Lists: messages (role, text), toolCalls ' +
-      "(name, arguments, result, failed, error) and modelCalls (output, finishReason, failed), each with seq and turn.",
+      "(name, arguments, result, failed, error) and modelCalls (output, finishReason, failed), each with seq, turn " +
+      'and thread ("main", "agent" for a sub-agent, or "side" for a guardrail or a title). messages is the main thread.',
     input,
     writes: false,
     async run(api, given) {

@@ -116,11 +116,24 @@ export const USERS: Rollup = {
 /** Sessions whatever the signals, and how many lack each thing that an agent should send. */
 export const TRAFFIC: Rollup = {
   name: "traffic",
-  columns: { release: NAME, ...counts("sessions", "partials", "unnamed", "withoutUser", "withoutContent") },
+  columns: {
+    release: NAME,
+    ...counts("sessions", "partials", "unnamed", "withoutUser", "withoutContent", "namedByResponse"),
+  },
   cells: ({ facts }) => `
     SELECT ${PLACE}, release, count() AS sessions, countIf(partial) AS partials, countIf(NOT named) AS unnamed,
-      countIf(userHash = 0) AS withoutUser, countIf(NOT hasContent) AS withoutContent
+      countIf(userHash = 0) AS withoutUser, countIf(NOT hasContent) AS withoutContent,
+      countIf(startsWith(sessionId, 'resp_')) AS namedByResponse
     FROM ${facts} GROUP BY ${PLACE}, release`,
 };
 
-export const ROLLUPS: Rollup[] = [TOTALS, BUCKETS, SLICES, USERS, TRAFFIC];
+/** The sessions that spent tokens on each model, and those of them that show that it has a price. */
+export const MODELS: Rollup = {
+  name: "models",
+  columns: { model: NAME, ...counts("sessions", "priced") },
+  cells: ({ facts }) => `
+    SELECT ${PLACE}, model, count() AS sessions, countIf(costUsd > 0 AND length(models) = 1) AS priced
+    FROM ${facts} ARRAY JOIN models AS model WHERE inputTokens + outputTokens > 0 GROUP BY ${PLACE}, model`,
+};
+
+export const ROLLUPS: Rollup[] = [TOTALS, BUCKETS, SLICES, USERS, TRAFFIC, MODELS];

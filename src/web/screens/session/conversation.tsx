@@ -2,10 +2,10 @@ import { Crosshair, MessageSquareOff } from "lucide-preact";
 import type { VNode } from "preact";
 import { useEffect, useMemo, useState } from "preact/hooks";
 import type { Session } from "../../../schemas/session.js";
+import { type ConversationStep, conversationOf, opensSubAgent } from "../../../text/conversation.js";
 import { Empty } from "../../components/states.js";
 import { count } from "../../text/numbers.js";
 import { Step } from "./step.js";
-import { stepsOf } from "./steps.js";
 
 /** How many steps are drawn on each side of the one in focus, and how many each "Show" adds. */
 const PAGE = 100;
@@ -35,9 +35,13 @@ function Evidence({ mark }: { mark: Mark }): VNode {
   );
 }
 
+function seqsOf(step: ConversationStep): number[] {
+  return step.kind === "feedback" ? [] : step.kind === "side" ? step.steps.map(({ seq }) => seq) : [step.seq];
+}
+
 export function Conversation({ session, marks, target }: ConversationProps): VNode {
-  const steps = useMemo(() => stepsOf(session, new Set(marks?.keys())), [session, marks]);
-  const centre = Math.max(0, target ? steps.findIndex((step) => step.seq >= target.seq) : 0);
+  const steps = useMemo(() => conversationOf(session, new Set(marks?.keys())), [session, marks]);
+  const centre = Math.max(0, target ? steps.findIndex((step) => seqsOf(step).some((seq) => seq >= target.seq)) : 0);
   const [reach, setReach] = useState({ before: PAGE, after: PAGE });
   const from = Math.max(0, centre - reach.before);
   const to = Math.min(steps.length, centre + reach.after);
@@ -66,9 +70,16 @@ export function Conversation({ session, marks, target }: ConversationProps): VNo
         </button>
       )}
       <ol aria-label="Conversation">
-        {steps.slice(from, to).map((step) => {
-          const mark = marks?.get(step.seq);
-          return <Step key={`${step.kind}-${step.seq}`} step={step} evidence={mark && <Evidence mark={mark} />} />;
+        {steps.slice(from, to).map((step, index, shown) => {
+          const [mark] = seqsOf(step).flatMap((seq) => marks?.get(seq) ?? []);
+          return (
+            <Step
+              key={from + index}
+              step={step}
+              evidence={mark && <Evidence mark={mark} />}
+              opensSubAgent={opensSubAgent(step, shown[index - 1])}
+            />
+          );
         })}
       </ol>
       {to < steps.length && (

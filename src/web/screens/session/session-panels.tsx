@@ -8,7 +8,7 @@ import { Fact, Panel } from "../../components/page.js";
 import { hereWith } from "../../state/address.js";
 import { count, dollars } from "../../text/numbers.js";
 import { fullMoment, span } from "../../text/times.js";
-import { asText } from "./steps.js";
+import { asText } from "../../text/values.js";
 
 export function FactsPanel({ session }: { session: Session }): VNode {
   const { inputTokens, outputTokens, costUsd } = session;

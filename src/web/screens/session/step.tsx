@@ -1,13 +1,28 @@
-import { Bot, ChevronRight, Cpu, FileSearch, type LucideIcon, ScrollText, User, Wrench } from "lucide-preact";
+import {
+  Bot,
+  ChevronRight,
+  Cpu,
+  FileSearch,
+  type LucideIcon,
+  MessageSquareQuote,
+  ScrollText,
+  Split,
+  User,
+  Wrench,
+} from "lucide-preact";
 import type { ComponentChildren, VNode } from "preact";
 import { useState } from "preact/hooks";
+import { type ConversationStep, gistOf, type PlainStep, threadName } from "../../../text/conversation.js";
 import { LongText } from "../../components/long-text.js";
 import { count, counted } from "../../text/numbers.js";
 import { clockWithSeconds, fullMoment, span } from "../../text/times.js";
+import { asText } from "../../text/values.js";
 import { capitalised } from "../../text/words.js";
-import { asText, type ConversationStep } from "./steps.js";
 
 const PREVIEW_LENGTH = 200;
+
+/** What a sub-agent gets in the user's place was written by another agent. */
+const isTask = (step: ConversationStep): boolean => step.thread === "agent" && "role" in step && step.role === "user";
 
 interface FoldProps {
   name: string;
@@ -49,6 +64,14 @@ function Fold({ name, preview, error, durationMs, startsOpen, parts }: FoldProps
   );
 }
 
+function partOf(step: PlainStep): [name: string, text: string] {
+  if (step.kind === "message") return [capitalised(step.role), step.text];
+  if (step.kind === "tool") return [step.name, `${asText(step.arguments)}\n→ ${step.error || asText(step.result)}`];
+  if (step.kind === "retrieval") return ["Query", step.query];
+  const model = step.responseModel || step.requestModel || "Model call";
+  return [model, `${count(step.inputTokens)} tokens in, ${count(step.outputTokens)} out`];
+}
+
 function bodyOf(step: ConversationStep, marked: boolean): { icon: LucideIcon; body: VNode } {
   const fold = (props: Omit<FoldProps, "startsOpen">): VNode => <Fold {...props} startsOpen={marked} />;
   const outcome = "failed" in step ? { error: step.failed ? step.error : undefined, durationMs: step.durationMs } : {};
@@ -77,6 +100,25 @@ function bodyOf(step: ConversationStep, marked: boolean): { icon: LucideIcon; bo
       const name = `Retrieved ${counted(step.documents.length, "document")}`;
       return { icon: FileSearch, body: fold({ name, preview: step.query, parts }) };
     }
+    case "side": {
+      const { text, error } = gistOf(step);
+      const parts: FoldProps["parts"] = () => [["Why it is put aside", step.threadReason], ...step.steps.map(partOf)];
+      return { icon: Split, body: fold({ name: threadName(step), preview: text, error, parts }) };
+    }
+    case "feedback": {
+      const body = (
+        <div class="message">
+          <div class="message-head">
+            <strong>
+              {step.name}: {step.value}
+            </strong>
+            <span class="sub">Feedback on {step.turn ? `turn ${step.turn}` : "the whole session"}</span>
+          </div>
+          {step.comment && <LongText text={step.comment} />}
+        </div>
+      );
+      return { icon: MessageSquareQuote, body };
+    }
     case "message": {
       if (step.role === "system" || step.role === "developer") {
         const parts: FoldProps["parts"] = () => [["", step.text]];
@@ -85,7 +127,7 @@ function bodyOf(step: ConversationStep, marked: boolean): { icon: LucideIcon; bo
       const body = (
         <div class="message">
           <div class="message-head">
-            <strong>{capitalised(step.role)}</strong>
+            <strong>{isTask(step) ? "Task" : capitalised(step.role)}</strong>
             <time class="sub" title={fullMoment(step.at)}>
               {clockWithSeconds(step.at)}
             </time>
@@ -93,17 +135,30 @@ function bodyOf(step: ConversationStep, marked: boolean): { icon: LucideIcon; bo
           <LongText text={step.text} limit={marked ? 6000 : undefined} />
         </div>
       );
-      return { icon: step.role === "user" ? User : Bot, body };
+      return { icon: step.role === "user" && !isTask(step) ? User : Bot, body };
     }
   }
 }
 
-/** `evidence` says why the step matched, and marks it. */
-export function Step({ step, evidence }: { step: ConversationStep; evidence: ComponentChildren }): VNode {
+interface StepProps {
+  step: ConversationStep;
+  /** Says why the step matched, and marks it. */
+  evidence: ComponentChildren;
+  opensSubAgent: boolean;
+}
+
+export function Step({ step, evidence, opensSubAgent }: StepProps): VNode {
   const { icon: Icon, body } = bodyOf(step, Boolean(evidence));
-  const fromUser = step.kind === "message" && step.role === "user";
+  const fromUser = step.kind === "message" && step.role === "user" && !isTask(step);
+  const classes = ["step", `in-${step.thread}`, fromUser && "from-user", evidence && "marked"];
+  const id = step.kind === "feedback" ? undefined : `step-${step.seq}`;
   return (
-    <li id={`step-${step.seq}`} class={`step${fromUser ? " from-user" : ""}${evidence ? " marked" : ""}`} tabIndex={-1}>
+    <li id={id} class={classes.filter(Boolean).join(" ")} tabIndex={-1}>
+      {opensSubAgent && (
+        <p class="thread-head">
+          <strong>{capitalised(threadName(step))}</strong> <span class="sub">{step.threadReason}</span>
+        </p>
+      )}
       <span class="step-icon">
         <Icon />
       </span>
