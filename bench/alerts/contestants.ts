@@ -1,8 +1,9 @@
 /** Signals' own deciding code, and the usual rules. */
-import { BUCKET_MS } from "../../src/alerts/deciding/counts.js";
+import { BUCKET_MS, type RateBucket } from "../../src/alerts/deciding/counts.js";
 import { logLikelihoodRatio, upward } from "../../src/alerts/deciding/cusum.js";
+import { incidentsOf } from "../../src/alerts/deciding/incidents.js";
 import { newLatch, turnLatch } from "../../src/alerts/deciding/latch.js";
-import { type Monitor, newMonitor, type RateBucket, replay } from "../../src/alerts/deciding/monitor.js";
+import { type Monitor, newMonitor, replay } from "../../src/alerts/deciding/monitor.js";
 import { tuningOf } from "../../src/alerts/deciding/tuning.js";
 import { AlertPolicy } from "../../src/schemas/signal.js";
 import { MINUTE_MS } from "../../src/schemas/time.js";
@@ -40,7 +41,7 @@ const signals: Contestant =
     const known = warmed.get(history) ?? new Map<number, Monitor>();
     const monitor = known.get(strictness) ?? replay(newMonitor({ atMs: START_MS }), until(watchFrom)).monitor;
     warmed.set(history, known.set(strictness, monitor));
-    return replay(monitor, until(buckets.length)).episodes.map(({ openedMs, closedMs }) => ({
+    return incidentsOf(replay(monitor, until(buckets.length)).episodes, 0, tuning).map(({ openedMs, closedMs }) => ({
       opened: indexOf(openedMs),
       closed: closedMs === null ? Infinity : indexOf(closedMs),
     }));

@@ -1,4 +1,4 @@
-/** npx tsx bench/alerts/quality.ts [--scale 0.1] [--plot FILE] [SCENARIO...]. Exits 1 if a target is missed. */
+/** npx tsx bench/alerts/quality.ts [--scale 0.1] [--alone] [--plot FILE] [SCENARIO...]. Exits 1 if a target is missed. */
 import { writeFileSync } from "node:fs";
 import { parseArgs } from "node:util";
 import { CONTESTANTS, type ContestantName } from "./contestants.js";
@@ -9,12 +9,12 @@ import { delays, type Entry, falseAlarms, median, shareWithin, tune } from "./tr
 
 const TUNED = "small seasonal bursty wobble surge sampled storms drift".split(" ");
 const STEADY_OR_SEASONAL = "small large seasonal smallSeasonal surge batch monday mondayWest weeklyJob".split(" ");
-const NAMES = Object.keys(CONTESTANTS) as ContestantName[];
 
 const { values, positionals } = parseArgs({
-  options: { scale: { type: "string", default: "1" }, plot: { type: "string" } },
+  options: { scale: { type: "string", default: "1" }, alone: { type: "boolean" }, plot: { type: "string" } },
   allowPositionals: true,
 });
+const NAMES = values.alone ? (["Signals"] as ContestantName[]) : (Object.keys(CONTESTANTS) as ContestantName[]);
 const scaled = (count: number): number => Math.ceil(count * Number(values.scale));
 const known = new Map<string, Scenario>(Object.entries(SCENARIOS));
 
@@ -23,7 +23,7 @@ function measure(name: string): Result {
   if (!scenario) throw new Error(`There is no scenario "${name}". There are: ${[...known.keys()].join(", ")}.`);
   const entries: Entry[] = [
     ...NAMES.map((one) => ({ name: one, strictness: 1 })),
-    ...(TUNED.includes(name) ? tune(NAMES, { scenario, count: scaled(40), seed: "tuning" }) : []),
+    ...(TUNED.includes(name) && !values.alone ? tune(NAMES, { scenario, count: scaled(40), seed: "tuning" }) : []),
   ];
   const alarms = falseAlarms(entries, { scenario, count: scaled(scenario.cold ? 1000 : 200), seed: "quiet" });
   const changes = SHIFTS.map((shift) => (rate: number) => rate * shift);

@@ -1,6 +1,5 @@
 /** Seeded synthetic traffic. Time starts on a Monday at midnight, and an index counts five-minute buckets. */
-import { BUCKET_MS } from "../../src/alerts/deciding/counts.js";
-import type { RateBucket } from "../../src/alerts/deciding/monitor.js";
+import { BUCKET_MS, type RateBucket } from "../../src/alerts/deciding/counts.js";
 import type { Random } from "../../src/demo/random.js";
 import { binomial, exponential, normal, poisson, uniform } from "./draws.js";
 
@@ -120,8 +119,12 @@ function surgesOf(random: Random): (index: number) => number {
   };
 }
 
-export function generate(scenario: Scenario, length: number, random: Random): Traffic {
-  const { perDay, burst, wobble, storms, firstDay = 0 } = scenario;
+/** Gives each bucket's mean number of sessions and its rate. It must be called for each index in turn. */
+export function conditionsOf(
+  scenario: Scenario,
+  random: Random,
+): (index: number) => { sessions: number; rate: number } {
+  const { perDay, burst, wobble, firstDay = 0 } = scenario;
   const week = Array.from({ length: 7 * DAY }, (_, index) => ({
     sessions: (perDay / DAY) * (1 + 0.7 * wave(index / HOUR, 14)) * (index < 5 * DAY ? 1.14 : 0.65),
     rate: knownRate(scenario, index),
@@ -129,17 +132,25 @@ export function generate(scenario: Scenario, length: number, random: Random): Tr
   const surgeAt = scenario.surges ? surgesOf(random) : () => 1;
   const memory = wobble ? Math.exp(-1 / (wobble.hours * HOUR)) : 0;
   let noise = normal(random);
-  const traffic: Traffic = { buckets: [], rates: [] };
-  for (let index = 0; index < length; index++) {
+  return (index) => {
     let { sessions = 0, rate = 0 } = week[index % week.length] ?? {};
     if (burst) rate *= lognormal(burst, normal(random));
     if (wobble) {
       noise = memory * noise + Math.sqrt(1 - memory * memory) * normal(random);
       rate *= lognormal(wobble.sigma, noise);
     }
-    const evaluated = index < firstDay * DAY ? 0 : poisson(random, sessions * surgeAt(index));
+    return { sessions: index < firstDay * DAY ? 0 : sessions * surgeAt(index), rate };
+  };
+}
+
+export function generate(scenario: Scenario, length: number, random: Random): Traffic {
+  const conditionsAt = conditionsOf(scenario, random);
+  const traffic: Traffic = { buckets: [], rates: [] };
+  for (let index = 0; index < length; index++) {
+    const { sessions, rate } = conditionsAt(index);
+    const evaluated = sessions && poisson(random, sessions);
     const matched = binomial(random, evaluated, Math.min(MAX_RATE, rate));
-    const extra = storms && random.chance(1 / (7 * DAY)) ? 30 : 0;
+    const extra = scenario.storms && random.chance(1 / (7 * DAY)) ? 30 : 0;
     traffic.buckets.push(bucketAt(index, evaluated + extra, matched + extra));
     traffic.rates.push(rate);
   }

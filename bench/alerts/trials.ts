@@ -20,9 +20,9 @@ export interface Sample {
 
 const COOLDOWN = HOUR;
 
-function randomOf({ scenario, seed }: Sample, index: number): Random {
-  return new Random(createHash("sha256").update(`${seed} ${scenario.about} ${index}`).digest().readInt32BE());
-}
+export const seeded = (words: string): Random => new Random(createHash("sha256").update(words).digest().readInt32BE());
+
+const randomOf = ({ scenario, seed }: Sample, index: number): Random => seeded(`${seed} ${scenario.about} ${index}`);
 
 const watchFromOf = ({ cold, firstDay = 0 }: Scenario): number => (cold ? 0 : (firstDay + 29) * DAY);
 
@@ -56,6 +56,11 @@ export interface FalseAlarms {
   standardError: number;
 }
 
+export function meanWithError(values: number[]): FalseAlarms {
+  const per90Days = mean(values);
+  return { per90Days, standardError: Math.sqrt(mean(values.map((v) => (v - per90Days) ** 2)) / values.length) };
+}
+
 export function falseAlarms(entries: Entry[], sample: Sample): FalseAlarms[] {
   const counts = entries.map((): number[] => []);
   for (let index = 0; index < sample.count; index++) {
@@ -64,10 +69,7 @@ export function falseAlarms(entries: Entry[], sample: Sample): FalseAlarms[] {
       counts[entry]?.push(incidentsPer90Days(firings, stream));
     }
   }
-  return counts.map((values) => {
-    const per90Days = mean(values);
-    return { per90Days, standardError: Math.sqrt(mean(values.map((v) => (v - per90Days) ** 2)) / values.length) };
-  });
+  return counts.map(meanWithError);
 }
 
 /** Gives each contestant the strictness for one false alarm in 90 days, which production could not know. */

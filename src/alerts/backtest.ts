@@ -1,17 +1,15 @@
-/** The live deciding code, run over stored verdicts as if each had been live. */
-import type { Pipeline } from "../ingest/pipeline.js";
+/** The live deciding code, run over past counts as if each had been live. */
 import type { Backtest } from "../schemas/api/alerts.js";
-import { type AlertPolicy, samplingOf } from "../schemas/signal.js";
+import type { AlertPolicy } from "../schemas/signal.js";
 import { durationMs, floorTo, HOUR_MS, iso, isoOrNull, type Window } from "../schemas/time.js";
-import type { StoredSignal } from "../signal-store/signals/signals.js";
-import { type Episode, joinWithinCooldown } from "./deciding/alarm.js";
-import { BUCKET_MS, totalOf } from "./deciding/counts.js";
-import { newMonitor, type RateBucket, type Replayed, replay } from "./deciding/monitor.js";
+import type { Episode } from "./deciding/alarm.js";
+import { BUCKET_MS, liveCounts, type RateBucket, totalOf } from "./deciding/counts.js";
+import { incidentsOf } from "./deciding/incidents.js";
+import { newMonitor, type Replayed, replay } from "./deciding/monitor.js";
 import { withLikelyOnset } from "./deciding/onset.js";
 import { sensitivityOf } from "./deciding/sensitivity.js";
-import { type Tuning, tuningOf } from "./deciding/tuning.js";
-import { readMemory } from "./memory.js";
-import { readSeries, seriesStartMs } from "./series.js";
+import { type Tuning, tuningAt, tuningOf } from "./deciding/tuning.js";
+import type { Line } from "./watched.js";
 
 /** A person's acceptance of a new baseline ends what was firing, and starts afresh. */
 function replayAll(buckets: RateBucket[], tuning: Tuning, acceptedMs: number, throughMs: number): Replayed {
@@ -24,51 +22,64 @@ function replayAll(buckets: RateBucket[], tuning: Tuning, acceptedMs: number, th
   return { ...after, episodes: [...ended, ...after.episodes], expected: [...before.expected, ...after.expected] };
 }
 
-function incidentReply(
-  episode: Episode,
-  buckets: RateBucket[],
-  tuning: Tuning,
-  toMs: number,
-): Backtest["incidents"][0] {
-  const { openedMs, closedMs, cause, baselineRate } = episode;
-  const before = buckets.filter(({ startMs }) => startMs < openedMs);
-  const { risingSinceMs } = withLikelyOnset(episode, before, tuning.minSessions);
+type Fired = Episode & { line: Line; counted: RateBucket[] };
+
+function incidentReply(incident: Fired, { minSessions }: Tuning, toMs: number): Backtest["incidents"][0] {
+  const { openedMs, closedMs, cause, slice, baselineRate, line } = incident;
+  const before = liveCounts(
+    incident.counted.filter(({ startMs }) => startMs < openedMs),
+    slice,
+  );
+  const { risingSinceMs } = withLikelyOnset(incident, before, minSessions);
+  const during = line.buckets.filter(({ startMs }) => startMs >= risingSinceMs && startMs < (closedMs ?? toMs));
   return {
     risingSince: iso(risingSinceMs),
     openedAt: iso(Math.min(openedMs, toMs)),
     closedAt: isoOrNull(closedMs),
     cause,
-    ...totalOf(buckets.filter(({ startMs }) => startMs >= risingSinceMs && startMs < (closedMs ?? toMs))),
+    ...totalOf(liveCounts(during, slice)),
     baselineRate,
+    ...(slice && { slice: { by: slice.by, key: slice.key, service: slice.service } }),
+    ...(line.level && { above: line.level.above }),
   };
 }
 
-export async function backtest(
-  pipeline: Pipeline,
-  signal: StoredSignal,
-  { window, policy }: { window: Window; policy: AlertPolicy },
-): Promise<Backtest> {
-  const toMs = Math.min(window.toMs, pipeline.now() + 1);
-  const stored = await readSeries(pipeline, signal, { fromMs: seriesStartMs(window.fromMs), toMs });
-  const buckets = stored.map((bucket) => ({ ...bucket, liveEvaluated: bucket.evaluated, liveMatched: bucket.matched }));
-  const { baselineFromMs } = (await readMemory(pipeline.store.db, signal.id)).told;
-  const tuning = tuningOf(policy);
+export interface BacktestOptions {
+  window: Window;
+  /** Where the counts end, if that is before the end of the window. */
+  toMs: number;
+  policy: AlertPolicy;
+  timeZone: string;
+  /** When a person accepted a new baseline. */
+  acceptedMs?: number;
+}
+
+export type Backtested = Omit<Backtest, "id" | "detectorVersion" | "sampling">;
+
+/** Every count of the lines must be live. They may start before the window, as history. */
+export function backtest(
+  lines: Line[],
+  { window, toMs, policy, timeZone, acceptedMs = 0 }: BacktestOptions,
+): Backtested {
+  const plain = tuningOf(policy, timeZone);
   const throughMs = floorTo(toMs - 1, BUCKET_MS) + BUCKET_MS;
-  const { monitor, episodes, expected } = replayAll(buckets, tuning, baselineFromMs, throughMs);
-  const incidents = joinWithinCooldown(episodes, durationMs(policy.cooldown))
-    .filter(({ closedMs }) => closedMs === null || closedMs > window.fromMs)
-    .map((incident) => incidentReply(incident, buckets, tuning, toMs));
+  const replays = lines.map((line) => {
+    const tuning = tuningAt(line.level, lines.length, plain);
+    return { ...replayAll(line.buckets, tuning, acceptedMs, throughMs), line, tuning };
+  });
+  const episodes = replays.flatMap(({ episodes, line, counted }) => episodes.map((one) => ({ ...one, line, counted })));
+  const [first] = replays;
   return {
-    id: signal.id,
-    detectorVersion: signal.detectorVersion,
-    sampling: samplingOf(signal.definition),
     policy,
     window: { from: iso(window.fromMs), to: iso(window.toMs) },
-    ...totalOf(buckets.filter((bucket) => bucket.startMs + BUCKET_MS > window.fromMs)),
-    incidents,
-    sensitivity: sensitivityOf(monitor.usual, tuning),
-    baseline: expected
+    ...totalOf(first?.line.buckets.filter((bucket) => bucket.startMs + BUCKET_MS > window.fromMs) ?? []),
+    incidents: incidentsOf(episodes, durationMs(policy.cooldown), plain)
+      .filter(({ closedMs }) => closedMs === null || closedMs > window.fromMs)
+      .map((incident) => incidentReply(incident, plain, toMs)),
+    sensitivity: sensitivityOf(first?.monitor.usual, first?.tuning ?? plain),
+    baseline: (first?.expected ?? [])
       .filter((hour) => hour.atMs + HOUR_MS > window.fromMs)
       .map(({ atMs, rate }) => ({ at: iso(atMs), rate })),
+    ...(first?.line.level && { above: first.line.level.above }),
   };
 }

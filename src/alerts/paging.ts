@@ -2,17 +2,20 @@
 import type { Pipeline } from "../ingest/pipeline.js";
 import { calibrationWarnings } from "../measures/alignment.js";
 import { wilson } from "../measures/intervals.js";
+import { readFleet } from "../measures/releases/fleet.js";
 import type { Page } from "../schemas/api/alerts.js";
 import { messageOf } from "../schemas/errors.js";
-import type { SignalEvent } from "../schemas/events.js";
+import type { Evidence, SignalEvent } from "../schemas/events.js";
 import { samplingOf } from "../schemas/signal.js";
-import { iso } from "../schemas/time.js";
-import { recordPage } from "../signal-store/pages/pages.js";
+import { DAY_MS, iso } from "../schemas/time.js";
+import { findOpeningPage, opensTrouble } from "../signal-store/pages/pages.js";
+import { fixOf } from "../signal-store/releases/fix.js";
 import { activeSignals, getSignal, listVersions, type StoredSignal } from "../signal-store/signals/signals.js";
 import type { Db } from "../signal-store/store.js";
-import { cluesOf, type Evidence } from "./clues.js";
+import { cluesOf } from "./clues.js";
 import { readMemory } from "./memory.js";
-import { channelsOf } from "./routing.js";
+import { recordPage } from "./notifying/stages.js";
+import { relatedTo } from "./related.js";
 
 export interface PagingContext extends Pipeline {
   publicUrl(): string;
@@ -28,6 +31,11 @@ const TITLES: Record<SignalEvent["type"], string> = {
   sighted: "Seeing again",
 };
 
+const CLOSED_TITLES: Record<NonNullable<SignalEvent["closedBy"]>, string> = {
+  "detector change": "Detector changed",
+  "accepted baseline": "New baseline accepted",
+};
+
 /** A creation time tells this server's keys from those of another server that pages the same service. */
 async function dedupKeyOf(db: Db, signal: StoredSignal, { blindness }: SignalEvent): Promise<string> {
   if (blindness !== "no traffic") return `signals/${signal.key}/${signal.createdMs}${blindness ? "/blind" : ""}`;
@@ -39,20 +47,48 @@ function evidenceReply({ fromMs, toMs, ...counts }: Evidence): Page["evidence"] 
   return { from: iso(fromMs), to: iso(toMs), ...counts, rate: wilson(counts.matched, counts.evaluated) };
 }
 
+type Place = Pick<Page, "environments" | "services" | "related">;
+
+const MAX_NAMED = 5;
+
+/** An end has the place of its start. Any other page without figures names what the alert has lately watched. */
+async function placeOf(
+  context: PagingContext,
+  signal: StoredSignal,
+  event: SignalEvent,
+  dedupKey: string,
+): Promise<Place> {
+  const start = opensTrouble(event) ? undefined : await findOpeningPage(context.store.db, dedupKey);
+  if (start?.environments.length)
+    return { environments: start.environments, services: start.services, related: start.related };
+  const fleet = await readFleet(context);
+  const { watches } = fixOf(signal, fleet);
+  const watched = fleet.deployments.filter(
+    ({ environment, lastSeenMs }) => watches(environment) && lastSeenMs > event.atMs - 7 * DAY_MS,
+  );
+  const named = (names: string[]): string[] => [...new Set(names)].slice(0, MAX_NAMED);
+  return {
+    environments: named(watched.map((one) => one.environment)),
+    services: named(watched.map((one) => one.service)),
+    related: [],
+  };
+}
+
 async function pageOf(context: PagingContext, signal: StoredSignal, event: SignalEvent, id: number): Promise<Page> {
   const { type, reason, detectorVersion, evidence } = event;
   const { name, definition, priority, severity } = signal.definition;
   const url = `${context.publicUrl()}/signals/${signal.id}`;
   const sampling = samplingOf(signal.definition);
+  const dedupKey = await dedupKeyOf(context.store.db, signal, event);
   const page: Page = {
     format: 1,
     id: String(id),
     type,
     at: iso(event.atMs),
-    dedupKey: await dedupKeyOf(context.store.db, signal, event),
+    dedupKey,
     incidentId: event.incidentId ?? null,
     reopened: event.cooldownUntilMs !== undefined,
-    title: `${TITLES[type]}: ${event.blindness === "no traffic" ? "all signals" : name}`,
+    title: `${event.closedBy ? CLOSED_TITLES[event.closedBy] : TITLES[type]}: ${event.blindness === "no traffic" ? "all signals" : name}`,
     reason,
     signal: {
       id: signal.id,
@@ -69,6 +105,8 @@ async function pageOf(context: PagingContext, signal: StoredSignal, event: Signa
     concentration: null,
     sessions: [],
     warnings: [],
+    ...(await placeOf(context, signal, event, dedupKey)),
+    ...event.trouble,
   };
   if (type !== "escalated" && type !== "regressed") return page;
   try {
@@ -78,7 +116,9 @@ async function pageOf(context: PagingContext, signal: StoredSignal, event: Signa
       url: `${context.publicUrl()}/sessions/${sessionKey}?signal=${signal.id}`,
     }));
     const warnings = await calibrationWarnings(context, signal.definition, signal);
-    return { ...page, evidence: evidenceReply(clues.evidence), concentration: clues.concentration, sessions, warnings };
+    const whole = { ...page, ...clues.trouble, evidence: evidenceReply(clues.evidence), sessions, warnings };
+    const window = { ...clues.evidence, environments: clues.trouble.environments };
+    return { ...whole, related: await relatedTo(context, signal, { page: whole, window }) };
   } catch (error) {
     // A page without its clues is better than one that waits for the warehouse.
     context.log.warn({ signal: signal.id, cause: messageOf(error).slice(0, 500) }, "a page goes without its sessions");
@@ -87,10 +127,14 @@ async function pageOf(context: PagingContext, signal: StoredSignal, event: Signa
 }
 
 /** Ignoring one signal ends its blindness, and must not tell a channel that the traffic is back. */
-async function isFalseAllClear(db: Db, { status }: StoredSignal, { type, blindness }: SignalEvent): Promise<boolean> {
+async function isFalseAllClear(
+  db: Db,
+  { status }: StoredSignal,
+  { type, blindness, atMs }: SignalEvent,
+): Promise<boolean> {
   if (type !== "sighted" || blindness !== "no traffic" || status !== "ignored") return false;
   for (const { id } of await activeSignals(db)) {
-    if ((await readMemory(db, id)).told.blind?.kind === "no traffic") return true;
+    if ((await readMemory(db, id, atMs)).notified.blind?.kind === "no traffic") return true;
   }
   return false;
 }
@@ -101,10 +145,10 @@ export async function pageEvent(context: PagingContext, event: SignalEvent, even
   if (await isFalseAllClear(store.db, signal, event)) return;
   const page = await pageOf(context, signal, event, eventId);
   await store.transaction((tx) =>
-    recordPage(tx, {
+    recordPage(tx, config, {
       eventId,
       page,
-      channels: channelsOf(config, signal.owner, signal.definition.alert.notify),
+      signal,
       isShared: event.blindness === "no traffic",
       heldUntilMs: event.cooldownUntilMs ?? 0,
       nowMs: context.now(),

@@ -4,7 +4,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { backoffMs } from "../runtime/backoff.js";
 import { Page } from "../schemas/api/alerts.js";
 import { messageOf } from "../schemas/errors.js";
-import { HOUR_MS, MINUTE_MS, SECOND_MS } from "../schemas/time.js";
+import { MINUTE_MS, SECOND_MS } from "../schemas/time.js";
 import { withLease } from "../signal-store/leases.js";
 import {
   type PendingDelivery,
@@ -14,7 +14,10 @@ import {
 } from "../signal-store/pages/deliveries.js";
 import type { Sending } from "./channels/channel.js";
 import { RefusedError, ThrottledError } from "./channels/http.js";
-import { sendPage } from "./channels/index.js";
+import { sendPages } from "./channels/index.js";
+import type { Message } from "./notifying/group.js";
+import { LONGEST_PAUSE_MS } from "./notifying/order.js";
+import { dueMessages } from "./notifying/stages.js";
 import type { PagingContext } from "./paging.js";
 
 const LONGEST_BACKOFF_MS = 5 * MINUTE_MS;
@@ -24,46 +27,48 @@ const MAX_ATTEMPTS = 300;
 const LEASE_MS = MINUTE_MS / 2;
 const FLUSH_PATIENCE_MS = LEASE_MS + 15 * SECOND_MS;
 
-/** A resolve that overtook its trigger would leave the alert open for ever, so only the first of each key can be due. */
-async function dueDeliveries({ store, now }: PagingContext): Promise<PendingDelivery[]> {
-  const first = new Map<string, PendingDelivery>();
-  for (const delivery of await pendingDeliveries(store.db, now())) {
-    const line = JSON.stringify([delivery.channel, delivery.dedupKey]);
-    if (!first.has(line)) first.set(line, delivery);
-  }
-  return [...first.values()].filter((delivery) => delivery.dueMs <= now());
-}
-
-async function recordFailure(context: PagingContext, tried: PendingDelivery, cause: unknown): Promise<void> {
-  const { channel, attempts } = tried;
+async function recordFailure(context: PagingContext, tried: PendingDelivery[], cause: unknown): Promise<void> {
+  if (!tried[0]) return;
+  // The pages of one message are tried again together.
+  const { channel, attempts } = tried[0];
   const [error, nowMs] = [messageOf(cause), context.now()];
   const isFinal = cause instanceof RefusedError || attempts >= MAX_ATTEMPTS;
   const waitMs = backoffMs(attempts, { longestMs: LONGEST_BACKOFF_MS });
   await context.store.transaction(async (tx) => {
     const state = isFinal ? "failed" : "pending";
-    await updateDelivery(tx, tried, { state, error, updatedMs: nowMs, dueMs: nowMs + waitMs });
+    for (const one of tried) await updateDelivery(tx, one, { state, error, updatedMs: nowMs, dueMs: nowMs + waitMs });
     if (cause instanceof ThrottledError) {
-      await postponeChannel(tx, channel, nowMs + Math.ceil(Math.min(HOUR_MS, cause.waitMs)));
+      await postponeChannel(tx, channel, nowMs + Math.ceil(Math.min(LONGEST_PAUSE_MS, cause.waitMs)));
     }
   });
   if (isFinal) context.log.error({ channel, cause: error }, "a page could not be delivered");
   else context.log.warn({ channel, cause: error }, "a page will be tried again");
 }
 
-async function deliverNext(channel: string, sending: Sending): Promise<void> {
+async function deliver({ channel, deliveries }: Message, sending: Sending): Promise<void> {
   const { context } = sending;
   const { store, now } = context;
-  const delivery = (await dueDeliveries(context)).find((due) => due.channel === channel);
-  if (!delivery) return;
-  const tried = { ...delivery, attempts: delivery.attempts + 1 };
-  if (!(await store.transaction((tx) => updateDelivery(tx, delivery, { attempts: tried.attempts })))) return;
+  const tried = await store.transaction(async (tx) => {
+    const taken: PendingDelivery[] = [];
+    for (const delivery of deliveries) {
+      const attempts = delivery.attempts + 1;
+      if (await updateDelivery(tx, delivery, { attempts })) taken.push({ ...delivery, attempts });
+    }
+    return taken;
+  });
   try {
-    await sendPage(channel, Page.parse(JSON.parse(delivery.page)), sending);
+    await sendPages(
+      channel,
+      tried.map(({ page }) => Page.parse(JSON.parse(page))),
+      sending,
+    );
   } catch (error) {
     if (!sending.signal.aborted) await recordFailure(context, tried, error);
     return;
   }
-  await store.transaction((tx) => updateDelivery(tx, tried, { state: "delivered", error: null, updatedMs: now() }));
+  await store.transaction(async (tx) => {
+    for (const one of tried) await updateDelivery(tx, one, { state: "delivered", error: null, updatedMs: now() });
+  });
 }
 
 export interface Sender {
@@ -78,16 +83,26 @@ export function createSender(context: PagingContext): Sender {
   const stopping = new AbortController();
   const sending = { context, signal: stopping.signal };
   const busy = new Map<string, Promise<void>>();
+  let flushedId = 0;
+  const messages = (): Promise<Message[]> =>
+    dueMessages(context.store.db, context.config, { nowMs: context.now(), flushedId });
+  const nextFor = async (channel: string): Promise<Message | undefined> =>
+    (await messages()).find((due) => due.channel === channel);
+
+  async function deliverNext(channel: string): Promise<void> {
+    const message = await nextFor(channel);
+    if (message) await deliver(message, sending);
+  }
 
   async function serve(channel: string): Promise<void> {
     const lease = { name: `channel ${channel}`, leaseMs: LEASE_MS };
-    while (!sending.signal.aborted && (await withLease(context.store, lease, () => deliverNext(channel, sending)))) {
-      if (!(await dueDeliveries(context)).some((due) => due.channel === channel)) return;
+    while (!sending.signal.aborted && (await withLease(context.store, lease, () => deliverNext(channel)))) {
+      if (!(await nextFor(channel))) return;
     }
   }
 
   async function dispatch(): Promise<PendingDelivery[]> {
-    const due = await dueDeliveries(context);
+    const due = await messages();
     for (const { channel } of due) {
       if (busy.has(channel) || sending.signal.aborted) continue;
       const served = serve(channel).catch((error: unknown) => {
@@ -98,13 +113,14 @@ export function createSender(context: PagingContext): Sender {
         served.finally(() => busy.delete(channel)),
       );
     }
-    return due;
+    return due.flatMap(({ deliveries }) => deliveries);
   }
 
   return {
     dispatch: async () => void (await dispatch()),
     async drain() {
       const [startMs, deadlineMs] = [context.now(), Date.now() + FLUSH_PATIENCE_MS];
+      flushedId = (await pendingDeliveries(context.store.db)).at(-1)?.pageId ?? flushedId;
       while (Date.now() < deadlineMs && !sending.signal.aborted) {
         // A retry that falls due meanwhile is not waited for, or a channel that is down would hold the flush.
         if (!(await dispatch()).some((due) => due.dueMs <= startMs)) return;

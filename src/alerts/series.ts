@@ -1,73 +1,73 @@
-/** The buckets that deciding reads, kept in memory and read again only for the hours that have changed. */
-import type { Pipeline } from "../ingest/pipeline.js";
-import { readFleet } from "../measures/releases/fleet.js";
-import { DAY_MS, floorTo, HOUR_MS, type Window } from "../schemas/time.js";
-import type { Bucket } from "../schemas/verdict.js";
-import { type Fleet, staleReleasesOf } from "../signal-store/releases/fix.js";
-import { detectorOf, type StoredSignal } from "../signal-store/signals/signals.js";
-import { type Freshness, readBuckets } from "../warehouse/buckets.js";
+/** The lines that deciding reads, kept in memory and read again only for the hours that have changed. */
+import { DAY_MS, floorTo, HOUR_MS } from "../schemas/time.js";
+import type { Matcher } from "../warehouse/impact.js";
 import { readStamps } from "../warehouse/rollups/rollup.js";
+import type { Warehouse } from "../warehouse/warehouse.js";
 import { HISTORY_DAYS } from "./deciding/baseline.js";
-import { BUCKET_MS } from "./deciding/counts.js";
+import { type KindTable, type LineBucket, readLines } from "./lines.js";
+import type { Scope } from "./scope.js";
 
 /** The history of a fit, and a week for the days that are replayed. */
 export const seriesStartMs = (throughMs: number): number => floorTo(throughMs, DAY_MS) - (HISTORY_DAYS + 7) * DAY_MS;
 
-/** A regression does not make the releases from before the fix news, or a rollout's stragglers would page after it. */
-function freshnessOf(signal: StoredSignal, fleet: Fleet): Freshness {
-  return { afterMs: signal.alertFromMs, staleReleases: staleReleasesOf(signal, fleet) };
+/** Only the days that are replayed need their kinds by five minutes. */
+export const fineStartMs = (throughMs: number): number => floorTo(throughMs, DAY_MS) - 3 * DAY_MS;
+
+export interface LineRequest {
+  matcher: Matcher;
+  scope: Scope;
 }
 
-export async function readSeries(pipeline: Pipeline, signal: StoredSignal, window: Window): Promise<Bucket[]> {
-  const freshness = freshnessOf(signal, await readFleet(pipeline));
-  const read = await readBuckets(pipeline.warehouse, [detectorOf(signal)], { ...freshness, window, stepMs: BUCKET_MS });
-  return read.get(signal.key) ?? [];
-}
+/** Gives a line for each request, in their order. It forgets the lines that are not asked for. */
+export type LineCache = (requests: LineRequest[], throughMs: number) => Promise<LineBucket[][]>;
 
-interface Entry {
-  /** All that it depends on, apart from the facts. */
-  terms: string;
-  buckets: Bucket[];
-}
-
-/** By signal id. */
-export type SeriesCache = (signals: StoredSignal[], throughMs: number) => Promise<Map<string, Bucket[]>>;
+/** Past this many, most kinds are of releases long gone, and the cache starts afresh. */
+const MAX_KINDS = 200_000;
 
 /** Calls must not overlap. */
-export function createSeriesCache(pipeline: Pipeline): SeriesCache {
-  const { warehouse } = pipeline;
-  let entries = new Map<string, Entry>();
+export function createLineCache(warehouse: Warehouse): LineCache {
+  const kinds: KindTable = new Map();
+  let lines = new Map<string, LineBucket[]>();
   let known = new Map<number, string>();
 
-  return async (signals, throughMs) => {
-    const window = { fromMs: seriesStartMs(throughMs), toMs: floorTo(throughMs - 1, HOUR_MS) + HOUR_MS };
-    const stamps = await readStamps(warehouse, window);
-    const changed = new Set([...known.keys(), ...stamps.keys()].filter((hour) => known.get(hour) !== stamps.get(hour)));
-    const fleet = await readFleet(pipeline);
-    const next = new Map<string, Entry>();
-    // Most signals need the same hours under the same conditions, and share one query.
-    const queries = new Map<string, Freshness & { hours: number[] | undefined; signals: StoredSignal[] }>();
-    for (const signal of signals) {
-      const freshness = freshnessOf(signal, fleet);
-      const terms = JSON.stringify([signal.detectorVersion, freshness]);
-      const kept = entries.get(signal.key)?.terms === terms ? entries.get(signal.key)?.buckets : undefined;
-      const buckets = kept?.filter(({ startMs }) => !changed.has(floorTo(startMs, HOUR_MS))) ?? [];
-      next.set(signal.key, { terms, buckets });
-      if (kept && !changed.size) continue;
-      const name = JSON.stringify([Boolean(kept), freshness]);
-      const group = [...(queries.get(name)?.signals ?? []), signal];
-      queries.set(name, { ...freshness, hours: kept && [...changed], signals: group });
+  return async (requests, throughMs) => {
+    if (!requests.length || kinds.size > MAX_KINDS) {
+      lines.clear();
+      kinds.clear();
     }
-    for (const { signals: group, hours, ...freshness } of queries.values()) {
-      const query = { ...freshness, window: { ...window, hours }, stepMs: BUCKET_MS };
-      for (const [key, buckets] of await readBuckets(warehouse, group.map(detectorOf), query)) {
-        const entry = next.get(key);
-        if (entry) entry.buckets = entry.buckets.concat(buckets).sort((a, b) => a.startMs - b.startMs);
+    if (!requests.length) return [];
+    const window = { fromMs: seriesStartMs(throughMs), toMs: floorTo(throughMs - 1, HOUR_MS) + HOUR_MS };
+    const fineFromMs = fineStartMs(throughMs);
+    const stamps = await readStamps(warehouse, window);
+    for (const [hour, stamp] of stamps) if (hour < fineFromMs) stamps.set(hour, `${stamp} by the hour`);
+    const changed = new Set([...known.keys(), ...stamps.keys()].filter((hour) => known.get(hour) !== stamps.get(hour)));
+    const named = requests.map((request) => ({ ...request, name: JSON.stringify(request) }));
+    const next = new Map(named.map(({ name }) => [name, lines.get(name) ?? []]));
+    // Most signals need the same hours under the same conditions, and share one query.
+    const groups = new Map<string, typeof named>();
+    for (const one of named.filter(({ name }) => changed.size || !lines.has(name))) {
+      const key = one.matcher.above === undefined ? JSON.stringify([lines.has(one.name), one.scope]) : one.name;
+      groups.set(key, [...(groups.get(key) ?? []), one]);
+    }
+    for (const group of groups.values()) {
+      if (!group[0]) continue;
+      const { environments, ...freshness } = group[0].scope;
+      const hours = lines.has(group[0].name) ? [...changed] : undefined;
+      const query = { ...freshness, window: { ...window, environments, hours }, fineFromMs, kinds };
+      const read = await readLines(
+        warehouse,
+        group.map(({ matcher }) => matcher),
+        query,
+      );
+      for (const { name, matcher } of group) {
+        const kept = lines.get(name)?.filter(({ startMs }) => !changed.has(floorTo(startMs, HOUR_MS))) ?? [];
+        next.set(
+          name,
+          kept.concat(read.get(matcher.signalKey) ?? []).sort((a, b) => a.startMs - b.startMs),
+        );
       }
     }
-    [entries, known] = [next, stamps];
-    const closed = ({ key }: StoredSignal): Bucket[] =>
-      next.get(key)?.buckets.filter((one) => one.startMs < throughMs) ?? [];
-    return new Map(signals.map((signal) => [signal.id, closed(signal)]));
+    [lines, known] = [next, stamps];
+    return named.map(({ name }) => next.get(name)?.filter(({ startMs }) => startMs < throughMs) ?? []);
   };
 }

@@ -3,7 +3,7 @@ import type { ChannelTest, Page } from "../schemas/api/alerts.js";
 import { InputError, messageOf } from "../schemas/errors.js";
 import { iso } from "../schemas/time.js";
 import type { Sending } from "./channels/channel.js";
-import { kindOf, sendPage } from "./channels/index.js";
+import { kindOf, sendPages } from "./channels/index.js";
 
 function testPage({ context }: Sending, actor: string): Page {
   const id = randomUUID();
@@ -30,6 +30,9 @@ function testPage({ context }: Sending, actor: string): Page {
     },
     evidence: null,
     concentration: null,
+    environments: [],
+    services: [],
+    related: [],
     warnings: [],
     sessions: [],
   };
@@ -46,7 +49,7 @@ export function testChannels(names: string[], actor: string, sending: Sending): 
   });
   return Promise.all(
     chosen.map(async (one) => {
-      const error = await sendPage(one.channel, testPage(sending, actor), sending).then(() => null, messageOf);
+      const error = await sendPages(one.channel, [testPage(sending, actor)], sending).then(() => null, messageOf);
       return { ...one, ok: error === null, error };
     }),
   );

@@ -1,93 +1,103 @@
 /** The step from what people have been told to what is so now. */
-import type { SignalEvent } from "../schemas/events.js";
-import { durationMs, HOUR_MS, iso } from "../schemas/time.js";
-import { announce, closeIncident, openIncident } from "../signal-store/pages/incidents.js";
+import type { Pipeline } from "../ingest/pipeline.js";
+import { durationMs, HOUR_MS } from "../schemas/time.js";
+import { announce, closeIncident, endIncident, openIncident } from "../signal-store/pages/incidents.js";
 import { SYSTEM } from "../signal-store/signals/history.js";
-import type { StoredSignal } from "../signal-store/signals/signals.js";
+import { detectorOf, type StoredSignal } from "../signal-store/signals/signals.js";
 import type { Db } from "../signal-store/store.js";
-import { percent, share, utcMinute } from "../text/figures.js";
-import type { Assessment } from "./assess.js";
-import { type Finding, findingOf } from "./deciding/alarm.js";
+import { share } from "../text/figures.js";
+import { spread, unitOf } from "../text/metric.js";
+import { readMetric } from "../warehouse/metrics.js";
+import type { AssessedLine, Assessment } from "./assess.js";
 import type { Blindness } from "./deciding/blindness.js";
-import { totalOf } from "./deciding/counts.js";
+import { liveCounts, totalOf } from "./deciding/counts.js";
+import { byRank, outgrows, rateKnownFrom } from "./deciding/incidents.js";
+import { isFiring } from "./deciding/monitor.js";
 import { withLikelyOnset } from "./deciding/onset.js";
-import type { Told } from "./memory.js";
+import { type Standing, standingIn } from "./deciding/standing.js";
+import type { Notified } from "./memory.js";
+import { against, openingReason } from "./reasons.js";
+import { measureTrouble } from "./trouble.js";
 
 /** Gives what people have been told once it has run. */
-export type Transition = (tx: Db, told: Told, nowMs: number) => Promise<Told>;
+export type Transition = (tx: Db, notified: Notified, nowMs: number) => Promise<Notified>;
 
-/** Traffic that stopped longer ago than this is history, however it ended. */
-const CURRENT_MS = HOUR_MS;
+type Found = Standing & { line: AssessedLine };
 
-const against = (baselineRate: number | null): string =>
-  baselineRate === null ? "with no baseline yet" : `against a baseline of ${percent(baselineRate)}`;
-
-function reasonFor({ definition, resolvedBelow }: StoredSignal, finding: Finding): string {
-  const rate = `The rate is ${share(finding)} since ${utcMinute(iso(finding.risingSinceMs))}`;
-  if (finding.cause === "ceiling") {
-    return `${rate}, above the ceiling of ${percent(definition.alert.above ?? 0)}, ${against(finding.baselineRate)}.`;
-  }
-  if (resolvedBelow !== null) return `${rate}, and was to stay below ${percent(resolvedBelow)}.`;
-  return `${rate}, ${against(finding.baselineRate)}.`;
+/** What an incident would be about, if one is to open. One that is open gives way only to something far larger. */
+export function newsIn({ signal, memory, lines }: Assessment): Found | undefined {
+  const found = lines
+    .flatMap((line) => standingIn(line.monitor, line.tuning).map((one) => ({ ...one, line })))
+    .sort(byRank);
+  if (!signal.incidentId) return found[0];
+  const { fired } = memory.notified;
+  if (fired?.incidentId !== signal.incidentId) return undefined;
+  const open = { openedMs: fired.bucketMs, knownRate: fired.knownRate };
+  return found.find((one) => outgrows(one, open, one.line.tuning));
 }
 
-function opening(signal: StoredSignal, finding: Finding, { throughMs, monitor }: Assessment): Transition {
-  const { evaluated, matched } = finding;
-  const levelFromMs = monitor.alarm.latch.firedMs ?? throughMs;
-  const baselineRate = finding.baselineRate ?? monitor.usual.baseline?.mean ?? null;
-  return async (tx, told, nowMs) => {
-    const cooldownUntilMs = (told.cleared?.atMs ?? 0) + durationMs(signal.definition.alert.cooldown);
+export async function opening(pipeline: Pipeline, assessment: Assessment, found: Found): Promise<Transition> {
+  const { signal, scope, throughMs } = assessment;
+  const { monitor, counted, tuning, level } = found.line;
+  const { cause, slice, risingSinceMs, baselineRate } = withLikelyOnset(
+    found,
+    liveCounts(counted, found.slice),
+    tuning.minSessions,
+  );
+  const measured = await measureTrouble(pipeline, signal, {
+    cause,
+    scope,
+    fromMs: risingSinceMs,
+    toMs: Math.min(pipeline.now() + 1, throughMs),
+    baselineRate: (slice ? null : baselineRate) ?? monitor.usual.baseline?.mean ?? null,
+    above: level?.above,
+    slice: slice && { by: slice.by, key: slice.key, service: slice.service, expectedRate: baselineRate ?? 0 },
+  });
+  return async (tx, notified, nowMs) => {
+    const { detectorVersion } = signal;
+    const cooldownUntilMs = (notified.cleared?.atMs ?? 0) + durationMs(signal.definition.alert.cooldown);
     // What a person resolved, or an older detector found, is over: this is news.
-    const isSame = nowMs < cooldownUntilMs && signal.alertFromMs < (told.cleared?.atMs ?? 0);
-    const incidentId = await openIncident(tx, signal, {
-      nowMs,
-      reason: reasonFor(signal, { ...finding, baselineRate }),
-      evidence: {
-        fromMs: finding.risingSinceMs,
-        toMs: Math.min(nowMs + 1, throughMs),
-        evaluated,
-        matched,
-        baselineRate,
-      },
-      ...(isSame && told.cleared?.detectorVersion === signal.detectorVersion
-        ? { reopenId: told.cleared.incidentId, cooldownUntilMs }
-        : {}),
+    const isSame = !signal.incidentId && nowMs < cooldownUntilMs && signal.alertFromMs < (notified.cleared?.atMs ?? 0);
+    const reopening = isSame &&
+      notified.cleared?.detectorVersion === detectorVersion && {
+        reopenId: notified.cleared.incidentId,
+        cooldownUntilMs,
+      };
+    if (signal.incidentId) await endIncident(tx, signal.incidentId, nowMs);
+    const news = { ...measured, ...reopening, nowMs, reason: openingReason(signal, measured) };
+    const incidentId = await openIncident(tx, { ...signal, incidentId: null }, news);
+    const mark = { incidentId, detectorVersion, bucketMs: throughMs, atMs: nowMs };
+    return { ...notified, fired: { ...mark, levelFromMs: found.openedMs, knownRate: rateKnownFrom(found) } };
+  };
+}
+
+export const isOver = ({ signal, lines }: Assessment): boolean =>
+  signal.incidentId !== null && !lines.some(({ monitor }) => isFiring(monitor));
+
+export async function closing(
+  pipeline: Pipeline,
+  { signal, scope, lines, throughMs }: Assessment,
+): Promise<Transition> {
+  const window = { fromMs: throughMs - HOUR_MS, toMs: Math.min(pipeline.now() + 1, throughMs) };
+  const lastHour = totalOf(lines[0]?.buckets.filter((bucket) => bucket.startMs >= window.fromMs) ?? []);
+  const evidence = { ...window, ...lastHour, baselineRate: lines[0]?.monitor.usual.baseline?.mean ?? null };
+  let reason = `The rate is no longer raised. In the last hour: ${share(lastHour)}, ${against(evidence.baselineRate)}.`;
+  const metric = signal.definition.detector?.metric;
+  if (metric) {
+    const [now] = await readMetric(pipeline.warehouse, detectorOf(signal), {
+      window: { ...window, environments: scope.environments },
     });
-    const { detectorVersion } = signal;
-    return { ...told, fired: { incidentId, detectorVersion, bucketMs: throughMs, atMs: nowMs, levelFromMs } };
+    reason = `It is no longer raised.${now ? ` In the last hour: ${spread(now, unitOf(metric))}.` : ""}`;
+  }
+  return async (tx, notified, nowMs) => {
+    await closeIncident(tx, signal, { actor: SYSTEM, nowMs, reason, evidence: metric ? undefined : evidence });
+    const { detectorVersion, incidentId } = signal;
+    const cleared = incidentId === null ? null : { incidentId, detectorVersion, bucketMs: throughMs, atMs: nowMs };
+    return { ...notified, fired: null, cleared };
   };
 }
 
-function closing(signal: StoredSignal, incidentId: string, { buckets, throughMs, monitor }: Assessment): Transition {
-  const fromMs = throughMs - HOUR_MS;
-  const lastHour = totalOf(buckets.filter((bucket) => bucket.startMs >= fromMs));
-  const baselineRate = monitor.usual.baseline?.mean ?? null;
-  return async (tx, told, nowMs) => {
-    const toMs = Math.min(nowMs + 1, throughMs);
-    const evidence: SignalEvent["evidence"] = { fromMs, toMs, ...lastHour, baselineRate };
-    const reason = `The rate is no longer raised. In the last hour: ${share(lastHour)}, ${against(baselineRate)}.`;
-    await closeIncident(tx, signal, { actor: SYSTEM, nowMs, reason, evidence });
-    const { detectorVersion } = signal;
-    return { ...told, fired: null, cleared: { incidentId, detectorVersion, bucketMs: throughMs, atMs: nowMs } };
-  };
-}
-
-/** Only a rise that lasts until now opens an incident. */
-export function incidentTransition(signal: StoredSignal, assessment: Assessment): Transition | null {
-  const { alarm } = assessment.monitor;
-  const isFiring = alarm.latch.firedMs !== null;
-  if (signal.incidentId) return isFiring ? null : closing(signal, signal.incidentId, assessment);
-  const finding = findingOf(alarm, assessment.tuning);
-  if (!isFiring || !finding || alarm.trafficMs < assessment.throughMs - CURRENT_MS) return null;
-  const live = assessment.buckets.map(({ startMs, liveEvaluated, liveMatched }) => ({
-    startMs,
-    evaluated: liveEvaluated,
-    matched: liveMatched,
-  }));
-  return opening(signal, withLikelyOnset(finding, live, assessment.tuning.minSessions), assessment);
-}
-
-const RECOVERED: Record<Blindness["kind"], string> = {
+const SEEING_AGAIN: Record<Blindness["kind"], string> = {
   "no traffic": "Sessions are arriving again.",
   "no verdicts": "Sessions are being evaluated again.",
   errors: "The detector is answering again.",
@@ -96,10 +106,10 @@ const RECOVERED: Record<Blindness["kind"], string> = {
 export function sightTransition(signal: StoredSignal, was: Blindness | null, is: Blindness | null): Transition | null {
   const blindness = is ?? was;
   if (!blindness || (was && is)) return null;
-  const ending = signal.status === "ignored" ? "The signal is no longer evaluated." : RECOVERED[blindness.kind];
-  return async (tx, told, nowMs) => {
+  const ending = signal.status === "ignored" ? "The signal is no longer evaluated." : SEEING_AGAIN[blindness.kind];
+  return async (tx, notified, nowMs) => {
     const event = { actor: SYSTEM, nowMs, blindness: blindness.kind };
     await announce(tx, signal, { ...event, type: is ? "blind" : "sighted", reason: is ? is.reason : ending });
-    return { ...told, blind: is };
+    return { ...notified, blind: is };
   };
 }

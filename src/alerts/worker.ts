@@ -2,17 +2,17 @@
 import { isDeepStrictEqual } from "node:util";
 import type { Pipeline } from "../ingest/pipeline.js";
 import { createPacer } from "../runtime/pacing.js";
+import { messageOf } from "../schemas/errors.js";
 import { durationMs, floorTo, HOUR_MS, MINUTE_MS, SECOND_MS } from "../schemas/time.js";
-import type { Bucket } from "../schemas/verdict.js";
 import { withLease } from "../signal-store/leases.js";
 import { getSignal, listSignals, type StoredSignal } from "../signal-store/signals/signals.js";
 import { readBacklog } from "../signal-store/work-queue.js";
-import { assess, reachedMs } from "./assess.js";
+import { type Assessment, assess, reachedMs } from "./assess.js";
 import { blindnessOf } from "./deciding/blindness.js";
 import { BUCKET_MS } from "./deciding/counts.js";
-import { type Memory, readMemory, writeCheckpoint, writeTold } from "./memory.js";
-import { createSeriesCache } from "./series.js";
-import { incidentTransition, sightTransition, type Transition } from "./transitions.js";
+import { type Checkpoint, readMemory, writeCheckpoint, writeNotified } from "./memory.js";
+import { closing, isOver, newsIn, opening, sightTransition, type Transition } from "./transitions.js";
+import { createWatchedReader, type Subject } from "./watched.js";
 
 /** An exporter holds spans for some seconds before it sends them. */
 const EXPORT_DELAY_MS = 10 * SECOND_MS;
@@ -37,43 +37,45 @@ export interface AlertWorker {
   pass(options?: PassOptions): Promise<boolean>;
 }
 
-interface Subject {
-  signal: StoredSignal;
-  memory: Memory;
-}
-
 /** Does nothing if a person or another worker got there first. The next pass starts from what they did. */
 async function commit({ store, now }: Pipeline, { signal, memory }: Subject, transitions: Transition[]): Promise<void> {
   const relevant = ({ firstSeenMs: _first, lastSeenMs: _last, ...rest }: StoredSignal): object => rest;
   await store.transaction(async (tx) => {
-    let { told } = await readMemory(tx, signal.id);
+    let { notified } = await readMemory(tx, signal.id, now());
     const current = await getSignal(tx, signal.id);
-    if (!isDeepStrictEqual([relevant(current), told], [relevant(signal), memory.told])) return;
-    for (const transition of transitions) told = await transition(tx, told, now());
-    await writeTold(tx, signal.id, told);
+    if (!isDeepStrictEqual([relevant(current), notified], [relevant(signal), memory.notified])) return;
+    for (const transition of transitions) notified = await transition(tx, notified, now());
+    await writeNotified(tx, signal.id, notified);
   });
 }
 
-const isWatched = (signal: StoredSignal): boolean => signal.status !== "ignored" && Boolean(signal.definition.detector);
+const isWatched = ({ signal }: Subject): boolean => signal.status !== "ignored" && Boolean(signal.definition.detector);
 
 export function createAlertWorker(pipeline: Pipeline): AlertWorker {
-  const { store, now } = pipeline;
-  const seriesOf = createSeriesCache(pipeline);
+  const { store, config, log, now } = pipeline;
+  const readWatched = createWatchedReader(pipeline);
   let importingSinceMs: number | null = null;
   let isRunning = false;
 
-  function transitionsOf(subject: Subject, buckets: Bucket[] | undefined, throughMs: number, isImporting: boolean) {
-    const { signal, memory } = subject;
-    const { blind } = memory.told;
-    if (!buckets) return { transitions: [sightTransition(signal, blind, null)], checkpoint: null };
-    const assessment = assess(signal, memory, buckets, throughMs);
-    const outlook = { buckets, throughMs, minSessions: assessment.tuning.minSessions, watchedFromMs: signal.createdMs };
-    const sight = sightTransition(signal, blind, blindnessOf(blind, outlook));
-    const incident = incidentTransition(signal, assessment);
+  async function transitionsOf(assessment: Assessment, isImporting: boolean): Promise<Transition[]> {
+    const { signal, memory, buckets, levels, throughMs } = assessment;
+    const { blind } = memory.notified;
+    const transitions: Transition[] = [];
+    if (!isDeepStrictEqual(levels, memory.notified.levels))
+      transitions.push(async (_tx, notified) => ({ ...notified, levels }));
     // Half an import can look like a rise that began long ago, or like traffic that stopped.
-    const isOld = (assessment.monitor.alarm.latch.firedMs ?? throughMs) < throughMs - LONGEST_WAIT_MS;
-    const transitions = isImporting ? [isOld ? null : incident] : [incident, sight];
-    return { transitions, checkpoint: assessment.checkpoint };
+    const news = newsIn(assessment);
+    if (news && !(isImporting && news.openedMs < throughMs - LONGEST_WAIT_MS)) {
+      transitions.push(await opening(pipeline, assessment, news));
+    } else if (isOver(assessment)) transitions.push(await closing(pipeline, assessment));
+    const outlook = {
+      buckets,
+      throughMs,
+      minSessions: signal.definition.alert.minSessions,
+      watchedFromMs: signal.createdMs,
+    };
+    const sight = isImporting ? null : sightTransition(signal, blind, blindnessOf(blind, outlook));
+    return sight ? [...transitions, sight] : transitions;
   }
 
   async function horizon({
@@ -94,20 +96,32 @@ export function createAlertWorker(pipeline: Pipeline): AlertWorker {
     const { closedMs, isImporting } = await horizon(options);
     const subjects: Subject[] = [];
     for (const signal of await listSignals(store.db)) {
-      subjects.push({ signal, memory: await readMemory(store.db, signal.id) });
+      subjects.push({ signal, memory: await readMemory(store.db, signal.id, now()) });
     }
-    const throughMs = subjects.reduce((latest, { memory }) => reachedMs(memory.told, latest), closedMs);
-    const series = await seriesOf(subjects.map(({ signal }) => signal).filter(isWatched), throughMs);
+    const throughMs = subjects.reduce((latest, { memory }) => reachedMs(memory.notified, latest), closedMs);
     const pace = createPacer();
-    const checkpoints = new Map<string, NonNullable<Memory["checkpoint"]>>();
-    for (const subject of subjects) {
-      const { id } = subject.signal;
-      const { transitions, checkpoint } = transitionsOf(subject, series.get(id), throughMs, isImporting);
-      const due = transitions.filter((transition) => transition !== null);
-      if (due.length) await commit(pipeline, subject, due);
-      if (checkpoint) checkpoints.set(id, checkpoint);
+    const checkpoints = new Map<string, Checkpoint>();
+    const due = new Map<Subject, Transition[]>();
+    for (const watched of await readWatched(subjects.filter(isWatched), throughMs)) {
+      try {
+        const assessment = assess(watched, config, throughMs);
+        due.set(watched, await transitionsOf(assessment, isImporting));
+        if (assessment.checkpoint) checkpoints.set(watched.signal.id, assessment.checkpoint);
+      } catch (error) {
+        // One signal's fault must not keep the others from paging. The next pass tries it again.
+        log.error(
+          { signal: watched.signal.id, cause: messageOf(error).slice(0, 500) },
+          "an alert could not be assessed",
+        );
+      }
       await pace();
     }
+    for (const subject of subjects.filter((one) => !isWatched(one))) {
+      const ending = sightTransition(subject.signal, subject.memory.notified.blind, null);
+      if (ending) due.set(subject, [ending]);
+    }
+    // They are announced together, so that signals with one cause can share a message.
+    for (const [subject, transitions] of due) if (transitions.length) await commit(pipeline, subject, transitions);
     if (!checkpoints.size) return;
     await store.transaction(async (tx) => {
       for (const [id, checkpoint] of checkpoints) await writeCheckpoint(tx, id, checkpoint);

@@ -8,10 +8,12 @@ import {
   MIN_RANDOM_LABELS,
   peopleDisagree,
 } from "../schemas/api/calibration.js";
-import type { Tally } from "../schemas/api/measures.js";
+import type { Rate, Tally } from "../schemas/api/measures.js";
+import { passes, type Selection } from "../schemas/selection.js";
 import type { SignalDefinition } from "../schemas/signal.js";
-import { DAY_MS, type Window } from "../schemas/time.js";
+import { DAY_MS } from "../schemas/time.js";
 import { readPauses } from "../signal-store/judges/limits.js";
+import { readReviews } from "../signal-store/labels/reviews.js";
 import type { StoredSignal } from "../signal-store/signals/signals.js";
 import { readSliceKeys } from "../warehouse/reviews.js";
 import { correctedRate, precisionOf, recallOf, weightedRecall } from "./correction.js";
@@ -30,13 +32,20 @@ function confusionOf(labels: Label[]): Confusion {
  * The labels that are a fair sample of the window. A session labelled before it was drawn counts only once someone has
  * labelled the fresh session before it in the order. Otherwise a draw left unfinished would consist of chosen ones.
  */
-function randomLabels({ labels, reviews, verdicts }: Labelled, { fromMs, toMs }: Window): Label[] {
+function randomLabels({ labels, reviews, verdicts }: Labelled, window: Selection): Label[] {
+  const { fromMs, toMs } = window;
   const byKey = new Map(labels.map((label) => [label.sessionKey, label]));
   return ["match", "no_match"].flatMap((status) => {
     const drawn = reviews
       .filter(({ sessionKey, draw }) => {
         const verdict = verdicts.get(sessionKey);
-        return draw === "random" && verdict?.status === status && verdict.endedMs >= fromMs && verdict.endedMs < toMs;
+        return (
+          draw === "random" &&
+          verdict?.status === status &&
+          verdict.endedMs >= fromMs &&
+          verdict.endedMs < toMs &&
+          passes(window, verdict)
+        );
       })
       .sort((a, b) => a.lot - b.lot);
     let isReached = true;
@@ -68,7 +77,7 @@ async function slicesOf({ warehouse }: Pipeline, labels: Label[], by: string): P
 }
 
 export interface AlignmentQuery {
-  window: Window;
+  window: Selection;
   by: string;
   /** The version's verdicts in the window. */
   sessions: Pick<Tally, "matched" | "evaluated">;
@@ -98,6 +107,19 @@ export async function readAlignment(
     by,
     slices: await slicesOf(pipeline, scored, by),
   };
+}
+
+/** The rate of real failures in the window, once enough of its sessions have random labels. */
+export async function readCorrectedRate(
+  pipeline: Pipeline,
+  signal: StoredSignal,
+  { window, sessions }: Omit<AlignmentQuery, "by">,
+): Promise<Rate | null> {
+  const { db } = pipeline.store;
+  if ((await readReviews(db, { signalId: signal.id, version: signal.detectorVersion })).length < MIN_RANDOM_LABELS)
+    return null;
+  const random = randomLabels(await readLabelled(pipeline, signal), window);
+  return isEnough(random) ? correctedRate(sessions, confusionOf(random)) : null;
 }
 
 /** Traffic changes, so labels of older sessions no longer vouch for a judge. */

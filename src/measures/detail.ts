@@ -6,11 +6,14 @@ import { findSession } from "../signal-store/sessions.js";
 import { readHistory } from "../signal-store/signals/history.js";
 import { detectorOf, listVersions, type StoredSignal } from "../signal-store/signals/signals.js";
 import type { StoredVerdict } from "../warehouse/evidence.js";
+import { readMetric } from "../warehouse/metrics.js";
 import { judgeWarnings, readAlignment } from "./alignment.js";
+import { concentrationOf } from "./concentration.js";
+import { figuresOf, readMetricByRelease } from "./metrics.js";
 import { firstSeenTimes, readFleet } from "./releases/fleet.js";
 import { fixServiceOf, fixWarnings } from "./releases/resolution.js";
 import { representativeSessions } from "./representatives.js";
-import { checkDimension, concentrationOf, dimensionsOf, readAllSlices, slicesBy } from "./slices.js";
+import { checkDimension, dimensionsOf, readAllSlices, slicesBy } from "./slices.js";
 import { summariseSignals } from "./summary.js";
 
 const REPRESENTATIVES = 5;
@@ -33,11 +36,21 @@ export async function describeSignal(
   const [[summary], counts, representatives, fleet] = await Promise.all([
     summariseSignals(pipeline, [signal], window),
     readAllSlices(pipeline, detectorOf(signal), window),
-    representativeSessions(pipeline.warehouse, detectorOf(signal), { window, limit: REPRESENTATIVES }),
+    representativeSessions(pipeline.warehouse, signal, { window, limit: REPRESENTATIVES }),
     readFleet(pipeline),
   ]);
   if (!summary) throw new Error("A signal has no summary.");
-  const slices = slicesBy(counts, by);
+  const isMetric = summary.detectorKind === "metric";
+  const [figures, metricByRelease] = isMetric
+    ? await Promise.all([
+        readMetric(pipeline.warehouse, detectorOf(signal), { window, by }),
+        readMetricByRelease(pipeline.warehouse, detectorOf(signal), { window, stepMs: summary.series.stepMs }),
+      ])
+    : [[], []];
+  const byKey = new Map(figures.map((one) => [one.key, figuresOf(one)]));
+  const slices = slicesBy(counts, by).map((slice) =>
+    isMetric ? { ...slice, rate: null, metric: byKey.get(slice.key ?? "") } : slice,
+  );
   const { evaluated } = summary.sessions;
   const { examples: _examples, ...file } = signal.definition;
   const { resolvedMs, resolvedRelease, resolvedBelow, fixUrl } = signal;
@@ -50,8 +63,9 @@ export async function describeSignal(
     by,
     dimensions: dimensionsOf(pipeline.config),
     slices,
+    metricByRelease,
     unlabelledShare: evaluated ? (slices.find((slice) => slice.key === null)?.evaluated ?? 0) / evaluated : null,
-    concentration: concentrationOf(counts),
+    concentration: concentrationOf(counts, { detector: file.detector }),
     releases: [...firstSeenTimes(fleet.deployments)]
       .filter(([, atMs]) => atMs >= window.fromMs && atMs < window.toMs)
       .map(([release, atMs]) => ({ release, firstSeenAt: iso(atMs) })),

@@ -47,7 +47,7 @@ export function noteOf(signal: SignalSummary, { total, lastError, judgeProblem }
     const unseen = `${count(total - seen)} of ${counted(total, "session")}`;
     return `Version ${signal.detectorVersion} has not seen ${unseen}. Run: signals backfill ${signal.id}`;
   }
-  if (matched || !seen) return null;
+  if (matched || !seen || signal.metric) return null;
   if (signal.detectorKind === "none") return "It has no detector, so only labels match it.";
   if (!eligible) return "No session is in its scope. Compare the scope with the output of: signals session ID";
   if (notSampled === eligible) return "No session in its scope has been sampled yet. Raise detector.judge.sample.";

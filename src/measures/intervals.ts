@@ -13,13 +13,18 @@ export function difference(before: Rate, after: Rate): Rate {
   };
 }
 
-/** What a sampled detector would have matched on all eligible sessions. Only the unevaluated ones are estimated. */
+/**
+ * What a sampled detector would have matched on all eligible sessions. Only the unevaluated ones are estimated, unless
+ * there is a corrected rate: then the verdicts themselves are in doubt, and it is applied to all.
+ */
 export function estimateMatched(
   counts: Pick<Tally, "matched" | "evaluated"> & { eligible: number },
   sampling: number,
+  corrected: Rate | null = null,
 ): Rate | null {
-  const rate = wilson(counts.matched, counts.evaluated);
-  if (sampling === 1 || !rate) return null;
-  const total = (share: number): number => Math.round(counts.matched + share * (counts.eligible - counts.evaluated));
+  const rate = corrected ?? (sampling < 1 ? wilson(counts.matched, counts.evaluated) : null);
+  if (!rate) return null;
+  const total = (share: number): number =>
+    Math.round(corrected ? share * counts.eligible : counts.matched + share * (counts.eligible - counts.evaluated));
   return { value: total(rate.value), low: total(rate.low), high: total(rate.high) };
 }

@@ -10,8 +10,10 @@ import { type Outcome, outcomeOf, type VerdictStatus } from "../schemas/verdict.
 import { loadSessions, newestSessions } from "../sessions/stored-sessions.js";
 import { countSessions } from "../signal-store/sessions.js";
 import { detectorOf, findSignal } from "../signal-store/signals/signals.js";
+import { againstMedian, unitOf } from "../text/metric.js";
 import { readVerdictsOfSessions } from "../warehouse/evidence.js";
 import { estimateMatched, wilson } from "./intervals.js";
+import { metricOf } from "./metrics.js";
 
 const MAX_SAMPLES = 10;
 /** How many sessions a slow detector may be working on at once. */
@@ -133,6 +135,13 @@ export async function previewSignal(
   const results = await runOn(runner, newestSessions(pipeline, { ...window, limit }), metering);
   const sessions = funnelOf(results);
   const sampling = samplingOf(definition);
+  const expression = definition.detector?.metric;
+  const metricUnit = unitOf(expression ?? "");
+  const metric = metricOf(results.flatMap(({ value }) => value ?? []));
+  const highest = results
+    .filter(({ value }) => value !== undefined)
+    .sort((a, b) => (b.value ?? 0) - (a.value ?? 0))
+    .map((result) => ({ ...result, reason: againstMedian(result.value ?? 0, metric?.p50 ?? 0, metricUnit) }));
   return {
     id: definition.id,
     window: windowReply(window),
@@ -140,11 +149,13 @@ export async function previewSignal(
     sampling,
     sessions,
     occurrences: results.reduce((sum, result) => sum + result.occurrences.length, 0),
-    rate: wilson(sessions.matched, sessions.evaluated),
+    rate: expression ? null : wilson(sessions.matched, sessions.evaluated),
+    metric,
+    metricUnit,
     estimatedMatched: estimateMatched(sessions, sampling),
-    samples: samplesOf(results.filter((result) => result.status === "match")),
+    samples: samplesOf(expression ? highest : results.filter((result) => result.status === "match")),
     errors: samplesOf(results.filter((result) => result.status === "error")),
-    live: await againstLive(pipeline, definition.id, results),
+    live: expression ? null : await againstLive(pipeline, definition.id, results),
     chosen: chosenKeys.length ? chosenReply(chosen) : null,
     judge: judge ? metering.cost : null,
   };

@@ -1,7 +1,7 @@
-import type { Window } from "../schemas/time.js";
+import type { Selection } from "../schemas/selection.js";
+import { detectorOf, type StoredSignal } from "../signal-store/signals/signals.js";
 import { normaliseMessage } from "../text/signature.js";
-import { readVerdicts, type StoredVerdict } from "../warehouse/evidence.js";
-import type { DetectorVersion } from "../warehouse/verdicts.js";
+import { readHighest, readVerdicts, type StoredVerdict } from "../warehouse/evidence.js";
 import type { Warehouse } from "../warehouse/warehouse.js";
 
 const CANDIDATES = 300;
@@ -10,12 +10,17 @@ function traitsOf({ occurrences, userId, release }: StoredVerdict): string[] {
   return [`evidence ${normaliseMessage(occurrences[0]?.summary ?? "")}`, `user ${userId}`, `release ${release}`];
 }
 
-/** Recent matches that differ from each other as much as possible in evidence, user and release. The newest is first. */
+/**
+ * Recent matches that differ from each other as much as possible in evidence, user and release, with the newest first.
+ * For a metric, the sessions in which it is highest.
+ */
 export async function representativeSessions(
   warehouse: Warehouse,
-  detector: DetectorVersion,
-  { window, limit }: { window: Window; limit: number },
+  signal: StoredSignal,
+  { window, limit }: { window: Selection; limit: number },
 ): Promise<StoredVerdict[]> {
+  const detector = detectorOf(signal);
+  if (signal.definition.detector?.metric) return readHighest(warehouse, detector, { window, limit });
   const verdicts = await readVerdicts(warehouse, detector, {
     window,
     status: "match",

@@ -13,6 +13,7 @@ import { listSignals } from "../signal-store/signals/signals.js";
 import { readBacklog } from "../signal-store/work-queue.js";
 import { readVerdicts } from "../warehouse/evidence.js";
 import { countNamedByResponse, readCostlessModels, readGaps } from "../warehouse/traffic.js";
+import { hasGap } from "./caveats.js";
 import { findingsOf, fixOf, noteOf } from "./findings.js";
 import { summariseSignals } from "./summary.js";
 
@@ -40,7 +41,7 @@ async function readSignals(
         : [];
       const judgeProblem = judges.find((judge) => judge.signalId === id)?.problem ?? undefined;
       const note = noteOf(summary, { total, lastError: failed?.reason, judgeProblem });
-      const isStuck = sessions.errors > 0 || Boolean(judgeProblem) || (total > 0 && !sessions.seen);
+      const isStuck = sessions.errors > 0 || Boolean(judgeProblem) || hasGap(sessions, total);
       return { id, state, detectorVersion, sessions, note, needsAttention: isStuck && state !== "ignored" };
     }),
   );

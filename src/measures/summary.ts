@@ -1,15 +1,24 @@
 import type { Pipeline } from "../ingest/pipeline.js";
-import type { Series, SeriesPoint } from "../schemas/api/measures.js";
+import type { Funnel, Series, SeriesPoint } from "../schemas/api/measures.js";
 import type { SignalSummary } from "../schemas/api/signals.js";
 import { type Selection, windowReply } from "../schemas/selection.js";
 import { detectorKindOf, samplingOf } from "../schemas/signal.js";
 import { DAY_MS, HOUR_MS, iso, isoOrNull, MINUTE_MS, type Window } from "../schemas/time.js";
+import { type RecordedPage, troublePages } from "../signal-store/pages/pages.js";
 import type { Fleet } from "../signal-store/releases/fix.js";
 import { detectorOf, type StoredSignal, stateOf } from "../signal-store/signals/signals.js";
+import { unitOf } from "../text/metric.js";
+import { readSampleSize } from "../warehouse/impact.js";
+import { type MetricOverTime, readMetricOverTime } from "../warehouse/metrics.js";
 import { type Impact, readTotals, readUsers, type Totals } from "../warehouse/totals.js";
+import { readGaps } from "../warehouse/traffic.js";
+import { readCorrectedRate } from "./alignment.js";
+import { caveatsOf } from "./caveats.js";
 import { estimateMatched, tally, wilson } from "./intervals.js";
+import { figuresOf } from "./metrics.js";
 import { readFleet } from "./releases/fleet.js";
 import { awaitedReleaseOf } from "./releases/resolution.js";
+import { troubleOf } from "./trouble.js";
 
 const STEPS_MS = [5 * MINUTE_MS, 15 * MINUTE_MS, HOUR_MS, 3 * HOUR_MS, 6 * HOUR_MS, DAY_MS];
 const MAX_POINTS = 125;
@@ -51,9 +60,50 @@ interface Measured {
   stepMs: number;
   versions: Totals[];
   users: Impact;
+  /** The sessions in the window, whatever the signal. */
+  total: number;
+  page: RecordedPage | undefined;
+  particulars: Particulars;
 }
 
-function summaryOf(signal: StoredSignal, { fleet, window, stepMs, versions, users }: Measured): SignalSummary {
+/** What only some kinds of signal have. Each takes a read of its own. */
+interface Particulars extends Pick<SignalSummary, "sample" | "correctedRate"> {
+  metric: MetricOverTime | null;
+}
+
+async function particularsOf(
+  pipeline: Pipeline,
+  signal: StoredSignal,
+  { window, stepMs, sessions }: { window: Selection; stepMs: number; sessions: Funnel | undefined },
+): Promise<Particulars> {
+  const { warehouse } = pipeline;
+  const detector = detectorOf(signal);
+  if (!sessions?.evaluated) return { sample: null, correctedRate: null, metric: null };
+  const isMetric = detectorKindOf(signal.definition) === "metric";
+  return {
+    sample: samplingOf(signal.definition) < 1 ? await readSampleSize(warehouse, detector, window) : null,
+    correctedRate: isMetric ? null : await readCorrectedRate(pipeline, signal, { window, sessions }),
+    metric: isMetric ? await readMetricOverTime(warehouse, detector, { window, stepMs }) : null,
+  };
+}
+
+/** A metric has no matches, and so no rate. Older versions may have measured something else, and are left out. */
+function metricSeriesOf({ version, steps }: Totals, metric: MetricOverTime | null, stepMs: number): Series {
+  const points = (metric?.steps ?? []).map((step) => ({
+    at: iso(step.startMs),
+    detectorVersion: version,
+    evaluated: steps.get(step.startMs)?.evaluated ?? step.sessions,
+    matched: 0,
+    rate: null,
+    metric: figuresOf(step),
+  }));
+  return { stepMs, points };
+}
+
+function summaryOf(signal: StoredSignal, measured: Measured): SignalSummary {
+  const { fleet, window, stepMs, versions, users, total, page } = measured;
+  const { sample, correctedRate, metric } = measured.particulars;
+  const expression = signal.definition.detector?.metric;
   const { nowMs } = fleet;
   const { name, definition, priority, severity, tags } = signal.definition;
   const current = versions.at(-1);
@@ -78,14 +128,20 @@ function summaryOf(signal: StoredSignal, { fleet, window, stepMs, versions, user
     window: windowReply(window),
     ...seenTimes(signal, current, window),
     sessions,
-    estimatedMatched: estimateMatched(sessions, sampling),
+    estimatedMatched: estimateMatched(sessions, sampling, correctedRate),
     occurrences,
     traces,
     users,
     costUsd,
     eligibleCostUsd,
-    rate: wilson(sessions.matched, sessions.evaluated),
-    series: seriesOf(versions, stepMs),
+    sample,
+    rate: expression ? null : wilson(sessions.matched, sessions.evaluated),
+    correctedRate,
+    metric: metric && figuresOf(metric.whole),
+    metricUnit: unitOf(expression ?? ""),
+    caveats: caveatsOf(signal, sessions, total),
+    trouble: page ? troubleOf(page) : null,
+    series: expression ? metricSeriesOf(current, metric, stepMs) : seriesOf(versions, stepMs),
   };
 }
 
@@ -103,13 +159,23 @@ export async function summariseSignals(
   const detectors = signals.flatMap(({ key, detectorVersion }) =>
     Array.from({ length: detectorVersion }, (_, index) => ({ signalKey: key, version: index + 1 })),
   );
-  const [totals, users, fleet] = await Promise.all([
+  const [totals, users, fleet, { total }, pages] = await Promise.all([
     readTotals(pipeline.warehouse, detectors, { window, stepMs }),
     withUsers ? readUsers(pipeline.warehouse, signals.map(detectorOf), window) : [],
     readFleet(pipeline),
+    readGaps(pipeline.warehouse, window),
+    troublePages(pipeline.store.db, signals, pipeline.now()),
   ]);
-  return signals.map((signal, index) => {
-    const versions = totals.filter((version) => version.signalKey === signal.key);
-    return summaryOf(signal, { fleet, window, stepMs, versions, users: users[index] ?? UNCOUNTED });
-  });
+  return Promise.all(
+    signals.map(async (signal, index) => {
+      const versions = totals.filter((version) => version.signalKey === signal.key);
+      const particulars = await particularsOf(pipeline, signal, {
+        window,
+        stepMs,
+        sessions: versions.at(-1)?.sessions,
+      });
+      const own = { versions, users: users[index] ?? UNCOUNTED, page: pages.get(signal.id), particulars };
+      return summaryOf(signal, { fleet, window, stepMs, total, ...own });
+    }),
+  );
 }

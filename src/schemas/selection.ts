@@ -10,10 +10,15 @@ export interface TrafficFilter {
   environments?: readonly string[] | undefined;
 }
 
+/** Turns one subquery of sessions into another. See `warehouse/lens.ts`. */
+export type Lens = (facts: string) => string;
+
 /** The sessions that were last active in the window, and pass the filter. */
 export interface Selection extends Window, TrafficFilter {
   /** Only the hours that start at these times. */
   hours?: readonly number[] | undefined;
+  /** With one, no rollup can be used, so the read takes longer with more sessions. */
+  lens?: Lens | undefined;
 }
 
 export function passes(filter: TrafficFilter, session: { environment: string; service: string }): boolean {

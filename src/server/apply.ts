@@ -1,5 +1,5 @@
 /** The one way in which a definition is saved: from a file, from the screen, or through the API. */
-import { channelsOf } from "../alerts/routing.js";
+import { route } from "../alerts/notifying/route.js";
 import { checkDefinition } from "../detectors/threads/run.js";
 import type { Pipeline } from "../ingest/pipeline.js";
 import { judgeWarnings } from "../measures/alignment.js";
@@ -92,7 +92,7 @@ export async function applyDefinition(
     : await store.transaction((tx) => write(tx, definition, options, now()));
   const { change, warnings } = applied;
   if (change === "conflict") return applied;
-  if (Object.keys(config.channels).length && !alert.notify && !channelsOf(config, owner, undefined).length) {
+  if (Object.keys(config.channels).length && !alert.notify && !route(config, owner, undefined).length) {
     warnings.push("Its pages go nowhere. Set alert.notify, or list its owner under owners in signals.yaml.");
   }
   const isNewVersion = change === "created" || change === "new version";

@@ -30,3 +30,9 @@ export function judgeCost({ calls, costUsd }: { calls: number; costUsd: number |
   if (!calls) return "no new calls";
   return `${counted(calls, "call")}, ${costUsd === null ? "at an unknown price" : `about ${dollars(costUsd)}`}`;
 }
+
+/** Such as "release 1.3.0 of shop", or "no release" for the sessions that lack the label. */
+export function sliceName({ by, key, service }: { by: string; key: string | null; service?: string | null }): string {
+  const name = by === "promptVersion" ? "prompt version" : by;
+  return key === null ? `no ${name}` : `${name} ${key}${service ? ` of ${service}` : ""}`;
+}

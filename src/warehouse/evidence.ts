@@ -72,6 +72,21 @@ export async function readVerdicts(
   return withEvidence(warehouse, rows);
 }
 
+/** The sessions in which a metric is highest, the highest first. */
+export async function readHighest(
+  warehouse: Warehouse,
+  detector: DetectorVersion,
+  { window, limit, offset = 0 }: { window: Selection; limit: number; offset?: number },
+): Promise<StoredVerdict[]> {
+  const rows = await warehouse.select<VerdictRow>(
+    `SELECT ${SESSION_FIELDS}, ${detectorLiteral(detector)} AS detector, 'no_match' AS status, false AS hasEvidence,
+       metrics[detector] AS value
+     FROM ${factsIn(window)} WHERE mapContains(metrics, detector)
+     ORDER BY value DESC, endedMs DESC, session LIMIT ${limit} OFFSET ${offset}`,
+  );
+  return withEvidence(warehouse, rows);
+}
+
 export async function readVerdictsOfSessions(
   warehouse: Warehouse,
   detectors: DetectorVersion[],

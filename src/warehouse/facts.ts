@@ -118,7 +118,16 @@ export function entryOf(verdict: Verdict): VerdictEntry {
   };
 }
 
-const NESTED = ["detector", "status", "live", "occurrences", "traces", "firstMs", "lastMs", "hasEvidence"] as const;
+export const NESTED = [
+  "detector",
+  "status",
+  "live",
+  "occurrences",
+  "traces",
+  "firstMs",
+  "lastMs",
+  "hasEvidence",
+] as const;
 
 /** The table keeps one array for each field. In order of name, the arrays of neighbouring rows compress well. */
 export function columnsOfEntries(entries: VerdictEntry[]): object {

@@ -15,6 +15,9 @@ export interface MetricFigures {
   p95: number;
 }
 
+const FIGURES = `count() AS sessions, avg(value) AS mean, quantilesExactInclusive(0.5, 0.95)(value)[1] AS p50,
+  quantilesExactInclusive(0.5, 0.95)(value)[2] AS p95`;
+
 /** Exact. Quantiles do not add up, so they come from the facts, where the values have a narrow column to themselves. */
 export function readMetric(
   warehouse: Warehouse,
@@ -24,9 +27,42 @@ export function readMetric(
   const name = detectorLiteral(detector);
   return warehouse.select(
     `WITH metrics[${name}] AS value
-     SELECT toString(label) AS key, ${stepMs ? `endedMs - endedMs % ${stepMs}` : "toInt64(0)"} AS startMs, count() AS sessions,
-       avg(value) AS mean, quantileExactInclusive(0.5)(value) AS p50, quantileExactInclusive(0.95)(value) AS p95
+     SELECT toString(label) AS key, ${stepMs ? `endedMs - endedMs % ${stepMs}` : "toInt64(0)"} AS startMs, ${FIGURES}
      FROM ${factsIn(window)} ARRAY JOIN ${by ? sliceKeysOf(by) : "['']"} AS label WHERE mapContains(metrics, ${name})
      GROUP BY key, startMs ORDER BY startMs, sessions DESC, key`,
   );
+}
+
+export interface MetricOverTime {
+  whole: MetricFigures;
+  steps: MetricFigures[];
+}
+
+/** The window and each of its steps, from one pass over the facts. Null if there are no sessions. */
+export async function readMetricOverTime(
+  warehouse: Warehouse,
+  detector: DetectorVersion,
+  { window, stepMs }: { window: Selection; stepMs: number },
+): Promise<MetricOverTime | null> {
+  const name = detectorLiteral(detector);
+  const [whole, ...steps] = await warehouse.select<MetricFigures>(
+    `WITH metrics[${name}] AS value SELECT '' AS key, startMs, ${FIGURES}
+     FROM ${factsIn(window)} ARRAY JOIN [-1, endedMs - endedMs % ${stepMs}] AS startMs WHERE mapContains(metrics, ${name})
+     GROUP BY startMs ORDER BY startMs`,
+  );
+  return whole ? { whole, steps } : null;
+}
+
+/** The values below which the given shares of the sessions lie. Empty if there are no sessions. */
+export async function readQuantiles(
+  warehouse: Warehouse,
+  detector: DetectorVersion,
+  { window, shares }: { window: Selection; shares: number[] },
+): Promise<number[]> {
+  const name = detectorLiteral(detector);
+  const [row] = await warehouse.select<{ values: number[] }>(
+    `SELECT quantilesExact(${shares})(metrics[${name}]) AS values FROM ${factsIn(window)}
+     WHERE mapContains(metrics, ${name}) HAVING count() > 0`,
+  );
+  return row?.values ?? [];
 }

@@ -39,8 +39,9 @@ const COLUMNS = "*, userHash, matched";
 
 /** The current row of each selected session. `places` is a further condition on the place. */
 export function factsIn(selection: Selection, places = "true"): string {
-  return `(SELECT ${COLUMNS} FROM facts FINAL
+  const facts = `(SELECT ${COLUMNS} FROM facts FINAL
            WHERE ${isPlaceIn(selection)} AND ${places} AND NOT gone AND ${isWithin("endedMs", selection)})`;
+  return selection.lens?.(facts) ?? facts;
 }
 
 /** A FROM and WHERE clause with a row for each verdict of the detectors, which is `v`. */

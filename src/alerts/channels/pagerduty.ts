@@ -1,6 +1,6 @@
 import type { Page } from "../../schemas/api/alerts.js";
 import { opensTrouble } from "../../signal-store/pages/pages.js";
-import { factsOf, shorten } from "../page-text.js";
+import { factsOf, shorten, summaryOf } from "../page-text.js";
 import type { Send } from "./channel.js";
 import { postJson } from "./http.js";
 
@@ -16,7 +16,7 @@ function triggerOf(page: Page): object {
       ...page.sessions.map((session, index) => ({ href: session.url, text: `Session ${index + 1}` })),
     ],
     payload: {
-      summary: shorten(`${page.title}. ${page.reason}`, 1024),
+      summary: shorten(summaryOf(page), 1024),
       source: new URL(signal.url).host,
       severity: signal.severity,
       timestamp: page.at,

@@ -1,6 +1,6 @@
 import type { Page } from "../../schemas/api/alerts.js";
 import type { DigestText } from "../../text/digest.js";
-import { factsOf, shorten } from "../page-text.js";
+import { factsOf, groupEntryOf, groupTitleOf, shorten, summaryOf } from "../page-text.js";
 import type { Send } from "./channel.js";
 import { postJson } from "./http.js";
 
@@ -19,22 +19,53 @@ const plain = (text: string, limit: number): object => ({
 
 const link = (url: string, label: string): string => `<${escaped(url.replaceAll("|", "%7C"), 600)}|${label}>`;
 
-function messageOf(page: Page): object {
+function linksOf({ signal, sessions }: Page): object {
   const links = [
-    link(page.signal.url, "Open the signal"),
-    ...page.sessions.map((session, index) => link(session.url, `Session ${index + 1}`)),
+    link(signal.url, "Open the signal"),
+    ...sessions.map((session, index) => link(session.url, `Session ${index + 1}`)),
   ];
+  return { type: "context", elements: [{ type: "mrkdwn", verbatim: true, text: links.join(" · ") }] };
+}
+
+const FIELDS_PER_SECTION = 10;
+
+function messageOf(page: Page): object {
+  const fields = factsOf(page).map(([label, text]) => plain(`${label}: ${text}`, 2000));
+  const sections = [fields.slice(0, FIELDS_PER_SECTION), fields.slice(FIELDS_PER_SECTION)].filter(
+    (some) => some.length,
+  );
   return {
-    text: escaped(`${page.title}. ${page.reason}`, 4000),
+    text: escaped(summaryOf(page), 4000),
     mrkdwn: false,
     blocks: [
       { type: "header", text: plain(page.title, 150) },
       { type: "section", text: plain(page.reason || page.title, 3000) },
-      { type: "section", fields: factsOf(page).map(([label, text]) => plain(`${label}: ${text}`, 2000)) },
+      ...sections.map((some) => ({ type: "section", fields: some })),
       { type: "section", text: plain(page.signal.definition, 3000) },
-      { type: "context", elements: [{ type: "mrkdwn", verbatim: true, text: links.join(" · ") }] },
+      linksOf(page),
     ],
   };
+}
+
+/** A message has 50 blocks at most, and each page that is shown in full takes two. */
+const FULL_PAGES = 20;
+
+export function postGroupToSlack({ url }: { url: string }, pages: Page[], signal: AbortSignal): Promise<void> {
+  const title = groupTitleOf(pages);
+  const rest = pages.slice(FULL_PAGES).map((page) => shorten(page.title, 80));
+  const blocks = pages
+    .slice(0, FULL_PAGES)
+    .flatMap((page) => [{ type: "section", text: plain(groupEntryOf(page), 3000) }, linksOf(page)]);
+  const message = {
+    text: escaped(`${title}: ${pages.map((page) => page.signal.name).join(", ")}`, 4000),
+    mrkdwn: false,
+    blocks: [
+      { type: "header", text: plain(title, 150) },
+      ...blocks,
+      ...(rest.length ? [{ type: "section", text: plain(`And ${rest.length} more:\n${rest.join("\n")}`, 3000) }] : []),
+    ],
+  };
+  return postJson({ url, body: JSON.stringify(message), signal });
 }
 
 export const slack: Send<{ url: string }> = ({ url }, page, { signal }) =>

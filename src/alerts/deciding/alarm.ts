@@ -1,13 +1,15 @@
 /** Decides when to fire, from the verdicts that may page: one CUSUM for each test, and the ceiling. */
 import { z } from "zod";
 import { CeilingWindow, isAbove, slideWindow } from "./ceiling.js";
-import { BUCKET_MS, type Count, type Share, totalOf } from "./counts.js";
+import { BUCKET_MS, type Count, type Share, Slice, totalOf } from "./counts.js";
 import { extendRun, hasFaded, isCalm, isRaised, newRun, Run, type Test } from "./cusum.js";
 import { Latch, newLatch, turnLatch } from "./latch.js";
 import type { Tuning } from "./tuning.js";
 
-const Episode = z.object({
-  cause: z.enum(["rise", "ceiling"]),
+export const Episode = z.object({
+  cause: z.enum(["rise", "ceiling", "creep"]),
+  /** Null for all traffic. */
+  slice: Slice.nullable(),
   risingSinceMs: z.number(),
   openedMs: z.number(),
   closedMs: z.number().nullable(),
@@ -19,6 +21,7 @@ const Episode = z.object({
 export type Episode = z.infer<typeof Episode>;
 
 export const Alarm = z.object({
+  slice: Slice.nullable(),
   runs: z.array(Run),
   window: CeilingWindow,
   latch: Latch,
@@ -28,23 +31,33 @@ export const Alarm = z.object({
 });
 export type Alarm = z.infer<typeof Alarm>;
 
-export const newAlarm = (): Alarm => ({ runs: [], window: [], latch: newLatch(), episode: null, trafficMs: 0 });
+export function newAlarm(slice: Slice | null = null): Alarm {
+  return { slice, runs: [], window: [], latch: newLatch(), episode: null, trafficMs: 0 };
+}
 
 export interface Finding extends Share {
   cause: Episode["cause"];
+  slice: Slice | null;
   risingSinceMs: number;
   baselineRate: number | null;
 }
 
 /** What says that the rate is raised right now, if anything does. */
-export function findingOf({ runs, window }: Alarm, tuning: Tuning): Finding | null {
+export function findingOf({ slice, runs, window }: Alarm, tuning: Tuning): Finding | null {
   const run = runs.find((one) => isRaised(one, tuning.minSessions) && !hasFaded(one));
   if (run) {
     const { evaluated, matched } = run;
-    return { cause: "rise", risingSinceMs: run.sinceMs, evaluated, matched, baselineRate: run.expected / evaluated };
+    return {
+      cause: "rise",
+      slice,
+      risingSinceMs: run.sinceMs,
+      evaluated,
+      matched,
+      baselineRate: run.expected / evaluated,
+    };
   }
   if (!isAbove(window, tuning)) return null;
-  return { cause: "ceiling", risingSinceMs: window[0]?.startMs ?? 0, ...totalOf(window), baselineRate: null };
+  return { cause: "ceiling", slice, risingSinceMs: window[0]?.startMs ?? 0, ...totalOf(window), baselineRate: null };
 }
 
 /** Gives the episode that this bucket ended, if it ended one. */
@@ -67,17 +80,6 @@ export function watch(alarm: Alarm, count: Count, tests: Test[], tuning: Tuning)
     alarm.episode = { ...finding, openedMs: atMs, closedMs: null };
     return null;
   }
-  Object.assign(alarm, newAlarm(), { trafficMs: alarm.trafficMs });
+  Object.assign(alarm, newAlarm(alarm.slice), { trafficMs: alarm.trafficMs });
   return episode && { ...episode, closedMs: atMs };
-}
-
-/** An episode that starts within the cooldown of the one before belongs to the same incident. */
-export function joinWithinCooldown(episodes: Episode[], cooldownMs: number): Episode[] {
-  const incidents: Episode[] = [];
-  for (const episode of episodes) {
-    const last = incidents.at(-1);
-    if (last?.closedMs && episode.openedMs - last.closedMs < cooldownMs) last.closedMs = episode.closedMs;
-    else incidents.push({ ...episode });
-  }
-  return incidents;
 }

@@ -1,9 +1,12 @@
 /** What is normal for a signal, and the test that each bucket is put to. */
 import { z } from "zod";
-import { DAY_MS, HOUR_MS } from "../../schemas/time.js";
-import { BUCKET_MS, type Count, type Share, totalOf } from "./counts.js";
+import { DAY_MS } from "../../schemas/time.js";
+import { BUCKETS_PER_DAY, divergence, thresholdFor } from "./budget.js";
+import { CohortBaseline, fitCohorts, typicalBucketOf } from "./cohorts.js";
+import { type Count, type Hour, type Share, totalOf } from "./counts.js";
 import { type Test, upward } from "./cusum.js";
-import { fitSeason, rateAt } from "./seasons.js";
+import { fitMix, Mix, weighed } from "./mix.js";
+import { fitSeason } from "./seasons.js";
 import type { Tuning } from "./tuning.js";
 
 export const Baseline = z.object({
@@ -18,25 +21,19 @@ export const Baseline = z.object({
   typicalBucket: z.number(),
   sessionsPerDay: z.number(),
   days: z.number(),
+  mix: Mix,
+  /** By the id of the slice. */
+  cohorts: z.record(z.string(), CohortBaseline),
+  cohortCount: z.number(),
 });
 export type Baseline = z.infer<typeof Baseline>;
 
 export const HISTORY_DAYS = 28;
 export const MIN_DAYS = 2;
 export const MIN_SESSIONS = 100;
-const BUCKETS_PER_DAY = DAY_MS / BUCKET_MS;
-const MAX_RATE = 0.99;
+export const MAX_RATE = 0.99;
 /** What 100 matches a day give, for a doubling. */
 const PLENTY_OF_TRIES = 30;
-
-/** The evidence that chance alone reaches about once in the budget, given how many tries a day it gets. */
-function thresholdFor(triesPerDay: number, { budgetDays }: Tuning): number {
-  return Math.max(2.5, Math.log(1 + budgetDays * Math.min(BUCKETS_PER_DAY, triesPerDay)));
-}
-
-function divergence(from: number, to: number): number {
-  return from * Math.log(from / to) + (1 - from) * Math.log((1 - from) / (1 - to));
-}
 
 function daysWithTraffic(hours: Count[], endMs: number): number {
   let [days, last] = [0, Number.NaN];
@@ -49,8 +46,8 @@ function daysWithTraffic(hours: Count[], endMs: number): number {
 }
 
 /** Fits the ordinary hours before `atMs`. Null while there is too little to go on. */
-export function fitBaseline(ordinary: Count[], atMs: number, tuning: Tuning): Baseline | null {
-  const before = (endMs: number): Count[] =>
+export function fitBaseline(ordinary: Hour[], atMs: number, tuning: Tuning): Baseline | null {
+  const before = (endMs: number): Hour[] =>
     ordinary.filter(({ startMs }) => startMs < endMs && startMs >= endMs - HISTORY_DAYS * DAY_MS);
   // A rise that has not fired yet must not become the baseline, so the latest day waits once it can be spared.
   const endMs = daysWithTraffic(before(atMs), atMs) >= 8 ? atMs - DAY_MS : atMs;
@@ -60,14 +57,17 @@ export function fitBaseline(ordinary: Count[], atMs: number, tuning: Tuning): Ba
   const days = Math.min(wholeDays, daysWithTraffic(hours, endMs));
   if (days < MIN_DAYS || evaluated < MIN_SESSIONS) return null;
   const mean = (matched + 0.5) / (evaluated + 1);
-  const season = fitSeason(hours, { mean, days });
+  const { mix, settled } = fitMix(hours);
+  const season = fitSeason(weighed(hours, mix), { mean, days });
   // A few days understate how much the rate wanders.
   const dispersion = 1 + (season.dispersion - 1) * (1 + 6 / days);
   const sessionsPerDay = evaluated / days;
-  const squares = hours.reduce((sum, hour) => sum + hour.evaluated ** 2, 0);
-  const tries = (sessionsPerDay * divergence(mean, upward(mean, tuning.shift))) / dispersion;
+  const watched = Math.max(tuning.floor, mean);
+  const tries = (sessionsPerDay * divergence(watched, upward(watched, tuning.shift))) / dispersion;
   // On a steady rate with plenty of matches, evidence moves in small steps, and half of the crossings do not last.
   const lasting = 1 / (1 + Math.min(1, tries / PLENTY_OF_TRIES) / dispersion ** 2);
+  const typicalBucket = typicalBucketOf(hours);
+  const cohorts = fitCohorts(settled, hours, { rates: season.rates, dispersion, mix, days, typicalBucket });
   return {
     ...season,
     mean,
@@ -75,21 +75,20 @@ export function fitBaseline(ordinary: Count[], atMs: number, tuning: Tuning): Ba
     days,
     sessionsPerDay,
     margin: 1 + Math.sqrt(dispersion / (matched + 1)),
-    threshold: thresholdFor(tries * lasting, tuning),
-    typicalBucket: squares / evaluated / (HOUR_MS / BUCKET_MS),
+    threshold: thresholdFor(tries * lasting, tuning.budgetDays),
+    typicalBucket,
+    mix,
+    cohorts,
+    cohortCount: Object.keys(cohorts).length,
   };
 }
 
-export function testOfRate(baseline: Baseline, usual: number, { shift }: Tuning): Test {
-  const low = Math.min(MAX_RATE, usual * baseline.margin);
+export function testOfRate(baseline: Baseline, usual: number, { shift, floor }: Tuning): Test {
+  const low = Math.min(MAX_RATE, Math.max(floor, usual * baseline.margin));
   const { threshold, dispersion, typicalBucket } = baseline;
   // Equal rates give no evidence. A signal that matches nearly everything has nowhere to rise to.
   const high = low < MAX_RATE ? upward(low, shift) : low;
   return { usual, low, high, threshold, dispersion, typicalBucket };
-}
-
-export function usualTest(baseline: Baseline, atMs: number, tuning: Tuning): Test {
-  return testOfRate(baseline, Math.min(1, rateAt(baseline.rates, atMs)), tuning);
 }
 
 /** Before a baseline, nothing tells a daily swing or a nightly job from a rise. They stay within this factor. */
@@ -105,13 +104,13 @@ const timesOdds = (rate: number, factor: number): number => (rate * factor) / (1
 /** For the first days: only a jump far beyond all that has been seen so far is evidence. */
 export function jumpTest(seen: Share, tuning: Tuning): Test {
   const atMost = (seen.matched + 2) / (seen.evaluated + 4);
-  const low = timesOdds(atMost, UNKNOWN_SWING);
+  const low = timesOdds(Math.max(tuning.floor, atMost), UNKNOWN_SWING);
   const canJump = seen.evaluated >= MIN_SEEN && low <= MAX_JUMP_FROM;
   return {
     usual: seen.matched / Math.max(1, seen.evaluated),
     low,
     high: canJump ? Math.max(JUMP_RATE, timesOdds(low, Math.max(UNKNOWN_SWING, tuning.shift))) : low,
-    threshold: thresholdFor(BUCKETS_PER_DAY, tuning),
+    threshold: thresholdFor(BUCKETS_PER_DAY, tuning.budgetDays),
     dispersion: 1,
     typicalBucket: 1,
   };
@@ -124,6 +123,6 @@ const TARGET_SHIFT = 1.5;
 export function targetTest(target: number, baseline: Baseline | null, tuning: Tuning): Test {
   const high = upward(target, Math.min(TARGET_SHIFT, tuning.shift));
   const { dispersion = 1, typicalBucket = 1, sessionsPerDay = Infinity } = baseline ?? {};
-  const threshold = thresholdFor((sessionsPerDay * divergence(target, high)) / dispersion, tuning);
+  const threshold = thresholdFor((sessionsPerDay * divergence(target, high)) / dispersion, tuning.budgetDays);
   return { usual: target, low: target, high, threshold, dispersion, typicalBucket };
 }

@@ -11,6 +11,10 @@ export interface Test {
   threshold: number;
   dispersion: number;
   typicalBucket: number;
+  /** Other sessions of the same bucket, and the matches that go with `low`. With them, only a rise over them counts. */
+  rest?: { matched: number; expected: number } | undefined;
+  /** The run's matches must be this many times those that are usual, however strong the evidence is. */
+  leastRatio?: number;
 }
 
 export const Run = z.object({
@@ -33,6 +37,7 @@ const MAX_STEP = 0.5;
 /** Without a limit, a long incident would take weeks to clear. */
 const MAX_EVIDENCE = 1.5;
 const CALM_EVIDENCE = 0.5;
+const NOT_YET = 0.99;
 export const MIN_MATCHES = 5;
 /** A rise that goes on is taken for faded less than 1% of the time. */
 const FADED = 5;
@@ -43,13 +48,21 @@ export function logLikelihoodRatio({ evaluated, matched }: Share, low: number, h
   return matched * Math.log(high / low) + (evaluated - matched) * Math.log((1 - high) / (1 - low));
 }
 
+/** The evidence in one bucket that its rate is `high`, and not the test's `low`. */
+function evidenceFor(high: number, count: Count, { low, rest }: Test): number {
+  if (!rest) return logLikelihoodRatio(count, low, high);
+  // Given how many matches the bucket has in all, this asks only how many of them fell in the slice.
+  const growth = (count.evaluated * high + rest.expected) / (count.evaluated * low + rest.expected);
+  return count.matched * Math.log(high / low) - (count.matched + rest.matched) * Math.log(growth);
+}
+
 const clamp = (value: number, most: number): number => Math.max(0, Math.min(most, value));
 
 /** Adds a bucket to the run. While `firing`, its totals are kept even when the evidence falls to zero. */
 export function extendRun(run: Run, count: Count, test: Test, firing: boolean): void {
   // A burst moves all sessions of a bucket together, so a large bucket says less for each of them.
   const spread = 1 + (test.dispersion - 1) * Math.max(1, count.evaluated / test.typicalBucket);
-  const step = logLikelihoodRatio(count, test.low, test.high) / spread / test.threshold;
+  const step = evidenceFor(test.high, count, test) / spread / test.threshold;
   run.evidence = clamp(run.evidence + Math.min(MAX_STEP, step), MAX_EVIDENCE);
   if (run.evidence === 0 && !firing) {
     if (run.evaluated) Object.assign(run, newRun());
@@ -59,9 +72,12 @@ export function extendRun(run: Run, count: Count, test: Test, firing: boolean): 
   run.evaluated += count.evaluated;
   run.matched += count.matched;
   run.expected += count.evaluated * test.usual;
-  if (!firing) return;
+  if (!firing) {
+    if (test.leastRatio && run.matched < test.leastRatio * run.expected) run.evidence = Math.min(run.evidence, NOT_YET);
+    return;
+  }
   const raised = Math.max(test.high, run.matched / (run.evaluated + 1));
-  run.fading = clamp(run.fading - logLikelihoodRatio(count, test.low, raised) / spread, 2 * FADED);
+  run.fading = clamp(run.fading - evidenceFor(raised, count, test) / spread, 2 * FADED);
 }
 
 export function isRaised(run: Run, minSessions: number): boolean {

@@ -1,6 +1,6 @@
 /** A rate that fell for good. Fitted across, the step would count as noise, and dull the alert for four weeks. */
 import { DAY_MS, HOUR_MS } from "../../schemas/time.js";
-import { type Count, type Share, totalOf } from "./counts.js";
+import { type Count, rateOf, type Share, totalOf } from "./counts.js";
 
 /** A whole week, so that a weekend is no drop. */
 const MIN_BEFORE_MS = 7 * DAY_MS;
@@ -10,7 +10,6 @@ const MIN_GAIN = 8;
 /** The tail of a rollout is left out too. */
 const SETTLING_MS = 12 * HOUR_MS;
 
-const rateOf = ({ evaluated, matched }: Share): number => matched / evaluated;
 const squaresAbout = (rate: number, share: Share): number => share.evaluated * (rateOf(share) - rate) ** 2;
 
 function squaresOfDays(hours: Count[]): number {

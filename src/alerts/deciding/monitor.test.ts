@@ -4,8 +4,8 @@ import { SCENARIOS, START_MS } from "../../../bench/alerts/scenarios.js";
 import { delays, falseAlarms, median, shareWithin } from "../../../bench/alerts/trials.js";
 import { AlertPolicy } from "../../schemas/signal.js";
 import { DAY_MS, HOUR_MS, MINUTE_MS } from "../../schemas/time.js";
-import { joinWithinCooldown } from "./alarm.js";
 import { BUCKET_MS } from "./counts.js";
+import { incidentsOf } from "./incidents.js";
 import { Monitor, newMonitor, replay } from "./monitor.js";
 import { sensitivityOf } from "./sensitivity.js";
 import { tuningOf } from "./tuning.js";
@@ -61,8 +61,10 @@ describe("persistence", () => {
       [90 * MINUTE_MS, 100, 0],
     ];
     const { episodes } = run([USUAL, ...flap, ...flap]);
-    expect(joinWithinCooldown(episodes, 10 * MINUTE_MS)).toHaveLength(2);
-    expect(joinWithinCooldown(episodes, 2 * HOUR_MS)).toMatchObject([{ closedMs: episodes[1]!.closedMs }]);
+    expect(incidentsOf(episodes, 10 * MINUTE_MS, timeline([]).tuning)).toHaveLength(2);
+    expect(incidentsOf(episodes, 2 * HOUR_MS, timeline([]).tuning)).toMatchObject([
+      { closedMs: episodes[1]!.closedMs },
+    ]);
   });
 });
 

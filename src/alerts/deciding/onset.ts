@@ -7,7 +7,7 @@ import { logLikelihoodRatio, MIN_MATCHES } from "./cusum.js";
  * is higher than the run's. This gives the most likely start for a rise of any size. `counts` end where the finding does.
  */
 export function withLikelyOnset(finding: Finding, counts: Count[], minSessions: number): Finding {
-  if (finding.cause === "ceiling") return finding;
+  if (finding.cause !== "rise") return finding;
   // A baseline of zero would make the earliest match the onset, whatever followed it.
   const usual = Math.max(finding.baselineRate ?? 0, 0.5 / finding.evaluated);
   const tail = { evaluated: 0, matched: 0 };

@@ -1,6 +1,8 @@
-/** The rate to expect in each hour of the week, and how far real hours stray from it. Hours are UTC. */
+/** The rate to expect in each hour of the week, and how far real hours stray from it. Hours are local. */
 import { DAY_MS, HOUR_MS } from "../../schemas/time.js";
-import type { Count } from "./counts.js";
+import type { Hour } from "./counts.js";
+
+export type HourCount = Pick<Hour, "startMs" | "localMs" | "evaluated" | "matched">;
 
 export const WEEK_HOURS = 168;
 /** The epoch began on a Thursday. Hour 0 of the week is on Monday. */
@@ -9,7 +11,7 @@ const WEEKEND_HOUR = 120;
 /** A slot starts from this many matches at the wider rate, so that a thin one stays close to it. */
 const PRIOR_MATCHES = 20;
 
-export const hourOfWeek = (atMs: number): number => ((atMs / HOUR_MS + EPOCH_HOUR) | 0) % WEEK_HOURS;
+export const hourOfWeek = (localMs: number): number => ((localMs / HOUR_MS + EPOCH_HOUR) | 0) % WEEK_HOURS;
 
 export interface Season {
   pattern: "flat" | "daily" | "weekly";
@@ -19,10 +21,10 @@ export interface Season {
   dispersion: number;
 }
 
-export const rateAt = (rates: number[], atMs: number): number => rates[hourOfWeek(atMs) % rates.length] ?? 0;
+export const rateAt = (rates: number[], localMs: number): number => rates[hourOfWeek(localMs) % rates.length] ?? 0;
 
 /** A slow wobble hides within hours and shows only in longer blocks, so the worst of three lengths counts. */
-function dispersionOf(hours: Count[], rates: number[]): number {
+export function dispersionOf(hours: HourCount[], rates: number[]): number {
   let variance = 0;
   const misses = hours.map(({ evaluated, matched }, index) => {
     const rate = Math.min(0.999, rates[index] ?? 0);
@@ -31,12 +33,12 @@ function dispersionOf(hours: Count[], rates: number[]): number {
   });
   const ratios = [HOUR_MS, 8 * HOUR_MS, DAY_MS].map((blockMs) => {
     let [sum, miss, blocks, blockEndMs] = [0, 0, 0, 0];
-    hours.forEach(({ startMs }, index) => {
-      if (startMs >= blockEndMs) {
+    hours.forEach(({ localMs }, index) => {
+      if (localMs >= blockEndMs) {
         sum += miss * miss;
         miss = 0;
         blocks++;
-        blockEndMs = (Math.floor(startMs / blockMs) + 1) * blockMs;
+        blockEndMs = (Math.floor(localMs / blockMs) + 1) * blockMs;
       }
       miss += misses[index] ?? 0;
     });
@@ -67,8 +69,8 @@ class Ratios {
   }
 }
 
-function seasonOf(pattern: Season["pattern"], hours: Count[], rates: number[]): Season {
-  const fitted = hours.map((hour) => rateAt(rates, hour.startMs));
+function seasonOf(pattern: Season["pattern"], hours: HourCount[], rates: number[]): Season {
+  const fitted = hours.map((hour) => rateAt(rates, hour.localMs));
   return { pattern, rates, dispersion: dispersionOf(hours, fitted) };
 }
 
@@ -81,9 +83,9 @@ const DAILY_SLOTS: ((hour: number) => number)[] = [
   (hour) => (hour % 24) + 24 * isWeekend(hour),
 ];
 
-function dailySeason(hours: Count[], mean: number): Season {
+function dailySeason(hours: HourCount[], mean: number): Season {
   const week = new Ratios();
-  for (const { startMs, evaluated, matched } of hours) week.add(hourOfWeek(startMs), matched, evaluated * mean);
+  for (const { localMs, evaluated, matched } of hours) week.add(hourOfWeek(localMs), matched, evaluated * mean);
   let rates: number[] = Array(WEEK_HOURS).fill(mean);
   for (const slotOf of DAILY_SLOTS) {
     const slots = new Ratios();
@@ -100,18 +102,18 @@ function dailySeason(hours: Count[], mean: number): Season {
  * The daily rates, times a factor for each stretch of `width` hours of the week. So many factors would fit noise, so
  * each week's misses are measured against factors from the other weeks alone.
  */
-function weeklySeason(hours: Count[], daily: number[], width: number): Season {
-  const firstMs = Math.floor((hours[0]?.startMs ?? 0) / DAY_MS) * DAY_MS;
-  const slotOf = (hour: Count): number => Math.floor(hourOfWeek(hour.startMs) / width);
-  const stretchOf = (hour: Count): number => Math.floor((hour.startMs - firstMs) / (width * HOUR_MS));
+function weeklySeason(hours: HourCount[], daily: number[], width: number): Season {
+  const firstMs = Math.floor((hours[0]?.localMs ?? 0) / DAY_MS) * DAY_MS;
+  const slotOf = (hour: HourCount): number => Math.floor(hourOfWeek(hour.localMs) / width);
+  const stretchOf = (hour: HourCount): number => Math.floor((hour.localMs - firstMs) / (width * HOUR_MS));
   const [slots, stretches] = [new Ratios(), new Ratios()];
   for (const hour of hours) {
-    const expected = hour.evaluated * rateAt(daily, hour.startMs);
+    const expected = hour.evaluated * rateAt(daily, hour.localMs);
     slots.add(slotOf(hour), hour.matched, expected);
     stretches.add(stretchOf(hour), hour.matched, expected);
   }
   const heldOut = hours.map(
-    (hour) => rateAt(daily, hour.startMs) * slots.factor(slotOf(hour), stretches.sums(stretchOf(hour))),
+    (hour) => rateAt(daily, hour.localMs) * slots.factor(slotOf(hour), stretches.sums(stretchOf(hour))),
   );
   return {
     pattern: "weekly",
@@ -125,7 +127,7 @@ const WEEKLY_WIDTHS = [24, 6, 1];
 /** A weekly pattern must remove this much of the variation, or a lucky fit would make the alert too sure. */
 const WEEKLY_GAIN = 2;
 
-export function fitSeason(hours: Count[], { mean, days }: { mean: number; days: number }): Season {
+export function fitSeason(hours: HourCount[], { mean, days }: { mean: number; days: number }): Season {
   if (days < 7) return seasonOf("flat", hours, [mean]);
   const daily = dailySeason(hours, mean);
   if (days < 14 || daily.dispersion <= WEEKLY_GAIN) return daily;

@@ -2,7 +2,7 @@ import type { Sensitivity } from "../../schemas/api/alerts.js";
 import { DAY_MS, HOUR_MS, MINUTE_MS } from "../../schemas/time.js";
 import { percent } from "../../text/figures.js";
 import { type Baseline, MIN_DAYS, MIN_SESSIONS, testOfRate } from "./baseline.js";
-import { BUCKET_MS } from "./counts.js";
+import { BUCKET_MS, type Share } from "./counts.js";
 import { logLikelihoodRatio, MIN_MATCHES, upward } from "./cusum.js";
 import type { Learner } from "./learner.js";
 import type { Tuning } from "./tuning.js";
@@ -22,7 +22,7 @@ export function roughly(ms: number): string {
   return ms < 2 * DAY_MS ? `${Math.round(ms / HOUR_MS)} hours` : `${Math.round(ms / DAY_MS)} days`;
 }
 
-function withoutBaseline({ seen }: Learner): Sensitivity {
+function withoutBaseline(seen: Share, { metricShift }: Tuning): Sensitivity {
   const unknown = { dispersion: null, matchesPerDay: null, expectedDelayMs: null, tooLittleData: true };
   return {
     ...unknown,
@@ -32,17 +32,19 @@ function withoutBaseline({ seen }: Learner): Sensitivity {
     pattern: "flat",
     note:
       `Too little data for a baseline, which takes ${MIN_DAYS} days and ${MIN_SESSIONS} evaluated sessions. ` +
-      "Until then only a large jump fires, or a ceiling set with alert.above.",
+      `Until then only a large jump fires${metricShift ? "" : ", or a ceiling set with alert.above"}.`,
   };
 }
 
-export function sensitivityOf(learner: Learner, tuning: Tuning): Sensitivity {
-  const { baseline } = learner;
-  if (!baseline) return withoutBaseline(learner);
+export function sensitivityOf(learner: Learner | undefined, tuning: Tuning): Sensitivity {
+  const baseline = learner?.baseline;
+  if (!baseline) return withoutBaseline(learner?.seen ?? { evaluated: 0, matched: 0 }, tuning);
   const { mean, dispersion } = baseline;
   const delayMs = expectedDelayMs(baseline, tuning);
   const tooLittleData = delayMs === null || delayMs > DAY_MS;
-  const rise = `a rise from ${percent(mean)} to ${percent(upward(mean, tuning.shift))}`;
+  const rise = tuning.metricShift
+    ? `a rise by ${percent(tuning.metricShift - 1)}`
+    : `a rise from ${percent(mean)} to ${percent(upward(mean, tuning.shift))}`;
   const outlook = delayMs === null ? `${rise} would not fire` : `${rise} would fire in about ${roughly(delayMs)}`;
   const obstacle =
     dispersion > 3 ? `The rate varies ${Math.round(dispersion)} times more than chance` : "Too little data";

@@ -6,7 +6,7 @@ import type { Brief, BriefSample } from "../../schemas/api/dispatch.js";
 import type { SignalState } from "../../schemas/signal.js";
 import { iso, type Window } from "../../schemas/time.js";
 import { loadSessions } from "../../sessions/stored-sessions.js";
-import { detectorOf, getSignal, type StoredSignal } from "../../signal-store/signals/signals.js";
+import { getSignal, type StoredSignal } from "../../signal-store/signals/signals.js";
 import type { PagingContext } from "../paging.js";
 import { briefText } from "./brief-text.js";
 import { cutMiddle, excerptOf } from "./samples.js";
@@ -19,7 +19,7 @@ async function samplesOf(
   window: Window,
   limit: number,
 ): Promise<BriefSample[]> {
-  const verdicts = await representativeSessions(context.warehouse, detectorOf(signal), { window, limit });
+  const verdicts = await representativeSessions(context.warehouse, signal, { window, limit });
   const sessions = await loadSessions(
     context,
     verdicts.map(({ sessionKey }) => sessionKey),

@@ -1,6 +1,6 @@
 import type { AlertState, Backtest, ChannelTest, Delivery, SentPage } from "../../schemas/api/alerts.js";
 import type { AlertPolicy } from "../../schemas/signal.js";
-import { counted, percent, share } from "../../text/figures.js";
+import { counted, percent, share, sliceName } from "../../text/figures.js";
 import { type Cell, print, printTable, printWarnings, type Style } from "../output.js";
 import { sampledNote, when } from "./words.js";
 
@@ -12,11 +12,15 @@ function policyLine(policy: AlertPolicy): string {
   );
 }
 
-function baselineLine({ sensitivity }: Pick<AlertState, "sensitivity">): string {
+/** A metric is watched as the share of sessions above a level. */
+const aboveNote = (above: number | undefined): string => (above === undefined ? "" : ` of sessions above ${above}`);
+
+function baselineLine({ sensitivity }: Pick<AlertState, "sensitivity">, above: number | undefined): string {
   const { phase, baselineRate, baselineDays, pattern, dispersion } = sensitivity;
-  if (phase !== "ready") return baselineRate === null ? phase : `${phase}, ${percent(baselineRate)} so far`;
+  const usual = `${percent(baselineRate ?? 0)}${aboveNote(above)}`;
+  if (phase !== "ready") return baselineRate === null ? phase : `${phase}, ${usual} so far`;
   const spread = `dispersion ${dispersion?.toFixed(1)}`;
-  return `${percent(baselineRate ?? 0)} over ${counted(baselineDays, "day")}, ${pattern} pattern, ${spread}`;
+  return `${usual} over ${counted(baselineDays, "day")}, ${pattern} pattern, ${spread}`;
 }
 
 const STATUS_STYLES: Record<AlertState["status"], Style> = { quiet: "green", pending: "yellow", firing: "red" };
@@ -25,7 +29,11 @@ export function showAlert(alert: AlertState): void {
   print({ text: alert.id, style: "bold" }, "  ", { text: alert.status, style: STATUS_STYLES[alert.status] });
   const rows: (Cell[] | null)[] = [
     ["Evidence", `${alert.evidence.toFixed(2)} for a rise, where 1 is enough to fire`],
-    ["Baseline", baselineLine(alert)],
+    [
+      "Watches",
+      alert.environments.map((name) => name || "sessions with no environment").join(", ") || "no traffic yet",
+    ],
+    ["Baseline", baselineLine(alert, alert.levels[0])],
     alert.baselineFrom ? ["Accepted", `the rate since ${when(alert.baselineFrom)}`] : null,
     ["Sensitivity", alert.sensitivity.note],
     ["Policy", policyLine(alert.policy)],
@@ -34,6 +42,7 @@ export function showAlert(alert: AlertState): void {
     alert.blind ? ["Blind", { text: alert.blind.reason, style: "red" }] : null,
   ];
   printTable(rows.filter((row) => row !== null));
+  for (const { note } of alert.mixShifts) print("\n", note);
   printWarnings(alert.warnings);
   if (!alert.incidents.length) return;
   print();
@@ -44,13 +53,13 @@ export function showAlert(alert: AlertState): void {
   );
 }
 
-export function showBacktest(result: Backtest): void {
+export function showBacktest(result: Backtest, source = `detector version ${result.detectorVersion}`): void {
   const { window, incidents, sampling } = result;
-  print({ text: result.id, style: "bold" }, `  detector version ${result.detectorVersion}`);
+  print({ text: result.id, style: "bold" }, `  ${source}`);
   printTable([
     ["Window", `${when(window.from)} to ${when(window.to)}`],
-    ["Rate", share(result) + sampledNote(sampling)],
-    ["Baseline", baselineLine(result)],
+    ["Rate", share(result) + aboveNote(result.above) + sampledNote(sampling)],
+    ["Baseline", baselineLine(result, result.above)],
     ["Policy", policyLine(result.policy)],
   ]);
   print();
@@ -63,10 +72,11 @@ export function showBacktest(result: Backtest): void {
     when(incident.openedAt),
     incident.closedAt ? when(incident.closedAt) : "still firing",
     when(incident.risingSince),
-    share(incident),
+    share(incident) + aboveNote(incident.above),
     incident.baselineRate === null ? "the ceiling" : percent(incident.baselineRate),
+    incident.slice ? `${incident.cause} on ${sliceName(incident.slice)}` : incident.cause,
   ]);
-  if (rows.length) printTable(rows, { head: ["FIRED", "RECOVERED", "RISING SINCE", "RATE", "AGAINST"] });
+  if (rows.length) printTable(rows, { head: ["FIRED", "RECOVERED", "RISING SINCE", "RATE", "AGAINST", "CAUSE"] });
   if (result.sensitivity.tooLittleData) printWarnings([result.sensitivity.note]);
   else print(result.sensitivity.note);
 }

@@ -22,13 +22,14 @@ export function viewPreview(preview: Preview): void {
   printTable([
     ["Preview", `${preview.id}, on ${extent} since ${when(window.from)}; nothing was saved`],
     ...measureRows(preview),
-    ["Occurrences", count(preview.occurrences)],
+    ...(preview.metric ? [] : [["Occurrences", count(preview.occurrences)]]),
     ...(live ? [[`Against v${live.detectorVersion}`, comparison]] : []),
     ...(chosen
       ? [["Named sessions", `${count(chosen.sessions.matched)} of ${count(chosen.sessions.seen)} match`]]
       : []),
     ...(judge ? [["Judge", judgeCost(judge)]] : []),
   ]);
+  if (preview.metric) viewSamples("Highest", preview.samples.length, preview.samples);
   viewSamples("Matches", sessions.matched, preview.samples);
   if (chosen) viewSamples("Named, and not matched", chosen.missed.length, chosen.missed);
   if (live) viewSamples("Gained", live.gained.count, live.gained.samples);

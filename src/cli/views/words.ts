@@ -1,7 +1,8 @@
 /** Phrases that several views share. */
-import type { Funnel, Rate } from "../../schemas/api/measures.js";
+import type { Funnel, Metric, MetricUnit, Rate } from "../../schemas/api/measures.js";
 import type { SignalState } from "../../schemas/signal.js";
 import { count, interval, percent, share, utcMinute } from "../../text/figures.js";
+import { amount, spread } from "../../text/metric.js";
 import type { Cell, Style } from "../output.js";
 
 const STATE_STYLES: Partial<Record<SignalState, Style>> = {
@@ -24,23 +25,38 @@ interface Measured {
   rate: Rate | null;
   sampling: number;
   estimatedMatched: Rate | null;
+  correctedRate?: Rate | null;
+  metric: Metric | null;
+  metricUnit: MetricUnit;
 }
 
 /** The rate and the funnel, as rows of a table. */
-export function measureRows({ sessions, rate, sampling, estimatedMatched: total }: Measured): string[][] {
+export function measureRows(measured: Measured): string[][] {
+  const { sessions, rate, sampling, estimatedMatched: total, correctedRate, metric, metricUnit } = measured;
   const { seen, eligible, notSampled, pending, errors, evaluated, matched } = sessions;
   const leftOut = Object.entries({ "not sampled": notSampled, pending, "with a detector error": errors });
   const funnel = [
     `${count(seen)} seen`,
     `${count(eligible)} in scope`,
-    ...leftOut.flatMap(([name, amount]) => (amount ? `${count(amount)} ${name}` : [])),
+    ...leftOut.flatMap(([name, size]) => (size ? `${count(size)} ${name}` : [])),
     `${count(evaluated)} evaluated`,
-    `${count(matched)} matched`,
+    ...(metric ? [] : [`${count(matched)} matched`]),
   ];
+  if (metric) {
+    return [
+      ["Values", `${spread(metric, metricUnit)}, mean ${amount(metric.mean, metricUnit)}`],
+      ["Sessions", funnel.join(", ")],
+    ];
+  }
   return [
     ["Rate", `${share(sessions)}${rate ? `, 95% interval ${interval(rate)}` : ""}${sampledNote(sampling)}`],
     ...(total
-      ? [["Estimated", `${count(total.value)} (${count(total.low)} to ${count(total.high)}) of all sessions in scope`]]
+      ? [
+          [
+            "Estimated",
+            `${count(total.value)} (${count(total.low)} to ${count(total.high)}) of all sessions in scope${correctedRate ? ", by the corrected rate" : ""}`,
+          ],
+        ]
       : []),
     ["Sessions", funnel.join(", ")],
   ];

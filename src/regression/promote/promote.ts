@@ -110,7 +110,7 @@ async function picksOf(promoter: Promoter, signal: StoredSignal, options: Promot
   // A person has said that the detector is wrong about these.
   const rejected = new Set(labelled.filter(({ match }) => match === 0).map(({ sessionKey }) => sessionKey));
   const drawing = { window: options.window, limit: spareFor(options.limit) };
-  return (await representativeSessions(promoter.warehouse, detectorOf(signal), drawing))
+  return (await representativeSessions(promoter.warehouse, signal, drawing))
     .filter(({ sessionKey }) => !rejected.has(sessionKey))
     .map(({ sessionKey, sessionId }) => storedPick(promoter, signal, { sessionKey, sessionId, match: true }));
 }

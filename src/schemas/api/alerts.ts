@@ -1,8 +1,8 @@
 import { z } from "zod";
-import { SignalEvent } from "../events.js";
+import { SignalEvent, Trouble, WatchedSlice } from "../events.js";
 import { AlertPolicy, PRIORITIES, SEVERITIES } from "../signal.js";
 import { Duration, Moment, Timestamp } from "../time.js";
-import { Concentration, Rate, WindowReply, windowInput } from "./measures.js";
+import { Concentration, Rate, Tally, WindowReply, windowInput } from "./measures.js";
 import { route } from "./route.js";
 
 /** What the alert can catch on this signal's traffic. */
@@ -35,6 +35,17 @@ export type Incident = z.infer<typeof Incident>;
 /** The rate that the alert expected in each hour with traffic. */
 const BaselineSeries = z.array(z.object({ at: Timestamp, rate: z.number() }));
 
+/** A rise that pages nobody, because a slice that always fails more often had more of the traffic. */
+export const MixShift = Tally.extend({
+  from: Timestamp,
+  to: Timestamp,
+  baselineRate: z.number(),
+  slice: Tally.extend({ ...WatchedSlice.shape, usualShare: z.number(), usualRate: z.number() }),
+  /** All of this in words. */
+  note: z.string(),
+});
+export type MixShift = z.infer<typeof MixShift>;
+
 export const AlertState = z.object({
   id: z.string(),
   detectorVersion: z.number(),
@@ -51,6 +62,12 @@ export const AlertState = z.object({
   /** Traffic before this is left out of the baseline, because a person accepted a new one. */
   baselineFrom: Timestamp.nullable(),
   window: WindowReply,
+  /** Those whose traffic it looks at. */
+  environments: z.array(z.string()),
+  /** For a metric: it watches the share of sessions above each of these. The rates here are those of the first. */
+  levels: z.array(z.number()),
+  /** Those of the last week, the newest first. */
+  mixShifts: z.array(MixShift),
   baseline: BaselineSeries,
   incidents: z.array(Incident),
   warnings: z.array(z.string()),
@@ -65,13 +82,19 @@ export const Backtest = z.object({
   window: WindowReply,
   evaluated: z.number(),
   matched: z.number(),
+  /** For a metric, a match is a session above this. */
+  above: z.number().optional(),
   /** When the alert would have fired. The counts run from the start of the rise to the incident's end. */
   incidents: z.array(
     z.object({
       risingSince: Timestamp,
       openedAt: Timestamp,
       closedAt: Timestamp.nullable(),
-      cause: z.enum(["rise", "ceiling"]),
+      cause: z.enum(["rise", "ceiling", "creep"]),
+      /** Set when the watch on one slice fired. The counts are then the slice's. */
+      slice: WatchedSlice.optional(),
+      /** For a metric, a match is a session above this. */
+      above: z.number().optional(),
       evaluated: z.number(),
       matched: z.number(),
       baselineRate: z.number().nullable(),
@@ -118,6 +141,13 @@ export const Page = z.object({
     })
     .nullable(),
   concentration: Concentration.nullable(),
+  /** Where the trouble is, or else what the alert watches. "" stands for sessions that name none. */
+  environments: z.array(z.string()).default([]),
+  services: z.array(z.string()).default([]),
+  /** These are set on a page of a rise or a return. */
+  ...Trouble.pick({ cause: true, slice: true, releases: true, users: true, metric: true }).partial().shape,
+  /** Other signals that are in trouble on the same slice, or in the same sessions. */
+  related: z.array(z.object({ id: z.string(), name: z.string() })).default([]),
   sessions: z.array(z.object({ id: z.string(), url: z.string() })),
   /** Reasons to doubt the page, such as a judge that nobody has checked. */
   warnings: z.array(z.string()).default([]),

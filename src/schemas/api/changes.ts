@@ -1,7 +1,7 @@
 import { z } from "zod";
 import { SignalDefinition } from "../signal.js";
 import { Moment, Timestamp } from "../time.js";
-import { Funnel, Rate, trafficInput, WindowReply } from "./measures.js";
+import { Funnel, Metric, MetricUnit, Rate, trafficInput, WindowReply } from "./measures.js";
 import { route } from "./route.js";
 
 const Sample = z.object({
@@ -24,6 +24,9 @@ export const Preview = z.object({
   sessions: Funnel,
   occurrences: z.number(),
   rate: Rate.nullable(),
+  /** For a metric, whose samples are the sessions in which it is highest. */
+  metric: Metric.nullable(),
+  metricUnit: MetricUnit,
   estimatedMatched: Rate.nullable(),
   samples: z.array(Sample),
   errors: z.array(Sample),

@@ -36,23 +36,42 @@ export const Funnel = z.object({
 });
 export type Funnel = z.infer<typeof Funnel>;
 
+export const MetricUnit = z.enum(["usd", "ms", ""]);
+export type MetricUnit = z.infer<typeof MetricUnit>;
+
+/** A metric's values over some sessions. */
+export const Metric = z.object({ mean: z.number(), p50: z.number(), p95: z.number() });
+export type Metric = z.infer<typeof Metric>;
+
 export const Tally = z.object({ evaluated: z.number(), matched: z.number(), rate: Rate.nullable() });
 export type Tally = z.infer<typeof Tally>;
 
 /** The key is null for the traffic that lacks the label. */
-export const Slice = Tally.extend({ key: z.string().nullable() });
+export const Slice = Tally.extend({ key: z.string().nullable(), metric: Metric.optional() });
 export type Slice = z.infer<typeof Slice>;
 
 /** The slice whose rate stands significantly above that of all other traffic. */
-export const Concentration = Slice.extend({ by: z.string(), rest: Tally });
+export const Concentration = Slice.extend({
+  by: z.string(),
+  rest: Tally,
+  /** The other traffic of the week before, when the slice has left too little beside it to compare with. */
+  earlier: Tally.optional(),
+});
 export type Concentration = z.infer<typeof Concentration>;
 
-export const SeriesPoint = Tally.extend({ at: Timestamp, detectorVersion: z.number() });
+export const SeriesPoint = Tally.extend({ at: Timestamp, detectorVersion: z.number(), metric: Metric.optional() });
 export type SeriesPoint = z.infer<typeof SeriesPoint>;
 
 /** A step that the current version has not covered holds the newest version that has. Versions are never merged. */
 export const Series = z.object({ stepMs: z.number(), points: z.array(SeriesPoint) });
 export type Series = z.infer<typeof Series>;
+
+/** A metric over time on one release. */
+export const MetricSeries = z.object({
+  release: z.string().nullable(),
+  points: z.array(Metric.extend({ at: Timestamp, evaluated: z.number() })),
+});
+export type MetricSeries = z.infer<typeof MetricSeries>;
 
 export const Comparison = z.object({
   id: z.string(),

@@ -1,8 +1,21 @@
 import { z } from "zod";
 import { DetectorKind, PRIORITIES, SEVERITIES, Share, SignalDefinition, SignalState, Tag } from "../signal.js";
 import { Duration, Moment, Timestamp } from "../time.js";
+import { DeliveryState, Page } from "./alerts.js";
 import { Alignment } from "./calibration.js";
-import { Comparison, Concentration, Funnel, Rate, Series, Slice, selectionInput, WindowReply } from "./measures.js";
+import {
+  Comparison,
+  Concentration,
+  Funnel,
+  Metric,
+  MetricSeries,
+  MetricUnit,
+  Rate,
+  Series,
+  Slice,
+  selectionInput,
+  WindowReply,
+} from "./measures.js";
 import { route } from "./route.js";
 
 export const HistoryEntry = z.object({
@@ -13,6 +26,18 @@ export const HistoryEntry = z.object({
   note: z.string(),
 });
 export type HistoryEntry = z.infer<typeof HistoryEntry>;
+
+/** The page of a signal that is firing or has regressed. Its figures are those of the moment that it was made. */
+export const TroubleSummary = Page.pick({
+  ...{ type: true, at: true, reason: true, cause: true, evidence: true, concentration: true, slice: true },
+  ...{ environments: true, services: true, releases: true, users: true, metric: true, related: true },
+} as const).extend({
+  /** The first is the one to read first. */
+  sessions: z.array(z.object({ id: z.string(), key: z.string() })),
+  /** Its best fate on any channel, or "none" if it had no channel to go to. */
+  delivery: z.enum([...DeliveryState.options, "none"]),
+});
+export type TroubleSummary = z.infer<typeof TroubleSummary>;
 
 export const SignalSummary = z.object({
   id: z.string(),
@@ -35,7 +60,7 @@ export const SignalSummary = z.object({
   firstSeenAt: Timestamp.nullable(),
   lastSeenAt: Timestamp.nullable(),
   sessions: Funnel,
-  /** The rate applied to all eligible sessions. Null unless the detector is sampled. */
+  /** How many of all eligible sessions really fail. Null unless the detector is sampled or its rate is corrected. */
   estimatedMatched: Rate.nullable(),
   occurrences: z.number(),
   traces: z.object({ affected: z.number(), eligible: z.number() }),
@@ -43,7 +68,18 @@ export const SignalSummary = z.object({
   /** The model cost of the matched sessions, and of all eligible ones. */
   costUsd: z.number(),
   eligibleCostUsd: z.number(),
+  /** What the evaluated sessions hold, and so what the affected ones are a part of. Null unless the detector is sampled. */
+  sample: z.object({ traces: z.number(), users: z.number(), costUsd: z.number() }).nullable(),
+  /** The share that the detector matched. Null for a metric. */
   rate: Rate.nullable(),
+  /** The share that really fails, going by random labels. Null until the detector is calibrated. */
+  correctedRate: Rate.nullable(),
+  /** Null unless it is a metric with sessions in the window. */
+  metric: Metric.nullable(),
+  metricUnit: MetricUnit,
+  /** Why the figures may not stand for all sessions. */
+  caveats: z.array(z.string()),
+  trouble: TroubleSummary.nullable(),
   series: Series,
 });
 export type SignalSummary = z.infer<typeof SignalSummary>;
@@ -56,6 +92,8 @@ export const SignalDetail = SignalSummary.extend({
   /** All that `by` may be. */
   dimensions: z.array(z.string()),
   slices: z.array(Slice),
+  /** For a metric: its six newest releases, in the steps of `series`. */
+  metricByRelease: z.array(MetricSeries),
   /** The share of evaluated sessions that lack the label. */
   unlabelledShare: z.number().nullable(),
   concentration: Concentration.nullable(),

@@ -1,4 +1,5 @@
 import { z } from "zod";
+import { Duration } from "../time.js";
 import { dispatchSettings } from "./dispatch.js";
 
 const Address = z
@@ -32,6 +33,8 @@ export const channelSettings = {
   channels: z.record(z.string(), Channel).default({}),
   /** The channels of each owner. */
   owners: z.record(z.string(), z.array(z.string(), "expected a list of channel names, such as [team]")).default({}),
+  /** How long a page for Slack waits for others with the same cause. */
+  groupWait: Duration.default("10s"),
 };
 
 export type DispatchTarget = z.infer<typeof kinds.dispatch>;

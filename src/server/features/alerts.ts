@@ -2,7 +2,7 @@
 
 import { setTimeout as sleep } from "node:timers/promises";
 import { acceptBaseline } from "../../alerts/accept-baseline.js";
-import { backtest } from "../../alerts/backtest.js";
+import { backtestSignal } from "../../alerts/backtest-signal.js";
 import { describeAlert } from "../../alerts/describe.js";
 import { pageText } from "../../alerts/page-text.js";
 import { pageEvent } from "../../alerts/paging.js";
@@ -60,7 +60,7 @@ export function alerts(context: Context): Feature {
       async backtestSignal({ id, since, until, ...changes }) {
         const signal = await getSignal(store.db, id);
         const policy = { ...signal.definition.alert, ...changes };
-        return backtest(context, signal, { window: windowOf({ since, until }, now()), policy });
+        return backtestSignal(context, signal, { window: windowOf({ since, until }, now()), policy });
       },
       async listPages({ signal, limit }) {
         if (signal !== undefined) await getSignal(store.db, signal);

@@ -2,7 +2,7 @@
 import { RefusedError } from "../../alerts/channels/http.js";
 import { composeBrief, needsFixing } from "../../alerts/dispatch/brief.js";
 import { handOver, stopCommands } from "../../alerts/dispatch/hand-over.js";
-import { channelsOf } from "../../alerts/routing.js";
+import { route } from "../../alerts/notifying/route.js";
 import type { Brief } from "../../schemas/api/dispatch.js";
 import type { ParsedInput } from "../../schemas/api/index.js";
 import type { DispatchTarget } from "../../schemas/config/channels.js";
@@ -25,7 +25,7 @@ function chooseChannel(config: Config, signal: StoredSignal, wanted: string | un
     const help = "Run an agent here with --command, print the brief with --dry-run, or add one to signals.yaml.";
     throw new InputError(`The server has no dispatch channel. ${help}`);
   }
-  const names = wanted === undefined ? channelsOf(config, signal.owner, signal.definition.alert.notify) : [wanted];
+  const names = wanted === undefined ? route(config, signal.owner, signal.definition.alert.notify) : [wanted];
   const named = all.filter(([name]) => names.includes(name));
   const [chosen, another] = named.length || wanted !== undefined ? named : all;
   if (chosen && !another) return chosen;

@@ -17,7 +17,7 @@ import {
   reopenSignal,
   resolveSignal,
 } from "../../signal-store/signals/lifecycle.js";
-import { detectorOf, getSignal, listSignals, type StoredSignal, stateOf } from "../../signal-store/signals/signals.js";
+import { getSignal, listSignals, type StoredSignal, stateOf } from "../../signal-store/signals/signals.js";
 import { type Matter, refuseIfStale } from "../../signal-store/signals/stale-action.js";
 import type { Db } from "../../signal-store/store.js";
 import { applyDefinition } from "../apply.js";
@@ -78,8 +78,11 @@ export function signals(context: Context): Feature {
       applySignal: ({ dryRun, source, basedOn, force, backfill, ...definition }, { actor }) =>
         applyDefinition(context, definition, { actor, dryRun, source, basedOn, force, backfill }),
       async listOccurrences({ id, limit, cursor, ...span }) {
-        const detector = detectorOf(await getSignal(store.db, id));
-        return pageOfOccurrences(warehouse, detector, { window: windowOf(span, now()), limit, cursor });
+        return pageOfOccurrences(warehouse, await getSignal(store.db, id), {
+          window: windowOf(span, now()),
+          limit,
+          cursor,
+        });
       },
       async compareSignal({ id, before, after, at, ...span }) {
         const options = { window: windowOf(span, now()), before, after, atMs: at ? momentMs(at, now()) : undefined };

@@ -37,19 +37,29 @@ export interface PendingDelivery extends DeliveryRow, Holds {
   createdMs: number;
 }
 
-/** Oldest first, without the held ones. */
-export async function pendingDeliveries(db: Db, nowMs: number): Promise<PendingDelivery[]> {
-  const rows = await db
-    .selectFrom("deliveries")
-    .innerJoin("pages", "pages.id", "pageId")
-    // The end of a deleted signal's page is still delivered.
-    .leftJoin("signals", "signals.id", "pages.signalId")
-    .selectAll("deliveries")
-    .select(["dedupKey", "page", "opens", "heldUntilMs", "mutedUntilMs", "pages.createdMs"])
-    .where("state", "=", "pending")
-    .orderBy("pageId")
-    .execute();
-  return rows.filter((row) => !isHeld(row, nowMs));
+/** Oldest first, with the held ones. */
+export function pendingDeliveries(db: Db): Promise<PendingDelivery[]> {
+  return (
+    db
+      .selectFrom("deliveries")
+      .innerJoin("pages", "pages.id", "pageId")
+      // The end of a deleted signal's page is still delivered.
+      .leftJoin("signals", "signals.id", "pages.signalId")
+      .selectAll("deliveries")
+      .select(["dedupKey", "page", "opens", "heldUntilMs", "mutedUntilMs", "pages.createdMs"])
+      .where("state", "=", "pending")
+      .orderBy("pageId")
+      .execute()
+  );
+}
+
+/** Gives up the held pages of a dedup key: on every channel, or `only` on some. */
+export async function dropHeld(tx: Db, dedupKey: string, nowMs: number, only?: string[]): Promise<void> {
+  for (const delivery of await pendingDeliveries(tx)) {
+    if (delivery.dedupKey !== dedupKey || !isHeld(delivery, nowMs) || only?.includes(delivery.channel) === false)
+      continue;
+    await updateDelivery(tx, delivery, { state: "dropped", updatedMs: nowMs });
+  }
 }
 
 /** Says whether it was still as read. So a try and a drop cannot cross, and neither can two tries. */
@@ -105,8 +115,10 @@ export async function listDeliveryFailures(db: Db, sinceMs: number): Promise<Del
 
 /** When the oldest page that should have been delivered was made, or null if none waits. */
 export async function oldestUndeliveredMs(db: Db, nowMs: number): Promise<number | null> {
-  const times = (await pendingDeliveries(db, nowMs)).map((row) =>
-    Math.max(row.createdMs, row.heldUntilMs, Math.min(nowMs, row.attempts ? 0 : (row.mutedUntilMs ?? 0))),
-  );
+  const times = (await pendingDeliveries(db))
+    .filter((row) => !isHeld(row, nowMs))
+    .map((row) =>
+      Math.max(row.createdMs, row.heldUntilMs, Math.min(nowMs, row.attempts ? 0 : (row.mutedUntilMs ?? 0))),
+    );
   return times.length ? Math.min(...times) : null;
 }

@@ -6,7 +6,9 @@ import { type StoredSignal, updateSignal } from "../signals/signals.js";
 import type { Db } from "../store.js";
 import type { IncidentRow } from "../tables.js";
 
-type Detail = Partial<Pick<SignalEvent, "evidence" | "incidentId" | "sessionKey" | "cooldownUntilMs" | "blindness">>;
+type Detail = Partial<
+  Pick<SignalEvent, "evidence" | "trouble" | "closedBy" | "incidentId" | "sessionKey" | "cooldownUntilMs" | "blindness">
+>;
 
 /** Writes a transition's history entry and its outbox event. */
 export async function announce(
@@ -14,7 +16,12 @@ export async function announce(
   signal: StoredSignal,
   { type, reason, actor, nowMs, ...detail }: Act & Detail & Pick<SignalEvent, "type" | "reason">,
 ): Promise<void> {
-  await recordHistory(tx, signal.id, { actor, nowMs, action: type, note: reason });
+  await recordHistory(tx, signal.id, {
+    actor,
+    nowMs,
+    action: detail.closedBy ? "incident closed" : type,
+    note: reason,
+  });
   await publishEvent(tx, {
     type,
     reason,
@@ -25,7 +32,7 @@ export async function announce(
   });
 }
 
-export interface OpenOptions extends Pick<Detail, "evidence" | "cooldownUntilMs"> {
+export interface OpenOptions extends Pick<Detail, "evidence" | "trouble" | "cooldownUntilMs"> {
   nowMs: number;
   reason: string;
   /** A closed incident to open again, within the cooldown. */
@@ -56,7 +63,7 @@ export async function openIncident(
   return id;
 }
 
-export interface CloseOptions extends Act, Pick<Detail, "evidence"> {
+export interface CloseOptions extends Act, Pick<Detail, "evidence" | "closedBy"> {
   reason: string;
 }
 

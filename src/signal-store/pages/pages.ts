@@ -1,8 +1,9 @@
 /** The record of pages, and who is to get each. */
 import { type Delivery, Page } from "../../schemas/api/alerts.js";
 import { iso } from "../../schemas/time.js";
+import type { StoredSignal } from "../signals/signals.js";
 import type { Db } from "../store.js";
-import { type DeliveryRow, isHeld } from "./deliveries.js";
+import { type DeliveryRow, dropHeld, isHeld } from "./deliveries.js";
 
 interface PageRow {
   /** The id of the outbox event behind it. */
@@ -27,8 +28,8 @@ declare module "../tables.js" {
 export const opensTrouble = ({ type }: Pick<Page, "type">): boolean =>
   type === "escalated" || type === "regressed" || type === "blind" || type === "test";
 
-/** The channels that have been told, or are about to be, of trouble under this key and not of its end. */
-async function openChannels(tx: Db, dedupKey: string): Promise<string[]> {
+/** The channels that have been notified, or are about to be, of trouble under this key and not of its end. */
+export async function openChannels(tx: Db, dedupKey: string): Promise<string[]> {
   const rows = await tx
     .selectFrom("pages")
     .innerJoin("deliveries", "pageId", "pages.id")
@@ -41,58 +42,42 @@ async function openChannels(tx: Db, dedupKey: string): Promise<string[]> {
   return [...latest].flatMap(([channel, opens]) => (opens ? [channel] : []));
 }
 
-async function isOpen(tx: Db, dedupKey: string): Promise<boolean> {
+export async function isOpen(tx: Db, dedupKey: string): Promise<boolean> {
   const latest = tx.selectFrom("pages").select("opens").where("dedupKey", "=", dedupKey).orderBy("id", "desc");
   return (await latest.limit(1).executeTakeFirst())?.opens === 1;
 }
 
-/** On every channel, or `only` on some. */
-async function dropHeld(tx: Db, dedupKey: string, nowMs: number, only?: string[]): Promise<void> {
-  const unsent = await tx
-    .selectFrom("deliveries")
-    .innerJoin("pages", "pages.id", "pageId")
-    .innerJoin("signals", "signals.id", "pages.signalId")
-    .selectAll("deliveries")
-    .select(["opens", "mutedUntilMs", "heldUntilMs"])
-    .where("dedupKey", "=", dedupKey)
-    .where("state", "=", "pending")
-    .execute();
-  for (const { pageId, channel } of unsent.filter((row) => isHeld(row, nowMs))) {
-    if (only && !only.includes(channel)) continue;
-    const delivery = tx.updateTable("deliveries").where("pageId", "=", pageId).where("channel", "=", channel);
-    await delivery.set({ state: "dropped", updatedMs: nowMs }).execute();
-  }
+/**
+ * Who is to hear that trouble has ended: those who got its page, whoever owns the signal by now. A page that is still
+ * held back is dropped, since nobody needs to hear of it any more.
+ */
+export async function channelsToEnd(tx: Db, dedupKey: string, nowMs: number): Promise<string[]> {
+  await dropHeld(tx, dedupKey, nowMs);
+  return openChannels(tx, dedupKey);
+}
+
+export async function hasPage(db: Db, eventId: number): Promise<boolean> {
+  return (await db.selectFrom("pages").select("id").where("id", "=", eventId).executeTakeFirst()) !== undefined;
 }
 
 export interface NewPage {
   eventId: number;
   page: Page;
-  /** For a page of trouble. Its end goes to those who got it, whoever owns the signal by then. */
   channels: string[];
-  /** Many signals have this trouble at once, and a channel needs to hear of it once. */
-  isShared: boolean;
   heldUntilMs: number;
   nowMs: number;
 }
 
-/** Safe to repeat. The end of trouble that was never paged is no page. */
-export async function recordPage(tx: Db, { eventId, page, nowMs, ...options }: NewPage): Promise<void> {
-  const { dedupKey } = page;
-  if (await tx.selectFrom("pages").select("id").where("id", "=", eventId).executeTakeFirst()) return;
-  const opens = opensTrouble(page);
-  const wasOpen = await isOpen(tx, dedupKey);
-  if (!opens && !wasOpen) return;
-  // Nobody needs to hear of trouble that ended while its page was held back.
-  if (!opens) await dropHeld(tx, dedupKey, nowMs);
-  // One signal's mute must not hold back the news for all the others.
-  else if (options.isShared) await dropHeld(tx, dedupKey, nowMs, options.channels);
-  const told = await openChannels(tx, dedupKey);
-  const channels = opens ? options.channels.filter((name) => !(options.isShared && told.includes(name))) : told;
-  if (opens && options.isShared && wasOpen && !channels.length) return;
-  const row = { signalId: page.signal.id, dedupKey, opens: Number(opens), page: JSON.stringify(page) };
+export async function insertPage(tx: Db, { eventId, page, channels, heldUntilMs, nowMs }: NewPage): Promise<void> {
+  const row = {
+    signalId: page.signal.id,
+    dedupKey: page.dedupKey,
+    opens: Number(opensTrouble(page)),
+    page: JSON.stringify(page),
+  };
   await tx
     .insertInto("pages")
-    .values({ ...row, id: eventId, heldUntilMs: options.heldUntilMs, createdMs: nowMs })
+    .values({ ...row, id: eventId, heldUntilMs, createdMs: nowMs })
     .execute();
   const deliveries = channels.map(
     (channel): DeliveryRow => ({
@@ -108,6 +93,13 @@ export async function recordPage(tx: Db, { eventId, page, nowMs, ...options }: N
   if (deliveries.length) await tx.insertInto("deliveries").values(deliveries).execute();
 }
 
+/** The latest page of trouble under this key. */
+export async function findOpeningPage(db: Db, dedupKey: string): Promise<Page | undefined> {
+  const opening = db.selectFrom("pages").select("page").where("dedupKey", "=", dedupKey).where("opens", "=", 1);
+  const row = await opening.orderBy("id", "desc").limit(1).executeTakeFirst();
+  return row && Page.parse(JSON.parse(row.page));
+}
+
 /** Why each signal is blind that has been paged as such, and not as seeing again. */
 export async function openBlindPages(db: Db): Promise<Map<string, string>> {
   const latest = db
@@ -119,19 +111,16 @@ export async function openBlindPages(db: Db): Promise<Map<string, string>> {
   return new Map(pages.filter(({ type }) => type === "blind").map(({ signalId, reason }) => [signalId, reason]));
 }
 
-/** Newest first. */
-export async function listPages(
+export type RecordedPage = Page & { deliveries: Delivery[] };
+
+const recordedPages = (db: Db) =>
+  db.selectFrom("pages").innerJoin("signals", "signals.id", "pages.signalId").selectAll("pages").select("mutedUntilMs");
+
+async function withDeliveries(
   db: Db,
-  { signalId, limit, nowMs }: { signalId?: string | undefined; limit: number; nowMs: number },
-): Promise<(Page & { deliveries: Delivery[] })[]> {
-  const all = db
-    .selectFrom("pages")
-    .innerJoin("signals", "signals.id", "pages.signalId")
-    .selectAll("pages")
-    .select("mutedUntilMs")
-    .orderBy("pages.id", "desc")
-    .limit(limit);
-  const pages = await (signalId === undefined ? all : all.where("signalId", "=", signalId)).execute();
+  pages: (PageRow & { mutedUntilMs: number | null })[],
+  nowMs: number,
+): Promise<RecordedPage[]> {
   const ids = pages.map((page) => page.id);
   const ofPages = db.selectFrom("deliveries").selectAll().where("pageId", "in", ids).orderBy("channel");
   const deliveries = ids.length ? await ofPages.execute() : [];
@@ -147,4 +136,42 @@ export async function listPages(
         error,
       })),
   }));
+}
+
+/** Newest first. */
+export async function listPages(
+  db: Db,
+  { signalId, limit, nowMs }: { signalId?: string | undefined; limit: number; nowMs: number },
+): Promise<RecordedPage[]> {
+  const all = recordedPages(db).orderBy("pages.id", "desc").limit(limit);
+  return withDeliveries(
+    db,
+    await (signalId === undefined ? all : all.where("signalId", "=", signalId)).execute(),
+    nowMs,
+  );
+}
+
+/** By signal id: the page of the trouble that each signal is in now, if it is firing or has regressed. */
+export async function troublePages(db: Db, signals: StoredSignal[], nowMs: number): Promise<Map<string, RecordedPage>> {
+  const troubled = new Map(
+    signals.filter((one) => one.incidentId || one.status === "regressed").map((one) => [one.id, one]),
+  );
+  if (!troubled.size) return new Map();
+  const latest = db
+    .selectFrom("pages")
+    .select(({ fn }) => fn.max("id").as("id"))
+    .where("signalId", "in", [...troubled.keys()])
+    .where("opens", "=", 1)
+    .where("dedupKey", "not like", "%/blind")
+    .where("dedupKey", "not like", "%/no-traffic")
+    .groupBy("signalId");
+  const rows = await recordedPages(db).where("pages.id", "in", latest).execute();
+  const entries = (await withDeliveries(db, rows, nowMs)).flatMap((page, index): [string, RecordedPage][] => {
+    const signal = troubled.get(rows[index]?.signalId ?? "");
+    const isCurrent = signal?.incidentId
+      ? page.incidentId === signal.incidentId
+      : Date.parse(page.at) >= (signal?.resolvedMs ?? 0);
+    return signal && isCurrent ? [[signal.id, page]] : [];
+  });
+  return new Map(entries);
 }

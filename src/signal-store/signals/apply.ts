@@ -68,7 +68,8 @@ export async function applySignal(tx: Db, definition: SignalDefinition, act: Act
     }
     await closeIncident(tx, stored, {
       ...act,
-      reason: `Detector version ${detectorVersion} replaced the one that fired.`,
+      closedBy: "detector change",
+      reason: `The detector changed: version ${detectorVersion} replaced the one that fired. That closes the incident, and does not mean that the failure has stopped.`,
     });
     await updateSignal(tx, id, { detectorVersion, watchRevision, firstSeenMs: null, lastSeenMs: null });
     await recordHistory(tx, id, {

@@ -3,7 +3,7 @@ import { Page } from "../../schemas/api/alerts.js";
 import { Case } from "../../schemas/case.js";
 import { InputError } from "../../schemas/errors.js";
 import { iso } from "../../schemas/time.js";
-import { recordPage } from "../pages/pages.js";
+import { channelsToEnd, insertPage } from "../pages/pages.js";
 import { type Db, nextRevision } from "../store.js";
 import type { Tables } from "../tables.js";
 import { reuseId } from "./former-ids.js";
@@ -89,10 +89,12 @@ async function closePages(tx: Db, signal: StoredSignal, { actor, nowMs }: Act): 
       signal: { ...opened.signal, id: signal.id },
       evidence: null,
       concentration: null,
+      ...{ cause: undefined, slice: undefined, users: undefined, metric: undefined },
       sessions: [],
       warnings: [],
     };
-    await recordPage(tx, { eventId, page, channels: [], isShared: false, heldUntilMs: 0, nowMs });
+    const channels = await channelsToEnd(tx, row.dedupKey, nowMs);
+    await insertPage(tx, { eventId, page, channels, heldUntilMs: 0, nowMs });
   }
 }
 

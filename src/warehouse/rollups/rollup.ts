@@ -65,12 +65,14 @@ export function cellsOf(rollup: Rollup, { window, detectors, afterMs = 0 }: Cell
   const others = `(${PLACE}) IN (
     SELECT ${PLACE} FROM ${stamps} WHERE NOT (${isUsable} AND stamp IN (SELECT stamp FROM ${stored})))`;
   const wanted = detectors ? isOneOf("detector", detectors.map(detectorName)) : "true";
+  const computed = (facts: string): string =>
+    `SELECT ${PLACE}, ${Object.entries(rollup.columns).map(([name, type]) => `CAST(computed.${name}, '${type}') AS ${name}`)}
+     FROM (${rollup.cells({ facts, afterMs })}) AS computed WHERE ${wanted}`;
+  if (window.lens) return `(${computed(factsIn(window))})`;
   return `(
     SELECT ${PLACE}, ${names} FROM (SELECT * FROM ${stored} AND stamp IN (SELECT stamp FROM ${stamps} WHERE ${isUsable}))
     ARRAY JOIN ${names.map((name) => `cells.${name} AS ${name}`)} WHERE ${wanted}
-    UNION ALL
-    SELECT ${PLACE}, ${Object.entries(rollup.columns).map(([name, type]) => `CAST(computed.${name}, '${type}')`)}
-    FROM (${rollup.cells({ facts: factsIn(window, others), afterMs })}) AS computed WHERE ${wanted})`;
+    UNION ALL ${computed(factsIn(window, others))})`;
 }
 
 /** For each hour that holds a row, a text that changes whenever its sessions do. Read it before what it vouches for. */
@@ -79,4 +81,12 @@ export async function readStamps(warehouse: Warehouse, window: Selection): Promi
     `SELECT hourMs, toString(sum(stamp)) AS text FROM ${stampsWhere(isPlaceIn(window))} GROUP BY hourMs`,
   );
   return new Map(rows.map(({ hourMs, text }) => [hourMs, text]));
+}
+
+/** In order of name. */
+export async function readEnvironments(warehouse: Warehouse): Promise<string[]> {
+  const rows = await warehouse.select<{ environment: string }>(
+    `SELECT environment FROM ${stampsWhere("true")} GROUP BY environment ORDER BY environment`,
+  );
+  return rows.map((row) => row.environment);
 }

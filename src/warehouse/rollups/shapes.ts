@@ -1,6 +1,7 @@
 /** The rollups. Each may be changed freely: it is then built again from the facts. */
 import { MINUTE_MS } from "../../schemas/time.js";
 import { IS_EVALUATED, PLACE } from "../selection.js";
+import { KINDS } from "./kinds.js";
 import type { Rollup } from "./rollup.js";
 
 const NAME = "LowCardinality(String)";
@@ -136,4 +137,4 @@ export const MODELS: Rollup = {
     FROM ${facts} ARRAY JOIN models AS model WHERE inputTokens + outputTokens > 0 GROUP BY ${PLACE}, model`,
 };
 
-export const ROLLUPS: Rollup[] = [TOTALS, BUCKETS, SLICES, USERS, TRAFFIC, MODELS];
+export const ROLLUPS: Rollup[] = [TOTALS, BUCKETS, SLICES, USERS, TRAFFIC, MODELS, KINDS];

@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
 import { Random } from "../demo/random.js";
-import { concentrationOf } from "./slices.js";
+import { concentrationOf } from "./concentration.js";
 
 /** Slices by release, from [matched, evaluated] pairs, with the total that goes with them. */
 function counts(releases: Record<string, number[]>) {
@@ -23,18 +23,20 @@ test("a slice that holds the excess is named, with the rest beside it", () => {
 
 test("a slice that always failed more often is no news", () => {
   const baseline = counts({ v1: [100, 10_000], v2: [500, 10_000] });
-  expect(concentrationOf(counts({ v1: [20, 1000], v2: [100, 1000] }), baseline)).toBeNull();
-  expect(concentrationOf(counts({ v1: [60, 1000], v2: [50, 1000] }), baseline)).toMatchObject({ key: "v1" });
+  expect(concentrationOf(counts({ v1: [20, 1000], v2: [100, 1000] }), { baseline })).toBeNull();
+  expect(concentrationOf(counts({ v1: [60, 1000], v2: [50, 1000] }), { baseline })).toMatchObject({ key: "v1" });
 });
 
 test("a release that replaced the old one outright is held against the baseline", () => {
-  expect(concentrationOf(counts({ v2: [30, 200] }), counts({ v1: [100, 5000] }))).toMatchObject({ key: "v2" });
+  expect(concentrationOf(counts({ v2: [30, 200] }), { baseline: counts({ v1: [100, 5000] }) })).toMatchObject({
+    key: "v2",
+  });
 });
 
 test("a new release is not blamed for a rise that the old one shares", () => {
   const baseline = counts({ v1: [100, 5000] });
-  expect(concentrationOf(counts({ v1: [0, 9], v2: [14, 70] }), baseline)).toMatchObject({ key: "v2" });
-  expect(concentrationOf(counts({ v1: [8, 40], v2: [14, 70] }), baseline)).toBeNull();
+  expect(concentrationOf(counts({ v1: [0, 9], v2: [14, 70] }), { baseline })).toMatchObject({ key: "v2" });
+  expect(concentrationOf(counts({ v1: [8, 40], v2: [14, 70] }), { baseline })).toBeNull();
 });
 
 test("among 30 slices that are all alike, one is named in at most 1% of trials", () => {

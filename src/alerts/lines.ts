@@ -1,0 +1,83 @@
+/** Reads what deciding is given: five-minute buckets, with their sessions by kind and by heavy user. */
+import { floorTo, HOUR_MS } from "../schemas/time.js";
+import type { Bucket } from "../schemas/verdict.js";
+import { type Freshness, readBuckets } from "../warehouse/buckets.js";
+import type { Matcher } from "../warehouse/impact.js";
+import { type KindCounts, type KindQuery, readKinds } from "../warehouse/kinds.js";
+import { lensOf } from "../warehouse/lens.js";
+import type { Warehouse } from "../warehouse/warehouse.js";
+import { BUCKET_MS, type Cell, type Kind, kindOf, type RateBucket } from "./deciding/counts.js";
+
+export type LineBucket = Bucket & RateBucket;
+
+/** Gives equal kinds one object, as deciding needs. */
+export type KindTable = Map<string, Kind>;
+
+function kindIn(table: KindTable, { service, release, labels }: KindCounts): Kind {
+  const name = JSON.stringify([service, release, labels]);
+  const kind = table.get(name) ?? kindOf(service, [["release", release], ...labels]);
+  table.set(name, kind);
+  return kind;
+}
+
+/** By the start of their bucket or hour. */
+function cellsOf(rows: KindCounts[], table: KindTable, { staleReleases }: Freshness): Map<number, Cell[]> {
+  const byTime = new Map<number, Cell[]>();
+  const stale = new Set(staleReleases.map(({ service, release }) => `${service}\n${release}`));
+  for (const row of rows) {
+    const kind = kindIn(table, row);
+    const live = stale.has(`${row.service}\n${row.release}`) ? 0 : 1;
+    // Most cells hold the same few small counts, and sharing them takes a fraction of the memory.
+    const known = new Map<string, Cell>();
+    for (const [startMs, user, evaluated, matched, liveEvaluated, liveMatched] of row.counts) {
+      const name = `${user} ${evaluated} ${matched} ${liveEvaluated} ${liveMatched}`;
+      const cell = known.get(name) ?? {
+        kind,
+        user: user ? String(user) : undefined,
+        evaluated,
+        matched,
+        liveEvaluated: live * liveEvaluated,
+        liveMatched: live * liveMatched,
+      };
+      known.set(name, cell);
+      if (!byTime.get(startMs)?.push(cell)) byTime.set(startMs, [cell]);
+    }
+  }
+  return byTime;
+}
+
+function withCells(buckets: Bucket[], cells: Map<number, Cell[]>, fineFromMs: number): LineBucket[] {
+  return buckets.map((bucket, index) => {
+    const hourMs = floorTo(bucket.startMs, HOUR_MS);
+    if (hourMs >= fineFromMs) return { ...bucket, cells: cells.get(bucket.startMs), hourCells: undefined };
+    const isLast = (buckets[index + 1]?.startMs ?? Infinity) >= hourMs + HOUR_MS;
+    const hourCells = cells.get(hourMs);
+    return { ...bucket, cells: isLast ? hourCells : undefined, hourCells };
+  });
+}
+
+export type LineQuery = KindQuery & Freshness & { kinds: KindTable };
+
+/** It bounds the size of one reply. */
+const DETECTORS_PER_QUERY = 10;
+
+/** By signal key. A metric's level changes the facts that are read, so one that has a level must come alone. */
+export async function readLines(
+  warehouse: Warehouse,
+  matchers: Matcher[],
+  given: LineQuery,
+): Promise<Map<string, LineBucket[]>> {
+  const leveled = matchers.find(({ above }) => above !== undefined);
+  const query = leveled ? { ...given, window: { ...given.window, lens: lensOf(leveled, leveled) } } : given;
+  const lines = new Map<string, LineBucket[]>();
+  for (let start = 0; start < matchers.length; start += DETECTORS_PER_QUERY) {
+    const some = matchers.slice(start, start + DETECTORS_PER_QUERY);
+    const buckets = await readBuckets(warehouse, some, { ...query, stepMs: BUCKET_MS });
+    const kinds = await readKinds(warehouse, some, query);
+    for (const [key, own] of buckets) {
+      const rows = kinds.filter(({ signalKey }) => signalKey === key);
+      lines.set(key, withCells(own, cellsOf(rows, query.kinds, query), query.fineFromMs));
+    }
+  }
+  return lines;
+}
