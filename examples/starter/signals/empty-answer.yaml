@@ -14,3 +14,13 @@ detector:
       && !modelCalls.exists(d, d.thread == "main" && d.turn == c.turn && d.seq > c.seq)
       && !toolCalls.exists(t, t.thread == "main" && t.turn == c.turn && t.seq > c.seq)
       && !messages.exists(m, m.turn == c.turn && m.role == "assistant" && m.text.trim() != ""))
+examples:
+  - match: true
+    session:
+      messages: [{ role: user, text: Where is my order? }]
+      modelCalls: [{ seq: 1, finishReason: stop }]
+  - match: false
+    note: it asks for a tool
+    session:
+      messages: [{ role: user, text: Where is my order? }]
+      modelCalls: [{ seq: 1, finishReason: tool_calls }]

@@ -12,3 +12,6 @@ detector:
     modelCalls.filter(c, c.failed
       && !modelCalls.exists(d, d.turn == c.turn && d.seq > c.seq && !d.failed && d.thread in ["main", c.thread])
       && (c.thread != "side" || !modelCalls.exists(d, d.turn == c.turn && d.thread == "main")))
+examples:
+  - { match: true, session: { modelCalls: [{ failed: true, error: overloaded }] } }
+  - { match: false, note: a retry worked, session: { modelCalls: [{ failed: true }, { seq: 1, output: Hello. }] } }

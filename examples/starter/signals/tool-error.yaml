@@ -6,3 +6,6 @@ owner: agent-team
 scope: size(toolCalls) > 0
 detector:
   rule: toolCalls.filter(t, t.failed)
+examples:
+  - { match: true, session: { toolCalls: [{ name: refund, failed: true, error: no such order }] } }
+  - { match: false, session: { toolCalls: [{ name: refund, result: done }] } }

@@ -11,3 +11,17 @@ detector:
     toolCalls.filter(t, t.arguments != ""
       && size(toolCalls.filter(u, u.seq < t.seq && u.turn == t.turn && u.name == t.name
         && u.thread == t.thread && u.agent == t.agent && u.arguments == t.arguments && u.result == t.result)) == 2)
+examples:
+  - match: true
+    session:
+      toolCalls:
+        - { seq: 1, name: track, arguments: { order: 7 }, result: unknown }
+        - { seq: 2, name: track, arguments: { order: 7 }, result: unknown }
+        - { seq: 3, name: track, arguments: { order: 7 }, result: unknown }
+  - match: false
+    note: polling that makes progress
+    session:
+      toolCalls:
+        - { seq: 1, name: track, arguments: { order: 7 }, result: queued }
+        - { seq: 2, name: track, arguments: { order: 7 }, result: running }
+        - { seq: 3, name: track, arguments: { order: 7 }, result: done }

@@ -4,6 +4,7 @@ import { messageOf } from "../../schemas/errors.js";
 import { SECOND_MS } from "../../schemas/time.js";
 import type { EdgeContext } from "../context.js";
 import { labelled, type Reading, storeReadings, streamReadings } from "./readings.js";
+import { signalReadings } from "./signal-readings.js";
 
 /** Half of Prometheus's default patience. */
 const DEADLINE_MS = 5 * SECOND_MS;
@@ -35,12 +36,22 @@ async function readDependencies({ pipeline, stream, check, now, log }: EdgeConte
   return [labelled("dependency_up", "1 if this process reached it just now.", "dependency", up), ...readings.flat()];
 }
 
+/** Slow counts say nothing about whether the warehouse is up, so they have a deadline of their own. */
+async function readSignals({ pipeline, roles, log }: EdgeContext): Promise<Reading[]> {
+  if (!pipeline || !roles.has("api")) return [];
+  const found = await Promise.race([signalReadings(pipeline), sleep(DEADLINE_MS, undefined, { ref: false })]).catch(
+    (error: unknown) => log.warn({ cause: messageOf(error) }, "the signals' counts could not be read"),
+  );
+  return found ?? [];
+}
+
 /** The reply to a scrape, in Prometheus's text format. */
 export async function scrape(context: EdgeContext): Promise<Response> {
   const about = "OTLP requests to this process, by HTTP status or its gRPC twin.";
   const exports = labelled("exports_total", about, "status", [...context.exportStatuses]);
   const registry = Registry.merge([ofProcess]);
-  for (const { name, help, labelNames, samples } of [exports, ...(await readDependencies(context))]) {
+  const readings = await Promise.all([readDependencies(context), readSignals(context)]);
+  for (const { name, help, labelNames, samples } of [exports, ...readings.flat()]) {
     const definition = { name: `signals_${name}`, help, labelNames, registers: [registry] };
     const metric = name.endsWith("_total") ? new Counter(definition) : new Gauge(definition);
     for (const [value, ...labels] of samples) metric.labels(...labels).inc(value);
