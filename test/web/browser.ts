@@ -44,6 +44,14 @@ export type TestBrowser = Awaited<ReturnType<typeof startBrowser>>;
 
 export const region = (page: Page, name: string) => page.getByRole("region", { name, exact: true });
 export const button = (page: Pick<Page, "getByRole">, name: string) => page.getByRole("button", { name, exact: true });
+export const link = (page: Pick<Page, "getByRole">, name: string) => page.getByRole("link", { name, exact: true });
+
+/** Replaces the editor's text. Typing over a selection would have Chromium add a style, which the policy refuses. */
+export async function retype(page: Page, text: string) {
+  await page.getByLabel("Signal file").press("Control+a");
+  await page.keyboard.press("Backspace");
+  await page.keyboard.insertText(text);
+}
 
 /** Waits until nothing is loading. */
 export async function settled(page: Page) {

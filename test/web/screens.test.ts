@@ -102,11 +102,16 @@ describe.skipIf(!CHROMIUM)("the web interface", () => {
 
     await page.keyboard.press("/");
     await page.keyboard.type("no such words");
+    await page.goBack();
+    await page.getByText("Nobody says sorry").waitFor();
+    await page.goForward();
     await page.getByRole("link", { name: "Show all signals" }).click();
     await page.keyboard.press("j");
     await page.keyboard.press("Enter");
     await page.getByRole("heading", { name: "The lookup times out" }).waitFor();
     expect(new URL(page.url()).search).toBe("?since=24h");
+    const trail = page.getByRole("navigation", { name: "Breadcrumb" }).getByRole("link");
+    expect(await trail.getAttribute("href")).toBe("/?since=24h&state=all");
   });
 
   test("states a chart's window, denominator, version and sampling, and marks the slices", async () => {
@@ -141,7 +146,7 @@ describe.skipIf(!CHROMIUM)("the web interface", () => {
 
   test("shows HTML as text, under a policy that lets no string become markup", async () => {
     const page = await browser.open("/signals/markup");
-    await region(page, "Occurrences").getByRole("link").first().click();
+    await region(page, "Occurrences").locator("[data-row]").first().click();
     await page.getByRole("heading", { name: `Session ${AWKWARD_ID}` }).waitFor();
     const policy = (await page.reload())!.headers()["content-security-policy"];
     await page.locator(".step.marked").first().waitFor();
@@ -182,28 +187,6 @@ describe.skipIf(!CHROMIUM)("the web interface", () => {
     expect(confusion.falsePositive + confusion.falseNegative).toBe(1);
   });
 
-  test("edits, previews and copies a discovered draft", async () => {
-    const page = await browser.open("/discover", { permissions: ["clipboard-read", "clipboard-write"] });
-    await region(page, "Candidates")
-      .getByRole("link", { name: /is locked/ })
-      .click();
-    await button(page, "Preview").click();
-    await region(page, "Preview").getByText("6 occurrences").waitFor();
-
-    const editor = page.getByLabel("Signal file");
-    const draft = (rule: string) => `id: mine\nname: Mine\ndefinition: Edited.\ndetector:\n  rule: ${rule}\n`;
-    await editor.fill(draft("toolCals.size() > 0"));
-    await button(page, "Preview").click();
-    expect(await page.getByRole("alert").innerText()).toContain("toolCals");
-    await editor.fill(draft('userId == "u3"'));
-    await editor.press("Control+Enter");
-    await region(page, "Preview").getByText("15 of 181").waitFor();
-    await button(page, "Copy").click();
-    await button(page, "Copied").waitFor();
-    expect(await page.evaluate("navigator.clipboard.readText()")).toBe(draft('userId == "u3"'));
-    expect((await server.api.listSignals()).signals).toHaveLength(SIGNALS.length);
-  });
-
   test.for([
     ["light", 1280],
     ["dark", 375],
@@ -215,6 +198,9 @@ describe.skipIf(!CHROMIUM)("the web interface", () => {
       "/signals/timeout",
       session,
       `${session}&view=timeline`,
+      "/sessions?text=order",
+      "/signals/rude/labels",
+      "/new",
       "/calibrate",
       "/signals/rude/calibrate",
     ];

@@ -68,16 +68,34 @@ describe.skipIf(!CHROMIUM)("on a new server with tokens", () => {
     expect(page.requested.join()).not.toContain(READER);
   });
 
-  test("says when a token may not write", async () => {
+  test("offers a reader no action, and signs every tab out at once", async () => {
     const page = await signIn("/signals/tool-error", READER);
-    await button(page, "Ignore").click();
+    await page.getByText("Read only").waitFor();
+    await page.getByRole("region", { name: "History" }).waitFor();
+    expect(
+      await page
+        .locator("main")
+        .getByText(/^(Resolve|Promote|Edit|Delete|Backfill|Calibrate)$/)
+        .count(),
+    ).toBe(0);
+
+    const other = await page.context().newPage();
+    await other.goto("/");
+    await other.getByLabel("Token", { exact: true }).fill(READER);
+    await other.keyboard.press("Enter");
+    await other.getByRole("table").waitFor();
+    await button(page, "Name and token").click();
+    await page.getByLabel("Token", { exact: true }).fill("");
     await page.keyboard.press("Enter");
-    expect(await page.getByRole("dialog").getByRole("alert").innerText()).toMatch(/write.*another token/s);
+    await other.getByText("This server needs a token").waitFor();
   });
 
   test("has a state for loading, for a bad address and for a lost server", async () => {
     const page = await signIn("/signals/no-such-signal", READER);
     expect(await page.getByRole("alert").innerText()).toMatch(/Not found.*no-such-signal/s);
+
+    expect((await page.goto("/signal/tool-error"))!.status()).toBe(404);
+    await page.getByText("Nothing is at this address").waitFor();
 
     await page.goto("/?since=yesterday");
     await page.getByRole("link", { name: "Reset the filters" }).click();

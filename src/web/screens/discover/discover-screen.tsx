@@ -95,7 +95,7 @@ function Findings({
         <Groups groups={groups} />
       ) : (
         <div class="card">
-          <Empty icon={Telescope} title="No uncovered group of failures in this window">
+          <Empty icon={Telescope} title={`No uncovered group of ${isWaiting ? "errors" : "failures"} in this window`}>
             <p>
               Discovery looks at sessions with an error or a low score, and leaves out what a signal already matches.
             </p>

@@ -7,7 +7,7 @@ import { Dialog, Form, type ReadField } from "../../components/dialog.js";
 import { Field, SuggestField } from "../../components/fields.js";
 import { NameField, takeName } from "../../components/identity.js";
 import { toast } from "../../components/toast.js";
-import { call, reloadAll } from "../../state/api.js";
+import { call, queryClient, reloadAll } from "../../state/api.js";
 import { moment } from "../../text/times.js";
 
 interface Action {
@@ -125,6 +125,8 @@ export function ActionDialog({
       throw new InputError(`${error.message}\nChoose ${action.submit} again to go ahead all the same.`);
     } finally {
       reloadAll();
+      // The next dialog must open on a history that has this action, or it would be refused as stale.
+      await queryClient.refetchQueries({ queryKey: ["getSignal"] }, { cancelRefetch: false });
     }
   }
   return (

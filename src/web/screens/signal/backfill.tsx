@@ -61,7 +61,7 @@ export function Backfill({ id }: { id: string }): VNode {
       {isRunning && (
         <div class="notice tone-accent progress-row">
           <span role="status">
-            Backfilling: {outOf(run.done, run.total)} sessions. The figures are not complete yet.
+            Backfilling{run.total > 0 && `: ${outOf(run.done, run.total)} sessions`}. The figures are not complete yet.
           </span>
           <progress value={run.done} max={run.total || 1} aria-label="Sessions read" />
         </div>
