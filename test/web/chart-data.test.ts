@@ -37,6 +37,12 @@ test("a chart leaves a gap where there was no traffic, and breaks between versio
   expect(chartData(signalWith(), [])).toBeNull();
 });
 
+test("a chart ends with its window, and not with its last step", () => {
+  const signal = { ...signalWith(point(4, 1, 30), point(5, 2, 30)), window: { from: hour(0), to: hour(5.5) } };
+  const { toMs, steps } = chartData(signal, [])!;
+  expect([toMs, ...steps.map(({ middleMs }) => middleMs)].map((ms) => ms / HOUR_MS)).toEqual([5.5, 4.5, 5.25]);
+});
+
 test("the rate axis fits every rate, but not the wide interval of a nearly empty step", () => {
   const { top } = chartData(signalWith(point(1, 10, 1000), point(2, 0, 1), point(3, 50, 1000)), [])!;
   expect(top).toBeGreaterThan(0.05);

@@ -254,7 +254,8 @@ describe.skipIf(!CHROMIUM)("the web interface", () => {
     const page = await browser.open(link);
     const trouble = region(page, "What is happening");
     await trouble.getByText("Release 2.0", { exact: true }).waitFor();
-    await trouble.getByText(/\d+ of \d+ sessions/).waitFor();
+    const [counts] = /\d+ of \d+/.exec(await trouble.innerText())!;
+    expect(JSON.stringify(slack.accepted)).toContain(`(${counts})`);
 
     await trouble.getByRole("link", { name: "Open the evidence" }).click();
     expect(await page.locator(".step.marked:focus").innerText()).toContain("the lookup timed out");
@@ -287,6 +288,7 @@ describe.skipIf(!CHROMIUM)("the web interface", () => {
       links: [{ url: "https://example.com/pull/7" }],
     });
 
+    await server.api.muteSignal({ id: "timeout", for: "1h" });
     await server.send(turns({ session: "again", atMs: Date.now(), release: "2.1", tools: ["the lookup timed out"] }));
     await server.api.flush();
     await page.reload();
@@ -295,9 +297,28 @@ describe.skipIf(!CHROMIUM)("the web interface", () => {
     await server.send(turns({ session: "straggler", atMs: Date.now(), release: "2.0", tools: ["it timed out"] }));
     await server.api.flush();
     await page.reload();
-    await settled(page);
+    await trouble.getByText("Release 2.1", { exact: true }).waitFor();
+    expect(await trouble.innerText()).toContain("1 of 1 sessions");
     await trouble.getByRole("link", { name: "Open the evidence" }).click();
     expect(await page.getByRole("heading", { name: /^Session \w/ }).innerText()).toBe("Session again");
+
+    await page.goto("/");
+    const rise = page.locator(".rise");
+    expect(await rise.innerText()).toMatch(/^100% \(1 of 1\) since .* · release 2\.1 · Page held back since/);
+    await rise.getByRole("link", { name: "Evidence" }).click();
+    await page.getByRole("heading", { name: "Session again" }).waitFor();
+  });
+
+  test("warns beside a rate that leaves many sessions out", async () => {
+    await server.api.applySignal(signalOf({ id: "frail", detector: { rule: 'userId == "u3" || scores.absent > 0' } }));
+    await server.send(turns(...["u3", "u4", "u5"].map((user) => ({ session: user, user, atMs: Date.now() }))));
+    await server.api.flush();
+    const page = await browser.open("/?q=frail");
+    const doubts = /failed on 66\.7% \(2 of 3\).*has not seen 183 of/s;
+    expect(await page.locator("tbody tr").innerText()).toMatch(doubts);
+    await page.getByRole("link", { name: "frail" }).click();
+    await region(page, "Rate").waitFor();
+    expect((await page.locator(".notice").allInnerTexts()).join()).toMatch(doubts);
   });
 
   test("shows the causes within signals when nothing is uncovered", async () => {

@@ -1,28 +1,35 @@
-import { BellOff } from "lucide-preact";
+import { BellOff, TriangleAlert } from "lucide-preact";
 import type { VNode } from "preact";
-import type { SentPage } from "../../../schemas/api/alerts.js";
-import type { SignalSummary } from "../../../schemas/api/signals.js";
+import type { SignalSummary, TroubleSummary } from "../../../schemas/api/signals.js";
 import { Priority, STATE_LOOKS, StateBadge } from "../../components/badges.js";
+import { Sentence } from "../../components/code.js";
 import { Tags } from "../../components/links.js";
 import { Ago } from "../../components/time.js";
-import { signalHref } from "../../state/address.js";
-import { useQuery } from "../../state/api.js";
+import { sessionHref, signalHref } from "../../state/address.js";
 import { useWindow } from "../../state/window.js";
 import { count, outOf, percent, range, share } from "../../text/numbers.js";
-import { moment, msOf } from "../../text/times.js";
-import { samplingName, sliceName } from "../../text/words.js";
+import { moment, msOf, withLocalTimes } from "../../text/times.js";
+import { fateOf, headlineOf, placeOf } from "../../text/trouble.js";
+import { samplingName } from "../../text/words.js";
 import { Sparkline } from "./sparkline.js";
 
-const RECENT_PAGES = 100;
-
-/** A long window's rate hides a rise of the last hours, so a firing signal quotes its page. */
-function Rise({ page: { evidence, concentration: where } }: { page: SentPage }): VNode | null {
-  if (!evidence) return null;
+/** A long window's rate hides a rise of the last hours, so a signal in trouble quotes its page. */
+function Rise({ id, trouble }: { id: string; trouble: TroubleSummary }): VNode {
+  const [headline, session] = [trouble.metric ? null : headlineOf(trouble), trouble.sessions[0]];
+  const usual = headline?.usual ? `, usually ${percent(headline.usual)}` : "";
+  const figures =
+    headline?.evaluated && trouble.evidence
+      ? `${share(headline)} since ${moment(trouble.evidence.from)}${usual}`
+      : withLocalTimes(trouble.reason);
   return (
     <div class="rise">
-      Paged at {share(evidence)} since {moment(evidence.from)}
-      {evidence.baselineRate !== null && `, usually ${percent(evidence.baselineRate)}`}
-      {where && ` · ${sliceName(where.by, where.key)}`}
+      {[figures, placeOf(trouble), fateOf(trouble)].filter(Boolean).join(" · ")}
+      {session && (
+        <>
+          {" · "}
+          <a href={sessionHref(session.key, { signal: id })}>Evidence</a>
+        </>
+      )}
     </div>
   );
 }
@@ -30,11 +37,13 @@ function Rise({ page: { evidence, concentration: where } }: { page: SentPage }):
 interface RowProps {
   signal: SignalSummary;
   trendFromMs: number;
-  page: SentPage | undefined;
 }
 
-function Row({ signal, trendFromMs, page }: RowProps): VNode {
-  const { rate, sessions, users } = signal;
+function Row({ signal, trendFromMs }: RowProps): VNode {
+  const { sessions, users, correctedRate } = signal;
+  const rate = correctedRate ?? signal.rate;
+  // An ignored signal is not evaluated, which is no news.
+  const caveats = signal.state === "ignored" ? [] : signal.caveats;
   return (
     <tr class={`tone-${STATE_LOOKS[signal.state].tone}`}>
       <td class="col-state">
@@ -51,18 +60,25 @@ function Row({ signal, trendFromMs, page }: RowProps): VNode {
           <Tags tags={signal.tags} />
         </div>
         <div class="sub one-line">{signal.definition}</div>
-        {signal.firing && page && <Rise page={page} />}
+        {signal.trouble && <Rise id={signal.id} trouble={signal.trouble} />}
+        {caveats.map((caveat) => (
+          <div key={caveat} class="sub caveat">
+            <Sentence text={caveat} />
+          </div>
+        ))}
       </th>
       <td class="col-trend">
         <Sparkline signal={signal} fromMs={trendFromMs} />
       </td>
       <td class="col-rate number" title={rate ? `95% interval ${range(rate)}` : undefined}>
+        {caveats.length > 0 && <TriangleAlert class="caveat" role="img" aria-hidden={false} aria-label="In doubt" />}{" "}
         <strong>{rate ? percent(rate.value) : "–"}</strong>
         <div class="sub">{rate ? outOf(sessions.matched, sessions.evaluated) : "none evaluated"}</div>
+        {correctedRate && <div class="sub">corrected by labels</div>}
       </td>
       <td class="col-users number">
         {users.eligible ? count(users.affected) : "–"}
-        {users.eligible > 0 && <div class="sub">of {count(users.eligible)}</div>}
+        {users.eligible > 0 && <div class="sub">of {count(signal.sample?.users ?? users.eligible)}</div>}
       </td>
       <td class="col-owner">
         <div class="one-line" title={signal.owner}>
@@ -88,9 +104,6 @@ const COLUMNS = [
 ];
 
 export function SignalTable({ signals }: { signals: SignalSummary[] }): VNode {
-  const pages =
-    useQuery("listPages", signals.some(({ firing }) => firing) ? { limit: RECENT_PAGES } : null).data?.pages ?? [];
-  const rises = pages.filter(({ evidence }) => evidence);
   // The trends share one time axis, which leaves out the part of the window before any traffic.
   const trendFromMs = Math.min(...signals.map(({ series, window }) => msOf(series.points[0]?.at ?? window.to)));
   return (
@@ -106,12 +119,7 @@ export function SignalTable({ signals }: { signals: SignalSummary[] }): VNode {
       </thead>
       <tbody>
         {signals.map((signal) => (
-          <Row
-            key={signal.id}
-            signal={signal}
-            trendFromMs={trendFromMs}
-            page={rises.find((page) => page.signal.id === signal.id)}
-          />
+          <Row key={signal.id} signal={signal} trendFromMs={trendFromMs} />
         ))}
       </tbody>
     </table>

@@ -11,7 +11,6 @@ import {
 } from "lucide-preact";
 import type { VNode } from "preact";
 import { useState } from "preact/hooks";
-import type { SentPage } from "../../../schemas/api/alerts.js";
 import type { SignalDetail } from "../../../schemas/api/signals.js";
 import { StateBadge } from "../../components/badges.js";
 import { Sentence } from "../../components/code.js";
@@ -57,22 +56,16 @@ function buttonsFor({ state, mutedUntil }: SignalDetail): Button[] {
   return state === "ignored" ? buttons : [...buttons, { opens: "ignore", icon: Archive }];
 }
 
-/** The newest match may be on a release from before the fix, so a regression opens the session that its page names. */
-function culpritHref({ state, firing }: SignalDetail, pages: SentPage[] | undefined): string | undefined {
-  const culprit = pages?.find(({ type }) => type === "regressed")?.sessions[0];
-  if (state !== "regressed" || firing || !culprit) return undefined;
-  const { pathname, search } = new URL(culprit.url);
-  return pathname + search;
-}
-
 function Signal({ signal }: { signal: SignalDetail }): VNode {
   const { id } = signal;
   const window = useWindow();
   const navigate = useNavigate();
   const alert = useQuery("getAlert", { id, ...window });
   const pages = useQuery("listPages", { signal: id }).data?.pages;
-  const latest = useQuery("listOccurrences", { id, limit: 1 }).data?.occurrences[0];
-  const evidenceHref = culpritHref(signal, pages) ?? (latest && sessionHref(latest.sessionKey, { signal: id }));
+  // The newest match may be on a release from before the fix, so a signal in trouble opens the session of its page.
+  const latest = useQuery("listOccurrences", signal.trouble ? null : { id, limit: 1 }).data?.occurrences[0];
+  const evidenceKey = signal.trouble?.sessions[0]?.key ?? latest?.sessionKey;
+  const evidenceHref = evidenceKey && sessionHref(evidenceKey, { signal: id });
   const [opened, setOpened] = useState<Opened>();
   const close = (): void => setOpened(undefined);
   const mayWrite = useMayWrite();
@@ -120,11 +113,11 @@ function Signal({ signal }: { signal: SignalDetail }): VNode {
       >
         <LongText text={signal.definition} limit={500} />
       </PageHead>
-      <Trouble signal={signal} alert={alert.data} pages={pages} evidenceHref={evidenceHref} />
+      <Trouble signal={signal} evidenceHref={evidenceHref} />
       <div class="columns">
         <div class="stack wide">
           <Backfill id={id} />
-          {signal.warnings.map((warning) => (
+          {[...signal.warnings, ...signal.caveats].map((warning) => (
             <Warning key={warning}>
               <Sentence text={warning} />
             </Warning>

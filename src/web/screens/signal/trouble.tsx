@@ -1,93 +1,73 @@
-/** The banner of a signal that is firing or has regressed: how badly, since when and where. */
+/** The banner of a signal that is firing or has regressed: how badly, since when and where, as its page says. */
 import { ArrowRight } from "lucide-preact";
 import type { VNode } from "preact";
-import type { AlertState, Incident, SentPage } from "../../../schemas/api/alerts.js";
-import type { HistoryEntry, SignalDetail } from "../../../schemas/api/signals.js";
+import type { SignalDetail, TroubleSummary } from "../../../schemas/api/signals.js";
 import { Stat } from "../../components/page.js";
-import { useQuery } from "../../state/api.js";
+import { signalHref } from "../../state/address.js";
 import { counted, multiple, outOf, percent, share } from "../../text/numbers.js";
 import { ago, moment, withLocalTimes } from "../../text/times.js";
-import { capitalised, sliceName } from "../../text/words.js";
+import { fateOf, headlineOf, placeOf } from "../../text/trouble.js";
+import { capitalised } from "../../text/words.js";
 
-const NAMED_RELEASES = 3;
+function Headline({ signal, trouble }: { signal: SignalDetail; trouble: TroubleSummary }): VNode | null {
+  const { rate, matched = 0, evaluated = 0, usual } = headlineOf(trouble) ?? {};
+  if (!rate || trouble.metric) return null;
+  const users = trouble.users?.affected;
+  return (
+    <Stat name={trouble.cause ? "Rate when it fired" : "Rate when it came back"} value={percent(rate.value)}>
+      {outOf(matched, evaluated)} {signal.sampling < 1 && "sampled "}sessions
+      {users ? `, ${counted(users, "user")}` : ""}
+      {usual && rate.value > usual ? ` · ${multiple(rate.value / usual)} the usual ${percent(usual)}` : ""}
+    </Stat>
+  );
+}
 
-interface Sources {
+function Place({ trouble }: { trouble: TroubleSummary }): VNode {
+  const { concentration: where, services, environments, metric } = trouble;
+  const others = where?.rest.evaluated
+    ? `${share(where.rest)} elsewhere`
+    : where?.earlier && `${share(where.earlier)} before`;
+  const figures = where && !metric && [share(where), others].filter(Boolean).join(", against ");
+  return (
+    <Stat name="Where" value={capitalised(placeOf(trouble) ?? "no release is named")}>
+      {[figures, ...services, ...environments].filter(Boolean).join(" · ")}
+    </Stat>
+  );
+}
+
+export function Trouble({
+  signal,
+  evidenceHref,
+}: {
   signal: SignalDetail;
-  alert: AlertState | undefined;
-  /** Newest first, or undefined until they are loaded. */
-  pages: SentPage[] | undefined;
-}
-
-function Rise({ signal, alert, pages, incident }: Sources & { incident: Omit<Incident, "reason"> }): VNode {
-  const page = pages?.find(({ incidentId, evidence }) => incidentId === incident.id && evidence);
-  const since = page?.evidence?.from ?? incident.openedAt;
-  const query = useQuery("getSignal", pages ? { id: signal.id, since } : null);
-  const lately = query.loading ? undefined : query.data;
-  const counts = lately?.sessions ?? page?.evidence;
-  const rate = counts?.evaluated ? counts.matched / counts.evaluated : undefined;
-  const usual = page?.evidence?.baselineRate ?? alert?.sensitivity.baselineRate;
-  const ceiling = signal.file.alert.above;
-  // The page's comes first, since only it allows for slices that always fail more often.
-  const leads = [
-    [page?.concentration, "when it paged"],
-    [lately?.concentration, "since the rise"],
-    [signal.concentration, "in the chosen window"],
-  ] as const;
-  const [where, when] = leads.find(([concentration]) => concentration) ?? [];
+  evidenceHref: string | undefined;
+}): VNode | null {
+  const { trouble } = signal;
+  if (!trouble) return null;
+  const since = trouble.evidence?.from ?? trouble.at;
   return (
-    <dl class="stats">
-      <Stat name="Rate since the rise" value={rate === undefined ? "–" : percent(rate)}>
-        {counts && `${outOf(counts.matched, counts.evaluated)} ${signal.sampling < 1 ? "sampled " : ""}sessions`}
-        {lately && lately.users.affected > 0 && `, ${counted(lately.users.affected, "user")}`}
-        {rate && usual && rate > usual ? ` · ${multiple(rate / usual)} the usual ${percent(usual)}` : ""}
-        {rate && ceiling && rate > ceiling ? ` · Above the ceiling of ${percent(ceiling)}` : ""}
-      </Stat>
-      <Stat name="Since" value={moment(since)}>
-        {capitalised(ago(since, Date.now()))} · The alert fired {moment(incident.openedAt)}
-      </Stat>
-      <Stat name="Where" value={where ? capitalised(sliceName(where.by, where.key)) : lately ? "Spread out" : "–"}>
-        {where
-          ? `${share(where)} ${when}, against ${share(where.rest)} elsewhere`
-          : lately && "No release, model or other label stands out"}
-      </Stat>
-    </dl>
-  );
-}
-
-/** Releases older than the fix were never fixed, so their matches are no part of the regression. */
-function Relapse({ signal: { id, resolution }, entry }: { signal: SignalDetail; entry: HistoryEntry }): VNode {
-  const { data: comparison } = useQuery("compareSignal", { id });
-  const { data: lately } = useQuery("getSignal", { id, since: resolution?.at ?? entry.at });
-  const hasFix = (key: string): boolean =>
-    !resolution?.release ||
-    key === resolution.release ||
-    Boolean(lately?.releases.some(({ release }) => release === key));
-  const releases = lately?.slices.filter(({ key, matched }) => matched > 0 && key !== null && hasFix(key)) ?? [];
-  const worst = releases.sort((a, b) => b.matched - a.matched).slice(0, NAMED_RELEASES);
-  const after = comparison?.after;
-  return (
-    <dl class="stats">
-      <Stat name="Rate since the fix" value={after?.rate ? percent(after.rate.value) : "–"}>
-        {after && `${outOf(after.matched, after.evaluated)} sessions · It was ${share(comparison.before)} before`}
-      </Stat>
-      <Stat name="Regressed" value={moment(entry.at)}>
-        {withLocalTimes(entry.note)}
-      </Stat>
-      <Stat name="Where" value={worst[0] ? `Release ${worst.map(({ key }) => key).join(", ")}` : "–"}>
-        {worst.map((slice) => `${share(slice)} on ${slice.key}`).join(", ")}
-      </Stat>
-    </dl>
-  );
-}
-
-export function Trouble({ evidenceHref, ...sources }: Sources & { evidenceHref: string | undefined }): VNode | null {
-  const { signal } = sources;
-  const incident = signal.incidents.find(({ closedAt }) => closedAt === null);
-  const relapse = signal.state === "regressed" && signal.history.findLast(({ action }) => action === "regressed");
-  if (!incident && !relapse) return null;
-  return (
-    <section class={`trouble tone-${incident ? "bad" : "warn"}`} aria-label="What is happening">
-      {incident ? <Rise {...sources} incident={incident} /> : relapse && <Relapse signal={signal} entry={relapse} />}
+    <section class={`trouble tone-${signal.firing ? "bad" : "warn"}`} aria-label="What is happening">
+      <div class="stack">
+        <dl class="stats">
+          <Headline signal={signal} trouble={trouble} />
+          <Stat name="Counted since" value={moment(since)}>
+            {capitalised(ago(since, Date.now()))} · {fateOf(trouble)}
+          </Stat>
+          <Place trouble={trouble} />
+        </dl>
+        <p>
+          {withLocalTimes(trouble.reason)}
+          {trouble.related.length > 0 && " The same cause may be behind "}
+          {trouble.related.map(({ id, name }, place) => (
+            <>
+              {place > 0 && ", "}
+              <a key={id} href={signalHref(id)}>
+                {name}
+              </a>
+            </>
+          ))}
+        </p>
+      </div>
       {evidenceHref && (
         <a class="button" href={evidenceHref}>
           Open the evidence <ArrowRight />

@@ -23,16 +23,16 @@ export function shadeIncidents(plot: uPlot, { incidents }: ChartData): void {
 }
 
 /** A step with a gap on both sides has neither a line nor a band, so it gets a dot and a bar. */
-export function drawLoneSteps(plot: uPlot, { steps, stepMs, top }: ChartData): void {
+export function drawLoneSteps(plot: uPlot, { steps, top }: ChartData): void {
   const { ctx } = plot;
   const y = (rate: number): number => plot.valToPos(Math.min(rate, top), "y", true);
   const radius = 2.5 * uPlot.pxRatio;
   ctx.save();
-  for (const [place, { point, fromMs }] of steps.entries()) {
+  for (const [place, { point, middleMs }] of steps.entries()) {
     const joins = (other?: ChartStep): boolean =>
       Boolean(other?.point?.rate) && other?.point?.detectorVersion === point?.detectorVersion;
     if (!point?.rate || joins(steps[place - 1]) || joins(steps[place + 1])) continue;
-    const x = plot.valToPos(fromMs + stepMs / 2, "x", true);
+    const x = plot.valToPos(middleMs, "x", true);
     ctx.fillStyle = colour("chart-band");
     ctx.fillRect(x - 2 * radius, y(point.rate.high), 4 * radius, y(point.rate.low) - y(point.rate.high));
     ctx.fillStyle = colour("chart-line");

@@ -8,6 +8,8 @@ import { pooledSeries } from "./pooled-series.js";
 /** One step of the time axis. A step without traffic has no point, and is drawn as a gap, not as zero. */
 export interface ChartStep {
   fromMs: number;
+  /** Where it is drawn. The last step is cut short at the end of the window. */
+  middleMs: number;
   point: SeriesPoint | undefined;
   baseline: number | null;
 }
@@ -50,7 +52,7 @@ export function chartData(signal: Charted, hourlyBaseline: AlertState["baseline"
   const { stepMs, points } = pooledSeries(signal.series, msOf(signal.window.to));
   if (!points[0]) return null;
   const fromMs = msOf(points[0].at);
-  const toMs = floorTo(msOf(signal.window.to) - 1, stepMs) + stepMs;
+  const toMs = msOf(signal.window.to);
   const pointAt = new Map(points.map((point) => [msOf(point.at), point]));
   const baselineStepMs = Math.max(stepMs, HOUR_MS);
   const expected = new Map<number, { sum: number; hours: number }>();
@@ -60,14 +62,14 @@ export function chartData(signal: Charted, hourlyBaseline: AlertState["baseline"
     expected.set(key, { sum: sum + rate, hours: hours + 1 });
   }
 
-  const steps = Array.from({ length: (toMs - fromMs) / stepMs }, (_, place): ChartStep => {
+  const steps = Array.from({ length: Math.ceil((toMs - fromMs) / stepMs) }, (_, place): ChartStep => {
     const stepFromMs = fromMs + place * stepMs;
     const point = pointAt.get(stepFromMs);
     // The baseline was learnt from the current version, and says nothing of an older one.
     const outdated = point && point.detectorVersion !== signal.detectorVersion;
     const total = outdated ? undefined : expected.get(floorTo(stepFromMs, baselineStepMs));
     const baseline = total ? total.sum / total.hours : null;
-    return { fromMs: stepFromMs, point, baseline };
+    return { fromMs: stepFromMs, middleMs: (stepFromMs + Math.min(stepFromMs + stepMs, toMs)) / 2, point, baseline };
   });
 
   const breaks = points.filter(

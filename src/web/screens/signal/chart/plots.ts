@@ -50,7 +50,7 @@ function sharedOptions(data: ChartData, { onHover, onZoom }: PlotEvents) {
   } satisfies Partial<uPlot.Options>;
 }
 
-const middles = ({ steps, stepMs }: ChartData): number[] => steps.map(({ fromMs }) => fromMs + stepMs / 2);
+const middles = ({ steps }: ChartData): number[] => steps.map(({ middleMs }) => middleMs);
 
 function ratePlot(data: ChartData, events: PlotEvents, parent: HTMLElement): uPlot {
   const column = (version: number, part: keyof Rate): (number | null)[] =>
