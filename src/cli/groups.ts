@@ -1,4 +1,5 @@
 /** Every command's file is loaded here, so each imports what is heavy only inside its action. */
+
 import type { Command } from "commander";
 import { agentCommands } from "./commands/agents.js";
 import { alertCommands } from "./commands/alerts.js";
@@ -11,6 +12,7 @@ import { ingestCommands } from "./commands/ingest.js";
 import { lifecycleCommands } from "./commands/lifecycle.js";
 import { measureCommands } from "./commands/measures.js";
 import { regressionCommands } from "./commands/regression.js";
+import { releaseCommands } from "./commands/releases.js";
 import { searchCommands } from "./commands/search.js";
 import { serveCommands } from "./commands/serve.js";
 import { startCommands } from "./commands/start.js";
@@ -19,7 +21,7 @@ import { statusCommands } from "./commands/status.js";
 export const GROUPS: Record<string, ((program: Command) => void)[]> = {
   "Run:": [startCommands, serveCommands, ingestCommands, statusCommands, clusterCommands],
   "Define signals:": [changeCommands, detectorCommands, discoveryCommands],
-  "Measure:": [measureCommands, searchCommands, digestCommands],
+  "Measure:": [measureCommands, releaseCommands, searchCommands, digestCommands],
   "Act:": [lifecycleCommands, alertCommands, agentCommands],
   "Test for regressions:": [regressionCommands],
 };

@@ -24,7 +24,7 @@ const STEPS_MS = [5 * MINUTE_MS, 15 * MINUTE_MS, HOUR_MS, 3 * HOUR_MS, 6 * HOUR_
 const MAX_POINTS = 125;
 const MAX_DAILY_POINTS = 4000;
 
-function stepFor({ fromMs, toMs }: Window): number {
+export function stepFor({ fromMs, toMs }: Window): number {
   const days = Math.ceil((toMs - fromMs) / DAY_MS / MAX_DAILY_POINTS);
   return STEPS_MS.find((stepMs) => (toMs - fromMs) / stepMs <= MAX_POINTS) ?? days * DAY_MS;
 }

@@ -43,8 +43,16 @@ async function bodyOf({ req, env }: RequestContext): Promise<object> {
   throw new InputError("The request's body must be a JSON object.");
 }
 
+/** A field that takes a list may be repeated. Of any other, the first counts. */
+function queryOf({ req }: RequestContext, { shape }: z.ZodObject): Record<string, unknown> {
+  const lists = Object.entries(req.queries()).filter(
+    ([name, values]) => values.length > 1 && Object.hasOwn(shape, name) && shape[name].safeParse(values).success,
+  );
+  return { ...req.query(), ...Object.fromEntries(lists) };
+}
+
 async function inputOf(request: RequestContext, schema: z.ZodObject): Promise<unknown> {
-  const given: Record<string, unknown> = { ...request.req.query(), ...(await bodyOf(request)) };
+  const given: Record<string, unknown> = { ...queryOf(request, schema), ...(await bodyOf(request)) };
   for (const [name, value] of Object.entries<string>(request.req.param())) {
     if ((given[name] ?? value) !== value) throw new InputError(`${name}: the path and the body disagree.`);
     given[name] = value;

@@ -21,6 +21,7 @@ import { ingest } from "./features/ingest.js";
 import { judges } from "./features/judges.js";
 import { metrics } from "./features/metrics.js";
 import { openapi } from "./features/openapi.js";
+import { releases } from "./features/releases.js";
 import { rollups } from "./features/rollups.js";
 import { search } from "./features/search.js";
 import { sessions } from "./features/sessions.js";
@@ -39,6 +40,7 @@ const FEATURES: Record<string, (context: Context) => Feature> = {
   alerts,
   signals,
   search,
+  releases,
   changes,
   editing,
   calibration,

@@ -45,7 +45,10 @@ export function measureCommands(program: Command): void {
     serverCommand(program, "compare <id> [before] [after]", "Compare two releases, or before and after a fix"),
   )
     .option("--at <when>", "compare the two sides of this time instead")
-    .addHelpText("after", "\nWith no releases named: around the fix if the signal was resolved, or else the last two.")
+    .addHelpText(
+      "after",
+      "\nWith no releases named: around the fix if the signal was resolved, or else the last two.\nTo gate a deploy, use `signals canary`: it has exit codes, and may be asked repeatedly.",
+    )
     .action(
       async (id: string, before: string | undefined, after: string | undefined, flags: Flags<{ at?: string }>) => {
         const reply = await (await connect(flags)).compareSignal({

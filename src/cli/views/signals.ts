@@ -1,6 +1,7 @@
 import type { RouteReply } from "../../schemas/api/index.js";
 import type { Comparison, Tally } from "../../schemas/api/measures.js";
 import type { SignalDetail, SignalSummary } from "../../schemas/api/signals.js";
+import { hoursText } from "../../text/canary.js";
 import { count, counted, dollars, interval, percent, share, sliceName } from "../../text/figures.js";
 import { amount, spread } from "../../text/metric.js";
 import { clip, print, printTable, printWarnings } from "../output.js";
@@ -144,9 +145,13 @@ export function viewOccurrences({ occurrences, nextCursor }: RouteReply<"listOcc
 
 const points = (value: number): string => `${value > 0 ? "+" : ""}${(value * 100).toFixed(1)}`;
 
-export function viewComparison({ before, after, difference, verdict, detectorVersion, sampling }: Comparison): void {
+export function viewComparison(comparison: Comparison): void {
+  const { before, after, difference, verdict, detectorVersion, sampling, service, sameHours, hours } = comparison;
   const rows = [before, after].map((side) => [side.label, ...tallyCells(side)]);
   printTable(rows, { head: ["", "SESSIONS MATCHED", "95% INTERVAL"] });
+  const used = `${hoursText(hours)}, ${sameHours ? "in which both ran" : "which are not the same for both"}`;
+  if (hours.length) print({ text: `${service ? `In ${service}, over` : "Over"} ${used}.`, style: "dim" });
+  printWarnings(comparison.notes);
   const change = difference
     ? `${points(difference.value)} points (95% interval ${points(difference.low)} to ${points(difference.high)})`
     : "one side has nothing evaluated";

@@ -10,6 +10,7 @@ import { discoveryRoutes } from "./discovery.js";
 import { dispatchRoutes } from "./dispatch.js";
 import { editingRoutes } from "./editing.js";
 import { erasureRoutes } from "./erasure.js";
+import { releaseRoutes } from "./releases.js";
 import { searchRoutes } from "./search.js";
 import { sessionRoutes } from "./sessions.js";
 import { signalRoutes } from "./signals.js";
@@ -17,6 +18,7 @@ import { statusRoutes } from "./status.js";
 
 export const routes = {
   ...signalRoutes,
+  ...releaseRoutes,
   ...sessionRoutes,
   ...searchRoutes,
   ...editingRoutes,

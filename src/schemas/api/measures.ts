@@ -73,6 +73,9 @@ export const MetricSeries = z.object({
 });
 export type MetricSeries = z.infer<typeof MetricSeries>;
 
+export const Period = z.object({ from: Timestamp, to: Timestamp });
+export type Period = z.infer<typeof Period>;
+
 export const Comparison = z.object({
   id: z.string(),
   detectorVersion: z.number(),
@@ -82,6 +85,13 @@ export const Comparison = z.object({
   /** After minus before. */
   difference: Rate.nullable(),
   verdict: z.enum(["better", "worse", "too early to tell"]),
+  /** Null when the two sides are not of one service. */
+  service: z.string().nullable(),
+  /** Whether it counts only the time in which both sides ran. */
+  sameHours: z.boolean(),
+  /** The hours that it used. */
+  hours: z.array(Period),
+  notes: z.array(z.string()),
 });
 export type Comparison = z.infer<typeof Comparison>;
 

@@ -1,5 +1,5 @@
 /** Reading signals, and what people do to them. */
-import { compareSignal } from "../../measures/compare.js";
+import { compareSignal } from "../../measures/compare/compare.js";
 import { describeSignal } from "../../measures/detail.js";
 import { pageOfOccurrences } from "../../measures/occurrences.js";
 import { placeFix } from "../../measures/releases/resolution.js";

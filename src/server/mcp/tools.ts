@@ -91,6 +91,10 @@ export function toolsFor(mayWrite: boolean): Tool[] {
       },
     },
     fromRoute("compareSignal"),
+    fromRoute("listReleases", ({ services }) =>
+      untrustedBlock(services.map((one) => ({ ...one, releases: one.releases.map(({ points, ...rest }) => rest) }))),
+    ),
+    fromRoute("getCanary"),
     previewTool(mayWrite),
     fromRoute("discover"),
     fromRoute("getStatus"),
