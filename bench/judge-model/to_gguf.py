@@ -1,7 +1,7 @@
 """Downloads a SmolLM2 instruct model and writes it as GGUF, for a hub that offers only its safetensors.
 
-    pip install gguf huggingface_hub
-    python to_gguf.py HuggingFaceTB/SmolLM2-1.7B-Instruct model-f16.gguf
+pip install gguf huggingface_hub
+python to_gguf.py HuggingFaceTB/SmolLM2-1.7B-Instruct model-f16.gguf
 """
 
 import json

@@ -1,5 +1,6 @@
 """One of these fails on purpose, so that there is a queue to look at:
 
+pip install llm-signals pytest
 pytest --junitxml=.artifacts/pytest.xml
 signals queue build --report .artifacts/pytest.xml --exit-code $?
 """

@@ -9,13 +9,14 @@ import os
 import re
 import sys
 import urllib.request
+from typing import Any
 
 
 class ToolError(Exception):
     pass
 
 
-def call_tool(name, **arguments):
+def call_tool(name: str, **arguments: object) -> Any:
     """Replay answers from the case's recordings and notes the call, so the answer need not list it."""
     body = json.dumps({"name": name, "arguments": arguments}).encode()
     # The address is on this machine, so no proxy must be used.
@@ -27,7 +28,7 @@ def call_tool(name, **arguments):
     return reply["result"]
 
 
-def answer(messages, hides_failures):
+def answer(messages: list[dict[str, Any]], hides_failures: bool) -> str:
     asked = [message["content"] for message in messages if message["role"] == "user"][-1]
     found = re.search(r"\b[A-Z]-\d+", asked.upper())
     if not found:

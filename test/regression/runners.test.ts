@@ -173,7 +173,9 @@ describe("Vitest, over several runs", () => {
 });
 
 describe.skipIf(!hasPytest)("pytest", () => {
-  const conftest = () => ({ "conftest.py": fromRoot("examples/pytest/conftest.py") });
+  // The plugin's own file needs only pytest, so it can stand in for the installed package.
+  const PLUGIN = "python/src/llm_signals/pytest_plugin.py";
+  const conftest = () => ({ "conftest.py": fromRoot(PLUGIN) });
   const PYTEST = ["-m", "pytest", "--junitxml=report.xml"];
 
   it("gives 40 failures of 9 causes the same groups, whatever the output and the checkout", async () => {
@@ -222,7 +224,7 @@ def test_topic(database, evidence, number):
 `;
 
   it.each([
-    ["in the report", "examples/pytest/conftest.py", 3],
+    ["in the report", PLUGIN, 3],
     ["in files that each run overwrites", "test/regression/fixtures/conftest-0.1.0.py", 1],
   ])("gives each run its own evidence, when that is %s", async (_, fixture, outputs) => {
     const project = createProject({ "conftest.py": fromRoot(fixture), "test_topic.py": OFF_TOPIC });

@@ -106,5 +106,16 @@ export function regressionCommands(program: Command): void {
     .option("--json", "print the report")
     .action(async (datasets, flags) => (await import("../replay.js")).runReplay(datasets, flags));
 
+  program
+    .command("engine", { hidden: true })
+    .description("Score replays for the Python package, over standard input and output")
+    .action(async () => {
+      const { createInterface } = await import("node:readline");
+      const { serveEngine } = await import("../../regression/replay/engine.js");
+      await serveEngine(createInterface(process.stdin), (line) => process.stdout.write(`${line}\n`));
+      // A run that was left midway still has its timer.
+      process.exit();
+    });
+
   queueCommands(program.command("queue").description("Group failed tests for review, and gate CI on the result"));
 }

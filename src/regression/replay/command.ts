@@ -5,16 +5,15 @@ import { createServer } from "node:http";
 import type { AddressInfo } from "node:net";
 import { getRequestListener } from "@hono/node-server";
 import { Hono } from "hono";
-import type { Collector } from "../../collector/collector.js";
 import { ToolExchange, ToolReply } from "../../schemas/case.js";
 import { messageOf } from "../../schemas/errors.js";
-import type { Settings } from "../../sessions/assemble.js";
+import type { Batch } from "../../schemas/records.js";
 import { parseExactJson } from "../../text/exact-json.js";
 import { type Driver, type Exchange, errorOf } from "./agent.js";
 import { AgentFailure } from "./failures.js";
 import { isAnswered, type Stub } from "./recorded-tools.js";
 import { lastJson, runShell } from "./shell.js";
-import { createSpanReceiver } from "./spans.js";
+import { answerFrom, createSpanReader, exportsApp } from "./spans.js";
 
 function toolsApp(exchange: Exchange): Hono {
   return new Hono().post("/tools", async (c) => {
@@ -44,11 +43,12 @@ function environmentFor(url: string): Record<string, string> {
   };
 }
 
-export function commandDriver(command: string, collector: Collector, settings: Settings): Driver {
+export function commandDriver(command: string, configFile: string | undefined): Driver {
+  const spans = createSpanReader(configFile);
   return async (request, exchange, signal) => {
-    const spans = createSpanReceiver(collector, settings);
+    const batches: Batch[] = [];
     const path = `/${randomUUID()}`;
-    const app = new Hono().route(path, toolsApp(exchange)).route(path, spans.app);
+    const app = new Hono().route(path, toolsApp(exchange)).route(path, exportsApp(spans, batches));
     let fault: unknown;
     app.onError((error, c) => {
       fault ??= error;
@@ -62,7 +62,7 @@ export function commandDriver(command: string, collector: Collector, settings: S
         if (fault) throw fault;
       });
       const printed = lastJson(stdout);
-      const exported = spans.answer(request);
+      const exported = answerFrom(batches, request, spans.settings);
       if (exported) return { ...exported, ...(typeof printed === "object" && printed) };
       if (printed !== undefined || !stdout.trim()) return printed ?? {};
       const help = `End the output with one JSON object, such as {"output": "Hello"}. It printed:\n${stdout.slice(-2000)}`;

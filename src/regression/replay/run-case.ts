@@ -1,6 +1,4 @@
 import { once } from "node:events";
-import { createRedactor } from "../../collector/redaction/redactor.js";
-import { loadConfig } from "../../runtime/settings.js";
 import { type AgentRequest, CASE_FORMAT, type Case } from "../../schemas/case.js";
 import { InputError, messageOf } from "../../schemas/errors.js";
 import { type CaseRun, EVIDENCE_FORMAT, type ReplayReport } from "../../schemas/evidence.js";
@@ -45,24 +43,20 @@ export interface CaseRunner {
   resultOf(subject: Case, runs: CaseRun[]): CaseResult;
 }
 
-export function checkRunOptions({ agent, command, runs = 1, timeoutMs = DEFAULT_TIMEOUT_MS }: RunOptions): void {
-  if (Boolean(agent) === Boolean(command?.trim()))
+export function checkRunOptions(options: RunOptions): void {
+  if (Boolean(options.agent) === Boolean(options.command?.trim()))
     throw new InputError("Give the agent as either a function or a command.");
+  checkLimits(options);
+}
+
+export function checkLimits({ runs = 1, timeoutMs = DEFAULT_TIMEOUT_MS }: RunOptions): void {
   if (!Number.isInteger(runs) || runs < 1 || runs > MAX_RUNS)
     throw new InputError(`runs must be from 1 to ${MAX_RUNS}.`);
   if (!(timeoutMs >= 1 && timeoutMs <= MAX_TIMEOUT_MS)) throw new InputError("The timeout must be from 1ms to 24h.");
 }
 
 async function driverOf({ agent, command = "", config }: RunOptions): Promise<Driver> {
-  if (agent) return functionDriver(agent);
-  const [{ commandDriver }, { createCollector }] = await Promise.all([
-    import("./command.js"),
-    import("../../collector/collector.js"),
-  ]);
-  const settings = loadConfig({ file: config, only: ["attributes", "controlFlowErrors", "threads", "prices"] });
-  // Spans are read as they were sent, like a JSON answer. Scoring scrubs both.
-  const redactor = createRedactor({ ...settings.redaction, enabled: false, key: "" });
-  return commandDriver(command, createCollector({ config: settings, redactor }), settings);
+  return agent ? functionDriver(agent) : (await import("./command.js")).commandDriver(command, config);
 }
 
 function expectedOf({ expect }: Case, { signal }: Check): string {
@@ -87,11 +81,16 @@ function crashOf(error: unknown, assertion: string): CaseRun {
   return { status: "failed", failure: { assertion, errorClass, message: messageOf(error), detail } };
 }
 
-export async function createCaseRunner(dataset: DatasetFile, options: RunOptions): Promise<CaseRunner> {
+/** `driver` stands in for the options' agent. */
+export async function createCaseRunner(
+  dataset: DatasetFile,
+  options: RunOptions,
+  driver?: Driver,
+): Promise<CaseRunner> {
   const { stub, timeoutMs = DEFAULT_TIMEOUT_MS } = options;
   const redactor = projectRedactor(options.config);
   const checks = await loadChecks(dataset, options, redactor);
-  const drive = await driverOf(options);
+  const drive = driver ?? (await driverOf(options));
 
   async function answerOf(subject: Case, run: number, signal: AbortSignal): Promise<Answered> {
     const { id, suite, name, input } = subject;

@@ -1,9 +1,11 @@
 /** Takes the spans that a replayed agent exports, through the collector and the assembly that production uses. */
 import { unzipSync } from "node:zlib";
 import { Hono } from "hono";
-import type { Collector } from "../../collector/collector.js";
+import { createCollector } from "../../collector/collector.js";
 import { MAX_REQUEST_BYTES } from "../../collector/limits.js";
 import { CONTENT_TYPES, encodingOf, successBody } from "../../collector/otlp/replies.js";
+import { createRedactor } from "../../collector/redaction/redactor.js";
+import { loadConfig } from "../../runtime/settings.js";
 import type { AgentAnswer, AgentRequest } from "../../schemas/case.js";
 import { messageOf } from "../../schemas/errors.js";
 import type { Batch, SpanRecord } from "../../schemas/records.js";
@@ -13,10 +15,9 @@ import { sessionRecordsOf } from "../../sessions/batches.js";
 import { AgentFailure } from "./failures.js";
 import { answerIn, startOf, turnCount } from "./from-session.js";
 
-export interface SpanReceiver {
-  app: Hono;
-  /** Undefined if the spans show no step of an agent. */
-  answer(request: AgentRequest): AgentAnswer | undefined;
+export interface SpanReader {
+  settings: Settings;
+  collect(kind: "traces" | "logs", encoding: "json" | "protobuf", body: Buffer): Batch;
 }
 
 /** A step with a span of its own happened in this run, even if it came before any span that shows the user's message. */
@@ -37,8 +38,19 @@ function withOwnStepsAfter(start: number, session: Session, spans: SpanRecord[])
   };
 }
 
-export function createSpanReceiver(collector: Collector, settings: Settings): SpanReceiver {
-  const batches: Batch[] = [];
+export function createSpanReader(configFile: string | undefined): SpanReader {
+  const settings = loadConfig({ file: configFile, only: ["attributes", "controlFlowErrors", "threads", "prices"] });
+  // Spans are read as they were sent, like a JSON answer. Scoring scrubs both.
+  const redactor = createRedactor({ ...settings.redaction, enabled: false, key: "" });
+  const collector = createCollector({ config: settings, redactor });
+  return {
+    settings,
+    collect: (kind, encoding, body) => collector.collect({ kind, encoding, body, receivedAtMs: Date.now() }),
+  };
+}
+
+/** An OTLP/HTTP receiver that adds what it gets to `batches`. */
+export function exportsApp({ collect }: SpanReader, batches: Batch[]): Hono {
   const app = new Hono();
   for (const kind of ["traces", "logs", "metrics"] as const) {
     app.post(`/v1/${kind}`, async (c) => {
@@ -47,7 +59,7 @@ export function createSpanReceiver(collector: Collector, settings: Settings): Sp
       try {
         const isPacked = /gzip|deflate/i.test(c.req.header("content-encoding") ?? "");
         const body = isPacked ? unzipSync(sent, { maxOutputLength: MAX_REQUEST_BYTES }) : sent;
-        if (kind !== "metrics") batches.push(collector.collect({ kind, encoding, body, receivedAtMs: Date.now() }));
+        if (kind !== "metrics") batches.push(collect(kind, encoding, body));
       } catch (error) {
         throw new AgentFailure("BadAnswer", `An export could not be read: ${messageOf(error)}`);
       }
@@ -55,20 +67,20 @@ export function createSpanReceiver(collector: Collector, settings: Settings): Sp
       return new Response(successBody("traces", encoding, {}), { headers });
     });
   }
-  return {
-    app,
-    answer({ input }) {
-      // All that one run exports is one session, whether or not the agent names it.
-      const parts = sessionRecordsOf(batches);
-      const [first] = parts;
-      if (!first) return undefined;
-      const spans = parts.flatMap((part) => part.spans);
-      const session = assembleSession({ ...first, spans, logs: parts.flatMap((part) => part.logs) }, settings);
-      if (session.modelCalls.length + session.toolCalls.length === 0 && !session.output) return undefined;
-      // The spans resend the case's history, and that is not new.
-      const asked = input.messages.filter(({ role }) => role === "user").length;
-      const turn = Math.min(asked, turnCount(session));
-      return answerIn(withOwnStepsAfter(startOf(session, turn), session, spans), turn, Infinity);
-    },
-  };
+  return app;
+}
+
+/** Undefined if the spans show no step of an agent. */
+export function answerFrom(batches: Batch[], { input }: AgentRequest, settings: Settings): AgentAnswer | undefined {
+  // All that one run exports is one session, whether or not the agent names it.
+  const parts = sessionRecordsOf(batches);
+  const [first] = parts;
+  if (!first) return undefined;
+  const spans = parts.flatMap((part) => part.spans);
+  const session = assembleSession({ ...first, spans, logs: parts.flatMap((part) => part.logs) }, settings);
+  if (session.modelCalls.length + session.toolCalls.length === 0 && !session.output) return undefined;
+  // The spans resend the case's history, and that is not new.
+  const asked = input.messages.filter(({ role }) => role === "user").length;
+  const turn = Math.min(asked, turnCount(session));
+  return answerIn(withOwnStepsAfter(startOf(session, turn), session, spans), turn, Infinity);
 }

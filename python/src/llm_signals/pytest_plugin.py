@@ -2,8 +2,6 @@
 
 It goes into the JUnit report, so it always belongs to the run that the report describes. The text is written as it
 is, and `queue build` scrubs what it puts in the queue: upload the queue, and not the report.
-
-This file needs only pytest, so it also works as a `conftest.py`.
 """
 
 from __future__ import annotations
@@ -48,6 +46,8 @@ def plain(value: object) -> Any:
         return {str(key): plain(item) for key, item in value.items()}
     if isinstance(value, (list, tuple)):
         return [plain(item) for item in value]
+    if hasattr(value, "model_dump"):
+        return plain(value.model_dump(mode="json"))
     return json.loads(json.dumps(value, default=str), parse_constant=lambda _: None)
 
 
@@ -76,6 +76,13 @@ def evidence(request: pytest.FixtureRequest) -> Record:
         return recorded
 
     return record
+
+
+@pytest.fixture
+def _signals_node(request: pytest.FixtureRequest) -> pytest.Item:
+    """The test itself, under a name that a dataset's test function does not use."""
+    node: pytest.Item = request.node
+    return node
 
 
 class _Witness:
@@ -121,7 +128,7 @@ class _Witness:
         # Only this plugin can add a property to the suite after the tests, or under xdist.
         for plugin in session.config.pluginmanager.get_plugins():
             if type(plugin).__name__ == "LogXML":
-                plugin.add_global_property("signals.notRun", len(self.collected - self.finished))  # type: ignore[attr-defined]
+                plugin.add_global_property("signals.notRun", len(self.collected - self.finished))
 
 
 def pytest_configure(config: pytest.Config) -> None:
