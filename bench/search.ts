@@ -1,5 +1,5 @@
 /**
- * The time of a search among 200,000 sessions. 10,000 arrive over OTLP. The warehouse then copies their facts and
+ * The time of a search among 200,000 sessions. 5,000 arrive over OTLP. The warehouse then copies their facts and
  * text under new keys, users and times, since a search scans those and reads the spans only of what it finds.
  */
 import { rmSync } from "node:fs";
@@ -14,7 +14,7 @@ import { dataOf, withProduct } from "./speed/product.js";
 import { WORKLOAD_NAME, writeWorkload } from "./speed/workload.js";
 
 const RUNS = 7;
-const COPIES_SENT = 50;
+const COPIES_SENT = 25;
 const SESSIONS = 200_000;
 /** Every word of it is common. */
 const RARE = "I would like to cancel the baggage of my return flight";
