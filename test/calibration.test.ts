@@ -90,6 +90,10 @@ describe("a judge, from its first label to its second version", () => {
       { key: null, disagreements: wrong.filter((session) => /[02468]$/.test(session)).length },
     ]);
     expect(await api.getSignal({ id })).toMatchObject({ warnings: [], alignment: { calibrated: true, correctedRate } });
+    expect((await api.listSignals({})).signals.find((signal) => signal.id === id)).toMatchObject({
+      correctedRate,
+      estimatedMatched: { value: Math.round(200 * correctedRate!.value) },
+    });
   });
 
   test("labels of another period do not correct this one", async () => {

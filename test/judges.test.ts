@@ -79,6 +79,17 @@ describe("with work moved by flush", () => {
     expect(await status()).toMatchObject({ queued: 0, callsToday: 30, costTodayUsd: expect.closeTo(30 * 0.00021, 6) });
   });
 
+  test("a sampled backfill makes the calls that it promised, and its impact is that of the sample", async () => {
+    await server.send(chats(60));
+    await server.api.flush();
+    await server.api.applySignal(judged({ sample: 0.3 }));
+    const { judge } = await server.api.startBackfill({ id, dryRun: true });
+    await backfill();
+    const { sessions, sample, traces } = await server.api.getSignal({ id });
+    expect([judge!.calls, sample!.traces, traces.eligible]).toEqual([mock.requests.length, sessions.evaluated, 60]);
+    expect(sessions.evaluated).toBeGreaterThan(10);
+  });
+
   test("a session is judged once it is over, and again only if the conversation grows", async () => {
     const worker = createJudgeWorker(server.context, server.context.config.judge!);
     await server.api.applySignal(judged());

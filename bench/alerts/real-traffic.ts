@@ -50,6 +50,8 @@ function everyWatch(): Parts {
 }
 
 const rising = (times: number) => (): Parts => (_, since) => [{ share: 1, times: since < 0 ? 1 : times }];
+/** A few users who make all the sessions, the busiest a quarter of them. */
+const REGULARS = Array.from({ length: 24 }, (_, rank) => ({ user: `u${rank}`, share: 1 / (rank + 1) / 3.776 }));
 const lognormal = (sigma: number) => (random: Random) => Math.exp(sigma * normal(random));
 const METRIC = { rate: 0.1, perDay: 10_000 };
 
@@ -66,6 +68,12 @@ export const STORIES = {
       };
     },
     target: { pages: 1.2 },
+  },
+  regulars: {
+    about: "steady, and 24 users make all the sessions",
+    base: SMALL,
+    parts: () => () => REGULARS,
+    target: { pages: 1 },
   },
   cohortSurge: {
     about: "steady, and about every two weeks a cohort at 10% goes from 2% to half of the traffic for four hours",
@@ -125,6 +133,13 @@ export const STORIES = {
     about: "doubling, and every session has the same user id",
     base: MEDIUM,
     parts: () => (_, since) => [{ share: 1, user: "anonymous", times: since < 0 ? 1 : 2 }],
+    withinDays: 1,
+    target: { caught: 0.99, medianHours: 3.8 },
+  },
+  regularsDouble: {
+    about: "doubling, and 24 users make all the sessions",
+    base: MEDIUM,
+    parts: () => (_, since) => (since < 0 ? REGULARS : REGULARS.map((part) => ({ ...part, times: 2 }))),
     withinDays: 1,
     target: { caught: 0.99, medianHours: 3.8 },
   },

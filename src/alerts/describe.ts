@@ -82,7 +82,7 @@ export async function describeAlert(pipeline: Pipeline, signal: StoredSignal, wi
   const { blind, baselineFromMs } = memory.notified;
   const throughMs = reachedMs(memory.notified, closedThroughMs(pipeline));
   const [[watched], past] = await Promise.all([
-    createWatchedReader(pipeline)([{ signal, memory }], throughMs),
+    createWatchedReader(pipeline)([{ signal, memory }], { throughMs, isExact: true }),
     // A metric's screen plots its values, so it has no use for a baseline of shares.
     signal.definition.detector?.metric
       ? null

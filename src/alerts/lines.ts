@@ -58,8 +58,8 @@ function withCells(buckets: Bucket[], cells: Map<number, Cell[]>, fineFromMs: nu
 
 export type LineQuery = KindQuery & Freshness & { kinds: KindTable };
 
-/** It bounds the size of one reply. */
-const DETECTORS_PER_QUERY = 10;
+/** Detectors times hours. It bounds the size of one reply. */
+const HOURS_PER_QUERY = 10_000;
 
 /** By signal key. A metric's level changes the facts that are read, so one that has a level must come alone. */
 export async function readLines(
@@ -70,8 +70,10 @@ export async function readLines(
   const leveled = matchers.find(({ above }) => above !== undefined);
   const query = leveled ? { ...given, window: { ...given.window, lens: lensOf(leveled, leveled) } } : given;
   const lines = new Map<string, LineBucket[]>();
-  for (let start = 0; start < matchers.length; start += DETECTORS_PER_QUERY) {
-    const some = matchers.slice(start, start + DETECTORS_PER_QUERY);
+  const { fromMs, toMs, hours } = query.window;
+  const size = Math.ceil(HOURS_PER_QUERY / (hours?.length || (toMs - fromMs) / HOUR_MS));
+  for (let start = 0; start < matchers.length; start += size) {
+    const some = matchers.slice(start, start + size);
     const buckets = await readBuckets(warehouse, some, { ...query, stepMs: BUCKET_MS });
     const kinds = await readKinds(warehouse, some, query);
     for (const [key, own] of buckets) {

@@ -4,6 +4,7 @@ import { HOUR_MS } from "../schemas/time.js";
 import { readAlertState, writeAlertState } from "../signal-store/pages/alert-states.js";
 import type { Db } from "../signal-store/store.js";
 import { Blindness } from "./deciding/blindness.js";
+import { Topic } from "./deciding/incidents.js";
 import { Monitor } from "./deciding/monitor.js";
 import { Levels } from "./levels.js";
 
@@ -15,8 +16,7 @@ const Notified = z.object({
   /** `levelFromMs` is when the rule first fired, which an import can put long before the announcement. */
   fired: Mark.extend({
     levelFromMs: z.number(),
-    /** See `rateKnownFrom`. */
-    knownRate: z.number().nullable().default(null),
+    topic: Topic.default("all traffic"),
   })
     .nullable()
     .default(null),

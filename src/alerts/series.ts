@@ -1,5 +1,5 @@
 /** The lines that deciding reads, kept in memory and read again only for the hours that have changed. */
-import { DAY_MS, floorTo, HOUR_MS } from "../schemas/time.js";
+import { DAY_MS, floorTo, HOUR_MS, MINUTE_MS } from "../schemas/time.js";
 import type { Matcher } from "../warehouse/impact.js";
 import { readStamps } from "../warehouse/rollups/rollup.js";
 import type { Warehouse } from "../warehouse/warehouse.js";
@@ -18,8 +18,17 @@ export interface LineRequest {
   scope: Scope;
 }
 
+export interface Horizon {
+  throughMs: number;
+  /** Whether all that is stored must count, even if it came a moment ago. */
+  isExact: boolean;
+}
+
+/** Live traffic changes the last hour all the time, but mostly in the open bucket, which does not count yet. */
+const STRAGGLERS_EVERY_MS = MINUTE_MS / 2;
+
 /** Gives a line for each request, in their order. It forgets the lines that are not asked for. */
-export type LineCache = (requests: LineRequest[], throughMs: number) => Promise<LineBucket[][]>;
+export type LineCache = (requests: LineRequest[], horizon: Horizon) => Promise<LineBucket[][]>;
 
 /** Past this many, most kinds are of releases long gone, and the cache starts afresh. */
 const MAX_KINDS = 200_000;
@@ -29,8 +38,9 @@ export function createLineCache(warehouse: Warehouse): LineCache {
   const kinds: KindTable = new Map();
   let lines = new Map<string, LineBucket[]>();
   let known = new Map<number, string>();
+  let last = { throughMs: 0, tickMs: 0 };
 
-  return async (requests, throughMs) => {
+  return async (requests, { throughMs, isExact }) => {
     if (!requests.length || kinds.size > MAX_KINDS) {
       lines.clear();
       kinds.clear();
@@ -40,6 +50,10 @@ export function createLineCache(warehouse: Warehouse): LineCache {
     const fineFromMs = fineStartMs(throughMs);
     const stamps = await readStamps(warehouse, window);
     for (const [hour, stamp] of stamps) if (hour < fineFromMs) stamps.set(hour, `${stamp} by the hour`);
+    const lastHourMs = window.toMs - HOUR_MS;
+    const before = known.get(lastHourMs);
+    const canWait = !isExact && throughMs === last.throughMs && performance.now() < last.tickMs + STRAGGLERS_EVERY_MS;
+    if (canWait && before !== undefined) stamps.set(lastHourMs, before);
     const changed = new Set([...known.keys(), ...stamps.keys()].filter((hour) => known.get(hour) !== stamps.get(hour)));
     const named = requests.map((request) => ({ ...request, name: JSON.stringify(request) }));
     const next = new Map(named.map(({ name }) => [name, lines.get(name) ?? []]));
@@ -68,6 +82,7 @@ export function createLineCache(warehouse: Warehouse): LineCache {
       }
     }
     [lines, known] = [next, stamps];
+    if (!canWait) last = { throughMs, tickMs: performance.now() };
     return named.map(({ name }) => next.get(name)?.filter(({ startMs }) => startMs < throughMs) ?? []);
   };
 }

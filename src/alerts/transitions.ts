@@ -11,7 +11,7 @@ import { readMetric } from "../warehouse/metrics.js";
 import type { AssessedLine, Assessment } from "./assess.js";
 import type { Blindness } from "./deciding/blindness.js";
 import { liveCounts, totalOf } from "./deciding/counts.js";
-import { byRank, outgrows, rateKnownFrom } from "./deciding/incidents.js";
+import { byRank, outgrows, topicOf } from "./deciding/incidents.js";
 import { isFiring } from "./deciding/monitor.js";
 import { withLikelyOnset } from "./deciding/onset.js";
 import { type Standing, standingIn } from "./deciding/standing.js";
@@ -32,7 +32,7 @@ export function newsIn({ signal, memory, lines }: Assessment): Found | undefined
   if (!signal.incidentId) return found[0];
   const { fired } = memory.notified;
   if (fired?.incidentId !== signal.incidentId) return undefined;
-  const open = { openedMs: fired.bucketMs, knownRate: fired.knownRate };
+  const open = { openedMs: fired.bucketMs, topic: fired.topic };
   return found.find((one) => outgrows(one, open, one.line.tuning));
 }
 
@@ -67,7 +67,7 @@ export async function opening(pipeline: Pipeline, assessment: Assessment, found:
     const news = { ...measured, ...reopening, nowMs, reason: openingReason(signal, measured) };
     const incidentId = await openIncident(tx, { ...signal, incidentId: null }, news);
     const mark = { incidentId, detectorVersion, bucketMs: throughMs, atMs: nowMs };
-    return { ...notified, fired: { ...mark, levelFromMs: found.openedMs, knownRate: rateKnownFrom(found) } };
+    return { ...notified, fired: { ...mark, levelFromMs: found.openedMs, topic: topicOf(found) } };
   };
 }
 

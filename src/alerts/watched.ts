@@ -7,7 +7,7 @@ import type { RateBucket } from "./deciding/counts.js";
 import { currentLevels, type Levels } from "./levels.js";
 import type { Memory } from "./memory.js";
 import { readTraffic, type Scope, scopeOf } from "./scope.js";
-import { createLineCache } from "./series.js";
+import { createLineCache, type Horizon } from "./series.js";
 
 export interface Subject {
   signal: StoredSignal;
@@ -29,9 +29,7 @@ export interface Watched extends Subject {
 }
 
 /** It keeps what it has read, so a later call is quick. Calls must not overlap. */
-export function createWatchedReader(
-  pipeline: Pipeline,
-): (subjects: Subject[], throughMs: number) => Promise<Watched[]> {
+export function createWatchedReader(pipeline: Pipeline): (subjects: Subject[], horizon: Horizon) => Promise<Watched[]> {
   const { warehouse } = pipeline;
   const [readPlain, readLeveled] = [createLineCache(warehouse), createLineCache(warehouse)];
 
@@ -50,12 +48,12 @@ export function createWatchedReader(
     });
   }
 
-  return async (subjects, throughMs) => {
+  return async (subjects, horizon) => {
     const traffic = await readTraffic(pipeline);
     const scoped = subjects.map((subject) => ({ ...subject, scope: scopeOf(subject.signal, traffic) }));
     const plain = await readPlain(
       scoped.map(({ signal, scope }) => ({ matcher: detectorOf(signal), scope })),
-      throughMs,
+      horizon,
     );
     const all = scoped.map((subject, index): Watched => {
       const buckets = plain[index] ?? [];
@@ -63,14 +61,14 @@ export function createWatchedReader(
       return { ...subject, buckets, levels: null, lines };
     });
     const metrics = all.filter(({ lines }) => !lines.length);
-    for (const metric of metrics) metric.levels = await levelsOf(metric, throughMs);
+    for (const metric of metrics) metric.levels = await levelsOf(metric, horizon.throughMs);
     const wanted = metrics.flatMap((metric) => metric.levels?.levels.map((level) => ({ metric, level })) ?? []);
     const leveled = await readLeveled(
       wanted.map(({ metric: { signal, scope }, level: { above } }) => ({
         matcher: { ...detectorOf(signal), above },
         scope,
       })),
-      throughMs,
+      horizon,
     );
     for (const [index, { metric, level }] of wanted.entries())
       metric.lines.push({ level, buckets: leveled[index] ?? [] });

@@ -102,7 +102,10 @@ export function createAlertWorker(pipeline: Pipeline): AlertWorker {
     const pace = createPacer();
     const checkpoints = new Map<string, Checkpoint>();
     const due = new Map<Subject, Transition[]>();
-    for (const watched of await readWatched(subjects.filter(isWatched), throughMs)) {
+    for (const watched of await readWatched(subjects.filter(isWatched), {
+      throughMs,
+      isExact: options.flushed === true,
+    })) {
       try {
         const assessment = assess(watched, config, throughMs);
         due.set(watched, await transitionsOf(assessment, isImporting));

@@ -20,7 +20,7 @@ function planText({ detectorVersion, from, total, done, judge }: Backfill): stri
   const work = `Detector version ${detectorVersion} has ${counted(total - done, "session")} to read, since ${when(from)}.`;
   if (!judge) return work;
   const cost = judge.costUsd === null ? "; the model's price is unknown" : `, for about ${dollars(judge.costUsd)}`;
-  return `${work} The judge would get up to about ${counted(judge.calls, "call")}${cost}.`;
+  return `${work} The judge would get up to ${counted(judge.calls, "call")}${cost}.`;
 }
 
 async function follow(client: Client, started: Backfill): Promise<Backfill> {

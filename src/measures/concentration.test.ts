@@ -47,3 +47,24 @@ test("among 30 slices that are all alike, one is named in at most 1% of trials",
   );
   expect(trials.filter(Boolean).length).toBeLessThanOrEqual(5);
 });
+
+test("a slice that the rule implies is no culprit, and nor is a tool that goes with it", () => {
+  const tools = [
+    { by: "tool", key: "pay", matched: 44, evaluated: 44 },
+    { by: "tool", key: "cart", matched: 44, evaluated: 50 },
+  ];
+  const detector = { rule: 'toolCalls.exists(t, t.name == "pay")' };
+  expect(concentrationOf([...counts({ v1: [5, 200], v2: [39, 101] }), ...tools], { detector })).toMatchObject({
+    key: "v2",
+  });
+  const even = [...counts({ v1: [44, 301] }), ...tools];
+  expect(concentrationOf(even, { detector })).toBeNull();
+  expect(concentrationOf(even, { detector: { rule: "toolCalls.filter(t, t.failed)" } })).toMatchObject({ key: "pay" });
+});
+
+test("the rest is of the same hours, and earlier traffic stands apart", () => {
+  expect(concentrationOf(counts({ v1: [0, 3], v2: [17, 44] }), { baseline: counts({ v1: [5, 400] }) })).toMatchObject({
+    rest: { evaluated: 3 },
+    earlier: { evaluated: 400, matched: 5 },
+  });
+});

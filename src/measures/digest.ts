@@ -1,7 +1,7 @@
 /** A window against the one before it, for all signals at once. */
 import type { Pipeline } from "../ingest/pipeline.js";
 import type { Digest } from "../schemas/api/digest.js";
-import type { Tally } from "../schemas/api/measures.js";
+import type { Rate } from "../schemas/api/measures.js";
 import type { SignalSummary } from "../schemas/api/signals.js";
 import { type Selection, windowReply } from "../schemas/selection.js";
 import { openBlindPages } from "../signal-store/pages/pages.js";
@@ -11,13 +11,31 @@ import { difference, tally } from "./intervals.js";
 import { summariseSignals } from "./summary.js";
 
 const Z_95 = 1.96;
+const Z_OF_P95 = 1.645;
+const MIN_FOR_MEDIAN = 20;
 /** With millions of sessions any drift is significant. A move must also be this share of the larger rate. */
 const SMALLEST_MOVE = 0.1;
 /** Past this share of errors or of waiting sessions, the rest may not stand for the whole. */
 const MAX_UNDECIDED_SHARE = 0.2;
 
+type Figures = Digest["new"][number]["now"];
+
+function figuresOf({ sessions, metric, metricUnit: unit }: SignalSummary): Figures {
+  return metric ? { ...tally(sessions), rate: null, metric: { ...metric, unit } } : tally(sessions);
+}
+
+/** The rate, or else a metric's median, with an interval that takes the values to be lognormal. */
+function levelOf({ rate, metric, evaluated }: Figures): Rate | null {
+  if (!metric) return rate;
+  const { p50, p95 } = metric;
+  const deviation = p50 > 0 ? (p50 * Math.log(p95 / p50)) / Z_OF_P95 : (p95 - p50) / Z_OF_P95;
+  const reach = Z_95 * Math.sqrt(Math.PI / 2 / evaluated) * deviation;
+  return evaluated < MIN_FOR_MEDIAN ? null : { value: p50, low: p50 - reach, high: p50 + reach };
+}
+
 /** 1 for a rise, -1 for a fall, or 0. Among `compared` steady signals, one is named in at most 5% of digests. */
-function moveOf({ rate: before }: Tally, { rate: after }: Tally, compared: number): number {
+function moveOf(earlier: Figures, later: Figures, compared: number): number {
+  const [before, after] = [levelOf(earlier), levelOf(later)];
   if (!before || !after) return 0;
   const { value, low, high } = difference(before, after);
   const widening = Math.sqrt(Z_95 ** 2 + 2 * Math.log(compared)) / Z_95;
@@ -59,15 +77,16 @@ export async function readDigest(pipeline: Pipeline, window: Selection): Promise
   const comparable: Digest["worse"] = [];
   for (const summary of current) {
     const { id, name, owner, state } = summary;
-    const entry = { id, name, owner, now: tally(summary.sessions) };
+    const entry = { id, name, owner, now: figuresOf(summary) };
     const before = earlier.get(id);
     const reason = blindnessOf(summary, before) ?? paged.get(id);
     if (created.has(id)) digest.new.push(entry);
     if (state === "escalating" || state === "regressed") digest.open.push({ ...entry, state });
     // A rate that fell because the detector broke is no good news.
     if (reason) digest.blind.push({ ...entry, reason });
-    else if (!before?.rate || !summary.rate || blindnessOf(before, undefined)) digest.uncompared++;
-    else comparable.push({ ...entry, before: tally(before.sessions) });
+    else if (!before || !levelOf(figuresOf(before)) || !levelOf(entry.now) || blindnessOf(before, undefined))
+      digest.uncompared++;
+    else comparable.push({ ...entry, before: figuresOf(before) });
   }
   const sizeOf = ({ now, before }: Digest["worse"][number]): number =>
     Math.abs((now.rate?.value ?? 0) - (before.rate?.value ?? 0));

@@ -111,6 +111,8 @@ export type AcceptedAnswer = z.infer<typeof AcceptedAnswer>;
 export const Expectation = z.strictObject({
   /** CEL that must hold on the new steps. */
   rule: z.string().min(1).optional(),
+  /** For a metric signal: the highest value that the new steps may have. */
+  atMost: count,
   /** The exact last text. */
   output: text,
   /** Answers that a reviewer accepted. They pass, whatever the detector says. */

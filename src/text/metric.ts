@@ -1,10 +1,11 @@
 /** How a metric's number reads. */
 import type { MetricUnit } from "../schemas/api/measures.js";
 
-/** Only a plain field has a unit that is known for sure. */
+/** A sum of costs or of times has their unit. Of a product, a ratio or a count, the unit cannot be told. */
 export function unitOf(expression: string): MetricUnit {
-  if (/^\w*[cC]ostUsd$/.test(expression)) return "usd";
-  return /^\w+Ms$/.test(expression) ? "ms" : "";
+  const [isCost, isTime] = [/\bcostUsd\b/.test(expression), /\bdurationMs\b/.test(expression)];
+  if (isCost === isTime || /[*/?]|\bsize\(|Tokens\b/.test(expression)) return "";
+  return isCost ? "usd" : "ms";
 }
 
 const digits = (value: number): string =>

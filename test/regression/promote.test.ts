@@ -1,7 +1,11 @@
 import { afterAll, beforeAll, describe, expect, it } from "vitest";
+import { compileSignal } from "../../src/detectors/compile.js";
 import { mergeIntoDataset } from "../../src/regression/dataset.js";
 import { replay } from "../../src/regression/replay/replay.js";
+import { createScorer } from "../../src/regression/replay/score.js";
+import { projectRedactor } from "../../src/regression/scrub.js";
 import { caseId } from "../../src/schemas/case-id.js";
+import { SignalDefinition } from "../../src/schemas/signal.js";
 import { HOUR_MS } from "../../src/schemas/time.js";
 import { ExampleSession } from "../../src/signal-files/example-sessions.js";
 import { loadAirline, TEST_DATA } from "../support/airline.js";
@@ -133,4 +137,29 @@ describe.skipIf(!TEST_DATA)("the airline conversations", () => {
     });
     expect(new Set(report.cases.map(({ runs }) => runs[0]?.failure?.errorClass))).toEqual(new Set(["DetectorMatch"]));
   });
+});
+
+it("gives a metric's case a limit, which the same work breaks and less work keeps", async () => {
+  const definition = signalOf({ id: "calls", scope: 'service == "shop"', detector: { metric: "size(toolCalls)" } });
+  await server.api.applySignal(definition);
+  await server.send(turns({ session: "busy", atMs: Date.now() - HOUR_MS, tools: Array(7).fill(null) }));
+  await server.api.flush();
+  expect((await server.api.previewSignal({ signal: definition })).samples[0]).toMatchObject({
+    summary: "7, 7 times the median",
+  });
+  await server.api.startBackfill({ id: "calls" });
+  await server.api.flush();
+  const [made] = (await server.api.promoteCases({ id: "calls", limit: 1 })).cases;
+  expect(made!.expect).toEqual({ atMost: 4 });
+  const redactor = projectRedactor();
+  const { evaluate } = await compileSignal(SignalDefinition.parse(definition));
+  const score = createScorer(SignalDefinition.parse(definition), async (session) => evaluate(session), redactor);
+  const calls = made!.baseline!.toolCalls!;
+  const runs = await Promise.all(
+    [7, 2].map((size) => score(made!, { output: "Done.", toolCalls: calls.slice(0, size) })),
+  );
+  expect(runs).toMatchObject([
+    { failure: { detail: "size(toolCalls) is 7, over the limit of 4." } },
+    { status: "passed" },
+  ]);
 });

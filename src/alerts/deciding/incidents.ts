@@ -1,4 +1,5 @@
 /** However many watches fire, a signal has one incident at a time. */
+import { z } from "zod";
 import { HOUR_MS } from "../../schemas/time.js";
 import type { Episode, Finding } from "./alarm.js";
 import { rateOf } from "./counts.js";
@@ -7,11 +8,12 @@ import type { Tuning } from "./tuning.js";
 /** A run's rate is overstated when it has just fired, since luck is what made it fire then. */
 const LUCK = 1.25;
 
-/** The rate of all traffic that people know of, when the page was about a slice or a creep. Otherwise null. */
-export function rateKnownFrom(finding: Finding): number | null {
-  if (finding.cause === "creep") return rateOf(finding);
-  return finding.slice ? 0 : null;
-}
+/** What a page was about. */
+export const Topic = z.enum(["all traffic", "slice", "creep"]);
+export type Topic = z.infer<typeof Topic>;
+
+export const topicOf = ({ cause, slice }: Finding): Topic =>
+  cause === "creep" ? "creep" : slice ? "slice" : "all traffic";
 
 /** Whether this is a rise of all traffic, far beyond both its baseline and `knownRate`. */
 export function isFarAbove(finding: Finding, knownRate: number, { shift }: Tuning): boolean {
@@ -24,15 +26,17 @@ export function isFarAbove(finding: Finding, knownRate: number, { shift }: Tunin
 /** An incident about a slice or a creep can stay open for weeks, and must not hide an outage. That pages again. */
 export function outgrows(
   episode: Finding & { openedMs: number },
-  open: { openedMs: number; knownRate: number | null },
+  open: { openedMs: number; topic: Topic },
   tuning: Tuning,
 ): boolean {
-  if (open.knownRate === null || episode.openedMs < open.openedMs + HOUR_MS) return false;
-  return isFarAbove(episode, open.knownRate, tuning);
+  if (open.topic === "creep") return topicOf(episode) !== "creep" && episode.openedMs > open.openedMs;
+  // Trouble in a slice often shows in all traffic a little later, and is then no news.
+  return open.topic === "slice" && episode.openedMs >= open.openedMs + HOUR_MS && isFarAbove(episode, 0, tuning);
 }
 
 /** Of episodes that open together, a creep explains a rise, and a rise of all traffic takes in that of a slice. */
-const rankOf = ({ cause, slice }: Finding): number => (cause === "creep" ? 0 : slice ? 2 : 1);
+const RANKS: Topic[] = ["creep", "all traffic", "slice"];
+const rankOf = (finding: Finding): number => RANKS.indexOf(topicOf(finding));
 
 export const byRank = (a: Finding, b: Finding): number => rankOf(a) - rankOf(b);
 
@@ -47,7 +51,7 @@ export function incidentsOf<One extends Episode>(episodes: One[], cooldownMs: nu
       continue;
     }
     const closedMs = last.closedMs && episode.closedMs && Math.max(last.closedMs, episode.closedMs);
-    if (outgrows(episode, { openedMs: last.openedMs, knownRate: rateKnownFrom(last) }, tuning)) {
+    if (outgrows(episode, { openedMs: last.openedMs, topic: topicOf(last) }, tuning)) {
       last.closedMs = Math.min(endMs, episode.openedMs);
       incidents.push({ ...episode, closedMs });
     } else last.closedMs = closedMs;

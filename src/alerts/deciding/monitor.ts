@@ -13,7 +13,7 @@
 import { z } from "zod";
 import { DAY_MS, floorTo, HOUR_MS } from "../../schemas/time.js";
 import { Alarm, type Episode, newAlarm, watch } from "./alarm.js";
-import { targetTest } from "./baseline.js";
+import { targetTest, testOfRate } from "./baseline.js";
 import { BUCKET_MS, type Hour, hourlyCounts, type RateBucket, rateOf } from "./counts.js";
 import { Creep, newCreep, watchCreep } from "./creep.js";
 import type { Test } from "./cusum.js";
@@ -98,13 +98,20 @@ function refitIfDue(monitor: Monitor, hours: Hours, { tuning, target }: Replay):
   if (usual.baseline && Object.values(slices.alarms).some(({ alarm }) => alarm.episode)) return null;
   const ordinary = refit(usual, hours(), atMs, tuning);
   if (target || atMs % DAY_MS) return null;
-  return watchCreep(creep, { hours: ordinary, fromMs: usual.fromMs, atMs }, tuning);
+  const ended = watchCreep(creep, { hours: ordinary, fromMs: usual.fromMs, atMs }, tuning);
+  if (creep.episode?.openedMs === atMs && monitor.alarm.latch.firedMs === null) monitor.alarm.runs = [];
+  return ended;
 }
 
 /** Lets the learners see the bucket, and gives the tests that the alarm on all traffic puts it to. */
-function testsAt({ usual, sinceFix }: Monitor, lesson: Lesson, { tuning, target }: Replay): Test[] {
+function testsAt({ usual, sinceFix, creep }: Monitor, lesson: Lesson, { tuning, target }: Replay): Test[] {
   const test = learn(usual, lesson);
   if (target) return [targetTest(target.rate, usual.baseline, tuning)];
+  if (creep.episode && usual.baseline) {
+    // People know of the creep, so only a rise beyond it is news.
+    const crept = test.usual * Math.max(1, rateOf(creep.episode) / usual.baseline.mean);
+    return [testOfRate(usual.baseline, Math.min(1, crept), tuning)];
+  }
   return sinceFix ? [test, learn(sinceFix, lesson)] : [test];
 }
 
@@ -114,8 +121,11 @@ function watchAllTraffic({ alarm, creep }: Monitor, { bucket, tuning }: Lesson, 
   const [opened, { suspected }] = [alarm.episode, creep];
   // A creep can outrun the baseline before it is large enough to fire by itself. It is still a creep.
   if (suspected && opened?.openedMs === startMs + BUCKET_MS && opened.cause === "rise") {
-    if (!isFarAbove(opened, rateOf(suspected), tuning)) creep.episode = { ...suspected, openedMs: opened.openedMs };
     creep.suspected = null;
+    if (isFarAbove(opened, rateOf(suspected), tuning)) return ended;
+    const { evaluated, matched, risingSinceMs, openedMs } = opened;
+    creep.episode = { ...suspected, evaluated, matched, risingSinceMs, openedMs };
+    Object.assign(alarm, newAlarm(), { trafficMs: alarm.trafficMs });
   }
   return ended;
 }

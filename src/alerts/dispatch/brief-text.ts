@@ -3,6 +3,7 @@ import { stringify } from "yaml";
 import type { Brief, BriefSample } from "../../schemas/api/dispatch.js";
 import type { SignalDetail } from "../../schemas/api/signals.js";
 import { counted, interval, percent, share, utcMinute } from "../../text/figures.js";
+import { spread } from "../../text/metric.js";
 import { cutMiddle } from "./samples.js";
 import { inertJson, UNTRUSTED_NOTICE, untrustedBlock } from "./untrusted.js";
 
@@ -22,7 +23,8 @@ function fenced(language: string, code: string): string {
   return `${fence}${language}\n${code.trimEnd()}\n${fence}`;
 }
 
-function figureLines({ signal, figures, rise, concentration }: Facts, { resolution, links }: SignalDetail): string[] {
+function figureLines({ signal, figures, rise, concentration }: Facts, detail: SignalDetail): string[] {
+  const { resolution, links, metric, metricUnit, correctedRate } = detail;
   const { window, rate, occurrences, affectedUsers } = figures;
   const baseline =
     typeof rise?.baselineRate === "number" ? `, against a baseline of ${percent(rise.baselineRate)}` : "";
@@ -30,9 +32,10 @@ function figureLines({ signal, figures, rise, concentration }: Facts, { resoluti
   const fix = [resolution?.release && `release ${label(resolution.release)}`, ...fixes];
   return [
     `State: ${signal.state}. Priority: ${signal.priority}. Owner: ${signal.owner || "nobody"}.`,
-    rise && `The page counted ${share(rise)} ${period(rise)}${baseline}.`,
-    `Sessions ${period(window)}: ${share(figures)}${rate ? `, 95% interval ${interval(rate)}` : ""}.`,
-    `${counted(occurrences, "occurrence")}, affecting ${counted(affectedUsers, "user")}.`,
+    rise && `The page counted ${share(rise)}${metric ? " unusually high sessions" : ""} ${period(rise)}${baseline}.`,
+    `Sessions ${period(window)}: ${metric ? spread(metric, metricUnit) : share(figures)}${rate ? `, 95% interval ${interval(rate)}` : ""}.`,
+    correctedRate && `Corrected for the detector's errors: ${percent(correctedRate.value)}.`,
+    !metric && `${counted(occurrences, "occurrence")}, affecting ${counted(affectedUsers, "user")}.`,
     concentration
       ? `Concentrated in ${concentration.by} ${label(concentration.key)}: ${share(concentration)}, ` +
         `against ${share(concentration.rest)} elsewhere.`
@@ -42,10 +45,17 @@ function figureLines({ signal, figures, rise, concentration }: Facts, { resoluti
   ].flatMap((line) => (line ? `- ${line}` : []));
 }
 
-function releaseLines({ slices }: SignalDetail): string[] {
-  const worst = slices.toSorted((a, b) => b.matched - a.matched).slice(0, MAX_SLICES);
+function releaseLines({ slices, metricUnit }: SignalDetail): string[] {
+  const worst = slices
+    .toSorted((a, b) => b.matched - a.matched || (b.metric?.p50 ?? 0) - (a.metric?.p50 ?? 0))
+    .slice(0, MAX_SLICES);
   if (!worst.some(({ key }) => key !== null)) return [];
-  return ["- By release:", ...worst.map((slice) => `  - ${label(slice.key)}: ${share(slice)}`)];
+  return [
+    "- By release:",
+    ...worst.map(
+      (slice) => `  - ${label(slice.key)}: ${slice.metric ? spread(slice.metric, metricUnit) : share(slice)}`,
+    ),
+  ];
 }
 
 function detectorBlocks({ file: { scope, detector, replay } }: SignalDetail): string[] {

@@ -1,5 +1,7 @@
 import { type Command, InvalidArgumentError } from "commander";
 import type { RouteInput } from "../../schemas/api/index.js";
+import { InputError } from "../../schemas/errors.js";
+import type { CountsFlags } from "../backtest-counts.js";
 import { connect, type ServerFlags, serverCommand } from "../connection.js";
 import { shareFlag, type WindowFlags, wholeNumber, withWindow } from "../flags.js";
 import { printReply, whileShowing } from "../output.js";
@@ -19,7 +21,15 @@ export function alertCommands(program: Command): void {
     },
   );
 
-  withWindow(serverCommand(program, "backtest <id>", "Show when the alert would have fired on stored verdicts"))
+  withWindow(
+    serverCommand(
+      program,
+      "backtest [id]",
+      "Show when the alert would have fired on stored verdicts, or on a file of counts",
+    ),
+  )
+    .option("--counts <file>", "a CSV file with the columns time, evaluated and matched; needs no server")
+    .option("--time-zone <zone>", "for --counts: the zone of the baseline's hours, and of times that name none")
     .option("--shift <multiple>", "try another smallest rise worth catching", multiple)
     .option("--false-alarm-every <duration>", "try another false-alarm budget")
     .option("--above <rate>", "try a ceiling, such as 25%", shareFlag)
@@ -27,11 +37,23 @@ export function alertCommands(program: Command): void {
     .option("--for <duration>", "try another time that a rise must last")
     .option("--keep-firing-for <duration>", "try another time that calm must last")
     .option("--cooldown <duration>", "try another cooldown")
-    .action(async (id: string, flags: ServerFlags & Omit<RouteInput<"backtestSignal">, "id">) => {
-      const { url: _url, json: _json, ...changes } = flags;
-      const api = await connect(flags);
-      printReply(flags, await whileShowing("Replaying", api.backtestSignal({ id, ...changes })), showBacktest);
-    });
+    .action(
+      async (
+        id: string | undefined,
+        flags: ServerFlags & Partial<CountsFlags> & Omit<RouteInput<"backtestSignal">, "id">,
+      ) => {
+        const { url: _url, json, counts, timeZone, ...changes } = flags;
+        if (counts !== undefined && id === undefined) {
+          return (await import("../backtest-counts.js")).backtestCounts({ counts, timeZone, json }, changes);
+        }
+        if (id === undefined || counts !== undefined)
+          throw new InputError("Give either a signal's id or --counts FILE.");
+        if (timeZone)
+          throw new InputError("--time-zone goes with --counts. A signal follows timeZone in signals.yaml.");
+        const api = await connect(flags);
+        printReply(flags, await whileShowing("Replaying", api.backtestSignal({ id, ...changes })), showBacktest);
+      },
+    );
 
   serverCommand(program, "accept-baseline <id>", "Take the present rate as normal, and close the open incident")
     .option("--since <when>", "when the new level began (default: when the alert fired, or else now)")

@@ -9,6 +9,7 @@ import { DETECTOR_MATCH, EXPECTATION_FAILED } from "../replay/failures.js";
 import { answerIn, inputAt, turnCount } from "../replay/from-session.js";
 import type { Scorer } from "../replay/score.js";
 import { scrubAnswer, scrubInput, scrubText } from "../scrub.js";
+import { limitedCase, type MetricGauge } from "./metric-limit.js";
 
 const NAME_CHARS = 60;
 /** Each turn that is tried is one run of the detector, which for a judge is a paid call. */
@@ -32,6 +33,7 @@ export interface Cutter {
   detectorVersion: number;
   score: Scorer;
   redactor: Redactor;
+  gauge?: MetricGauge | undefined;
 }
 
 /** An example file may leave the order out. Its tool calls are then taken to come before its last answer. */
@@ -128,6 +130,11 @@ export async function cutCase(cutter: Cutter, given: Candidate): Promise<Case | 
   const candidate = { ...given, session: ordered(given.session) };
   if (turnCount(candidate.session) === 0)
     return "it has no user message to replay; the agent may not be recording content";
+  if (cutter.gauge) {
+    if (candidate.kind === "boundary") return "a metric has no boundary cases";
+    const turns = turnsToTry(candidate, MAX_TURNS).map((turn) => caseAt(cutter, candidate, turn));
+    return limitedCase(cutter.gauge, given.session, turns);
+  }
   const isJudged = Boolean(signal.detector?.judge);
   const isFailure = ({ failure }: CaseRun): boolean =>
     failure?.errorClass === (signal.detector ? DETECTOR_MATCH : EXPECTATION_FAILED) ||

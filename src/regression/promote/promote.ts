@@ -7,7 +7,8 @@ import type { Dataset, Promotion } from "../../schemas/api/cases.js";
 import type { Case } from "../../schemas/case.js";
 import { canonicalJson, sha256 } from "../../schemas/case-id.js";
 import { InputError } from "../../schemas/errors.js";
-import type { Window } from "../../schemas/time.js";
+import type { Session } from "../../schemas/session.js";
+import { DAY_MS, type Window } from "../../schemas/time.js";
 import { loadSessions } from "../../sessions/stored-sessions.js";
 import { addCases, type NewCase, readCaseRows } from "../../signal-store/cases/cases.js";
 import { getSessionRow } from "../../signal-store/sessions.js";
@@ -15,6 +16,7 @@ import { type Act, recordHistory } from "../../signal-store/signals/history.js";
 import { detectorOf, type StoredSignal } from "../../signal-store/signals/signals.js";
 import { counted } from "../../text/figures.js";
 import { readVerdictsOfSessions } from "../../warehouse/evidence.js";
+import { readMetric } from "../../warehouse/metrics.js";
 import { createScorer } from "../replay/score.js";
 import { type Candidate, type Cutter, cutCase } from "./cut.js";
 
@@ -115,6 +117,15 @@ async function picksOf(promoter: Promoter, signal: StoredSignal, options: Promot
     .map(({ sessionKey, sessionId }) => storedPick(promoter, signal, { sessionKey, sessionId, match: true }));
 }
 
+const USUAL_MS = 30 * DAY_MS;
+
+/** The window may be that of a rise, so the month before it has a say in what is usual. */
+async function usualValue({ warehouse }: Promoter, signal: StoredSignal, window: Window): Promise<number> {
+  const windows = [window, { ...window, fromMs: window.fromMs - USUAL_MS, toMs: window.fromMs }];
+  const figures = await Promise.all(windows.map((one) => readMetric(warehouse, detectorOf(signal), { window: one })));
+  return Math.min(...figures.flat().map(({ p50 }) => p50));
+}
+
 /** Equal for two sessions that would put the same test to an agent. */
 const testOf = ({ input }: Case): string => sha256(canonicalJson([input.messages, input.toolResults]));
 
@@ -143,9 +154,15 @@ export async function promoteCases(
   const unsampled = judge ? { ...definition, detector: { judge: { ...judge, sample: 1 } } } : definition;
   // A judge's calls count against its budget. Its answers are kept under the session, so that erasure finds them.
   const runner = await createStoredRunner(promoter, unsampled);
+  const gauge = definition.detector?.metric
+    ? {
+        usual: await usualValue(promoter, signal, options.window),
+        valueOf: async (session: Session) => (await runner.run("example", session)).value,
+      }
+    : undefined;
   const cutterFor = (sessionKey: string | null): Cutter => {
     const score = createScorer(definition, (session) => runner.run(sessionKey ?? "example", session), redactor);
-    return { signal: definition, detectorVersion, redactor, score };
+    return { signal: definition, detectorVersion, redactor, score, gauge };
   };
   const rows = (await readCaseRows(store.db, signal.id)).filter(({ withdrawnBy }) => withdrawnBy === null);
   const promoted = new Set(rows.flatMap(({ sessionKey }) => sessionKey ?? []));

@@ -64,7 +64,8 @@ function expectedOf({ expect }: Case, { signal }: Check): string {
   const text = expect.output;
   if (text !== undefined && !signal && rules.length === 0) return text;
   return [
-    signal?.detector && `No match for "${signal.name}": ${signal.definition}`,
+    signal?.detector?.metric && expect.atMost !== undefined && `At most ${expect.atMost}: ${signal.detector.metric}`,
+    signal?.detector && !signal.detector.metric && `No match for "${signal.name}": ${signal.definition}`,
     signal?.scope && `In scope: ${signal.scope}`,
     ...rules.map((rule) => `Holds: ${rule}`),
     text !== undefined && `Says: ${text}`,

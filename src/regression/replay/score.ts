@@ -8,6 +8,7 @@ import type { CaseRun } from "../../schemas/evidence.js";
 import type { Session } from "../../schemas/session.js";
 import type { SignalDefinition } from "../../schemas/signal.js";
 import type { Occurrence } from "../../schemas/verdict.js";
+import { amount, unitOf } from "../../text/metric.js";
 import { isAccepted } from "../dataset.js";
 import { fingerprintOf, scrubAnswer, scrubInput } from "../scrub.js";
 import { DETECTOR_MATCH, EXPECTATION_FAILED, OUTPUT_MISMATCH } from "./failures.js";
@@ -82,6 +83,29 @@ function wrongOutput(expected: string | undefined, said: string, scrubbed: strin
     : failed(OUTPUT_MISMATCH, "The text is not the expected one.");
 }
 
+const NOT_REPORTED_HELP =
+  "Export the agent's spans with their token counts, or give costUsd and modelCalls in its answer.";
+
+function overLimit(
+  { name, detector, replay }: SignalDefinition,
+  { expect }: Scored,
+  value: number,
+): Problem | undefined {
+  const metric = detector?.metric ?? "";
+  if (expect.atMost === undefined) {
+    return expect.rule || replay.expect
+      ? undefined
+      : inconclusive("NoLimit", "A case of a metric needs expect.atMost.");
+  }
+  // An agent that does not report its usage would pass at any cost.
+  if (value === 0 && /costUsd|Tokens/.test(metric))
+    return inconclusive("NotReported", `${metric} is 0.`, NOT_REPORTED_HELP);
+  const [actual, limit] = [value, expect.atMost].map((one) => amount(one, unitOf(metric)));
+  return value > expect.atMost
+    ? failed(DETECTOR_MATCH, name, `${metric} is ${actual}, over the limit of ${limit}.`)
+    : undefined;
+}
+
 /**
  * The detector sees redacted text, as in production, and so does a judge's provider. Expectations see what was really
  * said, or none could name an address or a number. Without a signal, only the case's own `expect` decides.
@@ -105,9 +129,11 @@ export function createScorer(
 
   async function detected(subject: Scored, { whole, turn, firstNewSeq }: Replayed): Promise<Problem | undefined> {
     if (!signal || !detect) return undefined;
-    const { status, reason, occurrences } = await detect(whole);
+    const metric = signal.detector?.metric;
+    const { status, reason, occurrences, value } = await detect(metric ? turn : whole);
     if (status === "out_of_scope") return inconclusive("OutOfScope", OUT_OF_SCOPE, signal.scope);
     if (status !== "match" && status !== "no_match") return inconclusive("DetectorError", reason);
+    if (metric) return overLimit(signal, subject, value ?? 0);
     const found = occurrences.find(({ seq }) => seq === null || seq >= firstNewSeq);
     if (found) return failed(DETECTOR_MATCH, causeOf(found, whole) || signal.name, reason || found.summary);
     // A judge names one step only, so a match on an earlier turn says nothing about this one.
@@ -124,7 +150,8 @@ export function createScorer(
     const given = acceptable(replayed.turn, scrubbed);
     const fingerprint = fingerprintOf(acceptable(turn, answer), given);
     const shown = { output: transcriptOf(scrubbed), answer: given, fingerprint };
-    if (isAccepted(expect, given)) return { status: "passed", ...shown };
+    // The same words can cost more the next time.
+    if (!signal?.detector?.metric && isAccepted(expect, given)) return { status: "passed", ...shown };
     const problem =
       unanswered(scrubbed.toolCalls?.find((call) => !isAnswered(call))) ??
       (await detected(subject, replayed)) ??

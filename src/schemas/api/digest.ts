@@ -1,10 +1,11 @@
 import { z } from "zod";
 import { Moment } from "../time.js";
-import { Tally, trafficInput, WindowReply } from "./measures.js";
+import { Metric, MetricUnit, Tally, trafficInput, WindowReply } from "./measures.js";
 import { route } from "./route.js";
 
-const Entry = z.object({ id: z.string(), name: z.string(), owner: z.string(), now: Tally });
-const Moved = Entry.extend({ before: Tally });
+const Figures = Tally.extend({ metric: Metric.extend({ unit: MetricUnit }).optional() });
+const Entry = z.object({ id: z.string(), name: z.string(), owner: z.string(), now: Figures });
+const Moved = Entry.extend({ before: Figures });
 
 export const Digest = z.object({
   window: WindowReply,

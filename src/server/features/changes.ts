@@ -61,7 +61,7 @@ export function changes(context: Context): Feature {
         const withTotal = (row: BackfillRow): BackfillRow => ({ ...row, total: row.total || total });
         if (dryRun) {
           const plan = withTotal(await planBackfill(store.db, signal, fromMs));
-          const judge = await estimateBackfill(context, signal, { fromMs, sessions: plan.total - plan.done });
+          const judge = await estimateBackfill(context, signal, fromMs);
           return { ...backfillReply(plan), state: "planned", judge };
         }
         return store.transaction(async (tx) => {

@@ -3,17 +3,17 @@ import type { Funnel as Counts } from "../../schemas/api/measures.js";
 import { count } from "../text/numbers.js";
 
 /** Accounts for every session: each stage, and what left before the next. */
-export function Funnel({ sessions }: { sessions: Counts }): VNode {
+export function Funnel({ sessions, isMetric = false }: { sessions: Counts; isMetric?: boolean }): VNode {
   const { seen, eligible, notSampled, pending, errors, evaluated, matched } = sessions;
   const stages: [name: string, size: number, left: Record<string, number>][] = [
     ["Seen", seen, { "out of scope": seen - eligible }],
     ["In scope", eligible, { "not sampled": notSampled, pending, "with a detector error": errors }],
-    ["Evaluated", evaluated, { "did not match": evaluated - matched }],
+    ["Evaluated", evaluated, { "did not match": isMetric ? 0 : evaluated - matched }],
     ["Matched", matched, {}],
   ];
   return (
     <ol class="funnel">
-      {stages.map(([name, size, left]) => (
+      {stages.slice(0, isMetric ? -1 : undefined).map(([name, size, left]) => (
         <li key={name}>
           <span>{name}</span>
           <strong class="number">{count(size)}</strong>

@@ -1,5 +1,6 @@
 import type { VNode } from "preact";
 import type { Preview } from "../../schemas/api/changes.js";
+import { amount } from "../../text/metric.js";
 import { Card, Stat } from "../components/page.js";
 import { SampleRows } from "../components/sample-rows.js";
 import { Warning } from "../components/states.js";
@@ -17,7 +18,17 @@ function Samples({ title, samples }: { title: string; samples: Preview["samples"
   );
 }
 
-function Figures({ preview: { rate, sessions, occurrences, live, chosen } }: { preview: Preview }): VNode {
+function Figures({ preview }: { preview: Preview }): VNode {
+  const { rate, sessions, occurrences, live, chosen, metric, metricUnit } = preview;
+  if (metric) {
+    return (
+      <dl class="stats">
+        <Stat name="Median" value={amount(metric.p50, metricUnit)} />
+        <Stat name="95th percentile" value={amount(metric.p95, metricUnit)} />
+        <Stat name="In scope" value={outOf(sessions.eligible, sessions.seen)} />
+      </dl>
+    );
+  }
   return (
     <dl class="stats">
       <Stat name="Rate" value={rate ? percent(rate.value) : "–"}>
@@ -63,11 +74,11 @@ export function PreviewCard({ preview, outdated }: { preview: Preview; outdated:
       <Samples title="Examples that it misses" samples={chosen?.missed} />
       <Samples title="No longer matched" samples={live?.lost.samples} />
       <Samples title="Newly matched" samples={live?.gained.samples} />
-      <Samples title="Matches" samples={samples.length ? samples : chosen?.samples} />
+      <Samples title={preview.metric ? "Highest" : "Matches"} samples={samples.length ? samples : chosen?.samples} />
       <p class="card-foot">
         {period(window.from, window.to)}
-        {limited && ", the newest sessions only"} · Matched ÷ evaluated sessions · Unsaved detector ·{" "}
-        {samplingName(sampling)}
+        {limited && ", the newest sessions only"}
+        {!preview.metric && " · Matched ÷ evaluated sessions"} · Unsaved detector · {samplingName(sampling)}
         {judge && ` · Judge: ${judgeCost(judge)}`}
       </p>
     </Card>

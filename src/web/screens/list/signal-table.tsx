@@ -1,6 +1,7 @@
 import { BellOff, TriangleAlert } from "lucide-preact";
 import type { VNode } from "preact";
 import type { SignalSummary, TroubleSummary } from "../../../schemas/api/signals.js";
+import { amount } from "../../../text/metric.js";
 import { Priority, STATE_LOOKS, StateBadge } from "../../components/badges.js";
 import { Sentence } from "../../components/code.js";
 import { Tags } from "../../components/links.js";
@@ -34,13 +35,27 @@ function Rise({ id, trouble }: { id: string; trouble: TroubleSummary }): VNode {
   );
 }
 
+function figureOf({
+  metric,
+  metricUnit,
+  correctedRate,
+  rate,
+  sessions,
+}: SignalSummary): [value: string, basis: string] {
+  if (metric) return [amount(metric.p50, metricUnit), `median, 95th ${amount(metric.p95, metricUnit)}`];
+  return rate
+    ? [percent((correctedRate ?? rate).value), outOf(sessions.matched, sessions.evaluated)]
+    : ["–", "none evaluated"];
+}
+
 interface RowProps {
   signal: SignalSummary;
   trendFromMs: number;
 }
 
 function Row({ signal, trendFromMs }: RowProps): VNode {
-  const { sessions, users, correctedRate } = signal;
+  const { users, correctedRate, metric } = signal;
+  const [value, basis] = figureOf(signal);
   const rate = correctedRate ?? signal.rate;
   // An ignored signal is not evaluated, which is no news.
   const caveats = signal.state === "ignored" ? [] : signal.caveats;
@@ -72,13 +87,13 @@ function Row({ signal, trendFromMs }: RowProps): VNode {
       </td>
       <td class="col-rate number" title={rate ? `95% interval ${range(rate)}` : undefined}>
         {caveats.length > 0 && <TriangleAlert class="caveat" role="img" aria-hidden={false} aria-label="In doubt" />}{" "}
-        <strong>{rate ? percent(rate.value) : "–"}</strong>
-        <div class="sub">{rate ? outOf(sessions.matched, sessions.evaluated) : "none evaluated"}</div>
+        <strong>{value}</strong>
+        <div class="sub">{basis}</div>
         {correctedRate && <div class="sub">corrected by labels</div>}
       </td>
       <td class="col-users number">
-        {users.eligible ? count(users.affected) : "–"}
-        {users.eligible > 0 && <div class="sub">of {count(signal.sample?.users ?? users.eligible)}</div>}
+        {users.eligible && !metric ? count(users.affected) : "–"}
+        {users.eligible > 0 && !metric && <div class="sub">of {count(signal.sample?.users ?? users.eligible)}</div>}
       </td>
       <td class="col-owner">
         <div class="one-line" title={signal.owner}>
@@ -88,7 +103,9 @@ function Row({ signal, trendFromMs }: RowProps): VNode {
           <Priority priority={signal.priority} />
         </div>
       </td>
-      <td class="col-seen number muted">{signal.lastSeenAt ? <Ago at={signal.lastSeenAt} /> : "Never"}</td>
+      <td class="col-seen number muted">
+        {signal.lastSeenAt ? <Ago at={signal.lastSeenAt} /> : metric ? "–" : "Never"}
+      </td>
     </tr>
   );
 }

@@ -10,6 +10,7 @@ export interface SparkBar {
   detectorVersion: number;
   evaluated: number;
   matched: number;
+  /** For a metric, the mean of its steps' medians. */
   rate: number;
 }
 
@@ -23,8 +24,9 @@ export function sparkBars({ points, stepMs }: Series, { fromMs, toMs }: Window, 
   const stepsPerBar = Math.ceil(steps / most);
   const of = Math.ceil(steps / stepsPerBar);
   const bars = new Map<number, SparkBar>();
-  for (const { at, detectorVersion, evaluated, matched } of points) {
+  for (const { at, detectorVersion, evaluated, metric, ...point } of points) {
     if (!evaluated) continue;
+    const matched = metric ? Math.max(0, metric.p50) * evaluated : point.matched;
     const place = of - 1 - Math.floor((lastMs - msOf(at)) / stepMs / stepsPerBar);
     const begun = bars.get(place);
     const empty = { place, of, atMs: msOf(at), detectorVersion, evaluated: 0, matched: 0, rate: 0 };

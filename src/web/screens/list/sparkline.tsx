@@ -1,5 +1,6 @@
 import type { VNode } from "preact";
 import type { SignalSummary } from "../../../schemas/api/signals.js";
+import { amount } from "../../../text/metric.js";
 import { outOf, percent } from "../../text/numbers.js";
 import { moment, msOf } from "../../text/times.js";
 import { sparkBars } from "./spark-bars.js";
@@ -12,6 +13,7 @@ const HEIGHT = 26;
 export function Sparkline({ signal, fromMs }: { signal: SignalSummary; fromMs: number }): VNode {
   const bars = sparkBars(signal.series, { fromMs, toMs: msOf(signal.window.to) }, BARS);
   const peak = Math.max(0, ...bars.map((bar) => bar.rate));
+  const shown = (value: number): string => (signal.metric ? amount(value, signal.metricUnit) : percent(value));
   const pitch = Math.min(3 * PITCH, (BARS * PITCH) / (bars[0]?.of ?? BARS));
   return (
     <svg
@@ -19,7 +21,9 @@ export function Sparkline({ signal, fromMs }: { signal: SignalSummary; fromMs: n
       viewBox={`0 0 ${BARS * PITCH} ${HEIGHT}`}
       preserveAspectRatio="none"
       role="img"
-      aria-label={bars.length ? `Rate over time, peaking at ${percent(peak)}` : "Nothing evaluated"}
+      aria-label={
+        bars.length ? `${signal.metric ? "Median" : "Rate"} over time, peaking at ${shown(peak)}` : "Nothing evaluated"
+      }
     >
       <rect class="sparkline-floor" y={HEIGHT - 1} width={BARS * PITCH} height="1" />
       {bars.map((bar) => {
@@ -33,7 +37,7 @@ export function Sparkline({ signal, fromMs }: { signal: SignalSummary; fromMs: n
             height={height}
             rx="0.75"
           >
-            <title>{`${moment(bar.atMs)}: ${percent(bar.rate)}, ${outOf(bar.matched, bar.evaluated)}`}</title>
+            <title>{`${moment(bar.atMs)}: ${shown(bar.rate)}${signal.metric ? "" : `, ${outOf(bar.matched, bar.evaluated)}`}`}</title>
           </rect>
         );
       })}

@@ -39,6 +39,7 @@ export function OccurrencesCard({ signal }: { signal: SignalDetail }): VNode {
   const window = useWindow();
   const query = useQuery("listOccurrences", { id: signal.id, ...window, limit: PAGE, cursor: cursors.at(-1) });
   const next = query.loading ? null : query.data?.nextCursor;
+  const isMetric = signal.detectorKind === "metric";
   const pager = (cursors.length > 0 || next) && (
     <div class="button-row">
       <button
@@ -47,15 +48,19 @@ export function OccurrencesCard({ signal }: { signal: SignalDetail }): VNode {
         aria-disabled={!cursors.length}
         onClick={() => setCursors(cursors.slice(0, -1))}
       >
-        Newer
+        {isMetric ? "Higher" : "Newer"}
       </button>
       <button type="button" class="button" aria-disabled={!next} onClick={() => next && setCursors([...cursors, next])}>
-        Older
+        {isMetric ? "Lower" : "Older"}
       </button>
     </div>
   );
   return (
-    <Card title="Occurrences" count={count(signal.occurrences)} aside={pager}>
+    <Card
+      title={isMetric ? "Highest sessions" : "Occurrences"}
+      count={isMetric ? undefined : count(signal.occurrences)}
+      aside={pager}
+    >
       <Loaded query={query}>
         {({ occurrences }) =>
           occurrences.length ? (
@@ -65,7 +70,7 @@ export function OccurrencesCard({ signal }: { signal: SignalDetail }): VNode {
               ))}
             </ul>
           ) : (
-            <Empty icon={CircleCheck} title="No occurrence in this window" />
+            <Empty icon={CircleCheck} title={`No ${isMetric ? "session" : "occurrence"} in this window`} />
           )
         }
       </Loaded>

@@ -1,4 +1,4 @@
-import { ChartLine, Table } from "lucide-preact";
+import { ChartLine } from "lucide-preact";
 import type { VNode } from "preact";
 import { useState } from "preact/hooks";
 import type { AlertState } from "../../../schemas/api/alerts.js";
@@ -6,35 +6,38 @@ import type { SignalDetail } from "../../../schemas/api/signals.js";
 import { Card, Stat } from "../../components/page.js";
 import { Empty } from "../../components/states.js";
 import { WindowPicker } from "../../components/tabs.js";
-import { useQuery } from "../../state/api.js";
-import { useWindow } from "../../state/window.js";
 import { count, counted, dollars, outOf, percent, range } from "../../text/numbers.js";
 import { msOf, period, span } from "../../text/times.js";
 import { detectorName, samplingName } from "../../text/words.js";
 import { type ChartData, chartData } from "./chart/chart-data.js";
-import { RateChart, RateTable } from "./chart/rate-chart.js";
-
-/** When the traffic fills less of the window than this, as on a new server, the chart asks for finer steps. */
-const SPARSE_SHARE = 0.25;
+import { RateChart, RateTable, TableSwitch, useFinerSteps } from "./chart/rate-chart.js";
 
 function Totals({ signal }: { signal: SignalDetail }): VNode {
-  const { rate, sessions, users, estimatedMatched, costUsd, eligibleCostUsd } = signal;
+  const { rate, correctedRate, sessions, users, estimatedMatched, costUsd, sample } = signal;
   const sampled = signal.sampling < 1 ? " in the sample" : "";
+  const whole = { users: sample?.users ?? users.eligible, costUsd: sample?.costUsd ?? signal.eligibleCostUsd };
+  const of = sample ? "sampled" : "in scope";
   return (
     <dl class="stats">
-      <Stat name={`Rate${sampled}`} value={rate ? percent(rate.value) : "–"}>
-        {rate ? `95% interval ${range(rate)}` : "Nothing evaluated"}
-      </Stat>
+      {correctedRate && rate ? (
+        <Stat name="Corrected rate" value={percent(correctedRate.value)}>
+          95% interval {range(correctedRate)} · The detector matched {percent(rate.value)}
+        </Stat>
+      ) : (
+        <Stat name={`Rate${sampled}`} value={rate ? percent(rate.value) : "–"}>
+          {rate ? `95% interval ${range(rate)}` : "Nothing evaluated"}
+        </Stat>
+      )}
       <Stat name={`Sessions${sampled}`} value={outOf(sessions.matched, sessions.evaluated)}>
         {estimatedMatched
-          ? `About ${count(Math.floor(estimatedMatched.low))}–${count(Math.ceil(estimatedMatched.high))} without sampling`
+          ? `About ${count(Math.floor(estimatedMatched.low))}–${count(Math.ceil(estimatedMatched.high))} ${correctedRate ? "real failures in scope" : "without sampling"}`
           : counted(signal.occurrences, "occurrence")}
       </Stat>
-      <Stat name={`Users${sampled}`} value={users.eligible ? count(users.affected) : "–"}>
-        {users.eligible ? `of ${count(users.eligible)} in scope` : sessions.eligible > 0 && "No user ids"}
+      <Stat name={`Users${sampled}`} value={whole.users ? count(users.affected) : "–"}>
+        {whole.users ? `of ${count(whole.users)} ${of}` : sessions.evaluated > 0 && "No user ids"}
       </Stat>
-      <Stat name={`Model cost${sampled}`} value={eligibleCostUsd ? dollars(costUsd) : "–"}>
-        {eligibleCostUsd ? `of ${dollars(eligibleCostUsd)} in scope` : sessions.eligible > 0 && "No priced tokens"}
+      <Stat name={`Model cost${sampled}`} value={whole.costUsd ? dollars(costUsd) : "–"}>
+        {whole.costUsd ? `of ${dollars(whole.costUsd)} ${of}` : sessions.evaluated > 0 && "No priced tokens"}
       </Stat>
     </dl>
   );
@@ -68,11 +71,7 @@ function Legend({ data }: { data: ChartData }): VNode {
 export function RateCard({ signal, alert }: { signal: SignalDetail; alert: AlertState | undefined }): VNode {
   const [asTable, setAsTable] = useState(false);
   const { from, to } = signal.window;
-  const firstAt = signal.series.points[0]?.at;
-  const sparse = firstAt && msOf(to) - msOf(firstAt) < SPARSE_SHARE * (msOf(to) - msOf(from));
-  const { until } = useWindow();
-  const finer = useQuery("getSignal", sparse ? { id: signal.id, since: firstAt, until } : null);
-  const data = chartData((!finer.loading && finer.data) || signal, alert?.baseline ?? []);
+  const data = chartData(useFinerSteps(signal), alert?.baseline ?? []);
   const older = data?.versions.filter((version) => version !== signal.detectorVersion) ?? [];
   const startsLate = data && data.fromMs > msOf(from);
   return (
@@ -83,10 +82,7 @@ export function RateCard({ signal, alert }: { signal: SignalDetail; alert: Alert
           {asTable ? <RateTable data={data} /> : <RateChart data={data} />}
           <div class="chart-key">
             <Legend data={data} />
-            <button type="button" class="link" onClick={() => setAsTable(!asTable)}>
-              {asTable ? <ChartLine /> : <Table />}
-              {asTable ? "Chart" : "Table"}
-            </button>
+            <TableSwitch asTable={asTable} onChange={setAsTable} />
           </div>
         </>
       ) : (
@@ -99,6 +95,7 @@ export function RateCard({ signal, alert }: { signal: SignalDetail; alert: Alert
       <p class="card-foot">
         {period(from, to)}
         {startsLate && ", drawn from its first session"} · Matched ÷ evaluated sessions
+        {signal.correctedRate && ", not corrected"}
         {data && `, per ${span(data.stepMs)}`} · {detectorName(signal)}
         {older.length > 0 && ` (v${older.join(", v")} in grey)`} · {samplingName(signal.sampling)}
       </p>

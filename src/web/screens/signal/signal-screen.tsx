@@ -31,6 +31,8 @@ import { AlertPanel } from "./alert-panel.js";
 import { Backfill } from "./backfill.js";
 import { DetectorCard } from "./detector-card.js";
 import { FixPanel } from "./fix-panel.js";
+import { MetricCard } from "./metric-card.js";
+import { MixShifts } from "./mix-shifts.js";
 import { OccurrencesCard } from "./occurrences-card.js";
 import { RateCard } from "./rate-card.js";
 import { AlignmentPanel, DetailsPanel, HistoryPanel, LabelsPanel } from "./side-panels.js";
@@ -58,6 +60,7 @@ function buttonsFor({ state, mutedUntil }: SignalDetail): Button[] {
 
 function Signal({ signal }: { signal: SignalDetail }): VNode {
   const { id } = signal;
+  const isMetric = signal.detectorKind === "metric";
   const window = useWindow();
   const navigate = useNavigate();
   const alert = useQuery("getAlert", { id, ...window });
@@ -122,7 +125,8 @@ function Signal({ signal }: { signal: SignalDetail }): VNode {
               <Sentence text={warning} />
             </Warning>
           ))}
-          <RateCard signal={signal} alert={alert.data} />
+          {alert.data?.mixShifts[0] && <MixShifts shifts={alert.data.mixShifts} />}
+          {isMetric ? <MetricCard signal={signal} /> : <RateCard signal={signal} alert={alert.data} />}
           <SlicesCard signal={signal} />
           <OccurrencesCard key={JSON.stringify(window)} signal={signal} />
           <DetectorCard signal={signal} />
@@ -131,13 +135,14 @@ function Signal({ signal }: { signal: SignalDetail }): VNode {
           <DetailsPanel signal={signal} />
           <AlertPanel
             query={alert}
+            unit={signal.metricUnit}
             lastPage={pages?.[0]}
             onAcceptBaseline={mayWrite ? () => setOpened("baseline") : undefined}
           />
-          <Panel title="From seen to matched">
-            <Funnel sessions={signal.sessions} />
+          <Panel title={`From seen to ${isMetric ? "evaluated" : "matched"}`}>
+            <Funnel sessions={signal.sessions} isMetric={isMetric} />
           </Panel>
-          {signal.detectorKind === "none" ? <LabelsPanel id={id} /> : <AlignmentPanel signal={signal} />}
+          {signal.detectorKind === "none" ? <LabelsPanel id={id} /> : !isMetric && <AlignmentPanel signal={signal} />}
           <FixPanel signal={signal} />
           <HistoryPanel history={signal.history} />
         </div>

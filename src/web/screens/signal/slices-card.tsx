@@ -3,6 +3,7 @@ import type { VNode } from "preact";
 import { useState } from "preact/hooks";
 import { DIMENSIONS } from "../../../schemas/api/measures.js";
 import type { SignalDetail } from "../../../schemas/api/signals.js";
+import { amount } from "../../../text/metric.js";
 import { Card } from "../../components/page.js";
 import { RateBar, RateText } from "../../components/rate.js";
 import { Empty } from "../../components/states.js";
@@ -12,6 +13,7 @@ import { count, outOf, percent, share } from "../../text/numbers.js";
 import { capitalised, dimensionName, sliceName } from "../../text/words.js";
 
 const FIRST_ROWS = 8;
+const METRIC_ROWS = 30;
 
 const headingOf = (by: string): string =>
   DIMENSIONS.some((name) => name === by) ? capitalised(dimensionName(by)) : by;
@@ -65,8 +67,36 @@ function SliceTable({ signal: { slices, by, concentration, unlabelledShare } }: 
   );
 }
 
+function MetricSliceTable({ signal: { slices, by, metricUnit } }: { signal: SignalDetail }): VNode {
+  return (
+    <table class="table slice-table">
+      <thead>
+        <tr>
+          <th scope="col">{headingOf(by)}</th>
+          {["Median", "95th percentile", "Sessions"].map((name) => (
+            <th key={name} scope="col" class="number">
+              {name}
+            </th>
+          ))}
+        </tr>
+      </thead>
+      <tbody>
+        {slices.slice(0, METRIC_ROWS).map(({ key, metric, evaluated }) => (
+          <tr key={JSON.stringify(key)}>
+            <th scope="row">{key ?? <em>Unlabelled</em>}</th>
+            <td class="number nowrap">{metric ? amount(metric.p50, metricUnit) : "–"}</td>
+            <td class="number nowrap">{metric ? amount(metric.p95, metricUnit) : "–"}</td>
+            <td class="number">{count(evaluated)}</td>
+          </tr>
+        ))}
+      </tbody>
+    </table>
+  );
+}
+
 export function SlicesCard({ signal }: { signal: SignalDetail }): VNode {
   const { concentration: where, by } = signal;
+  const Table = signal.metric ? MetricSliceTable : SliceTable;
   const tabs = signal.dimensions.map((name) => ({
     name: headingOf(name),
     href: hereWith({ by: name }),
@@ -76,7 +106,7 @@ export function SlicesCard({ signal }: { signal: SignalDetail }): VNode {
     <Card title="Slices">
       <Tabs label="Slice by" tabs={tabs} />
       {signal.slices.length ? (
-        <SliceTable key={by} signal={signal} />
+        <Table key={by} signal={signal} />
       ) : (
         <Empty icon={Layers} title="Nothing was evaluated in this window" />
       )}

@@ -49,7 +49,9 @@ function topOf(steps: ChartStep[]): number {
 
 /** Null when the window holds no session. The axis starts at the first step that has one. */
 export function chartData(signal: Charted, hourlyBaseline: AlertState["baseline"]): ChartData | null {
-  const { stepMs, points } = pooledSeries(signal.series, msOf(signal.window.to));
+  // Quantiles cannot be pooled.
+  const isMetric = signal.series.points.some(({ metric }) => metric);
+  const { stepMs, points } = isMetric ? signal.series : pooledSeries(signal.series, msOf(signal.window.to));
   if (!points[0]) return null;
   const fromMs = msOf(points[0].at);
   const toMs = msOf(signal.window.to);

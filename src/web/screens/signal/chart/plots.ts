@@ -5,10 +5,10 @@ import { clock, day } from "../../../text/times.js";
 import { CHART_FONT, colour, drawLoneSteps, drawMarkers, LABEL_ROOM, shadeIncidents } from "./annotations.js";
 import type { ChartData } from "./chart-data.js";
 
-const RATE_HEIGHT = 230;
+export const RATE_HEIGHT = 230;
 const COUNT_HEIGHT = 84;
-const AXIS_WIDTH = 46;
-const RIGHT_ROOM = 20;
+export const AXIS_WIDTH = 56;
+export const RIGHT_ROOM = 20;
 const SHORTEST_DRAG_PX = 8;
 
 export interface PlotEvents {
@@ -17,12 +17,15 @@ export interface PlotEvents {
   onZoom(fromMs: number, toMs: number): void;
 }
 
-function axis(options: uPlot.Axis): uPlot.Axis {
+/** Draws what stands above the bars of sessions. */
+export type MainPlot = (data: ChartData, events: PlotEvents, parent: HTMLElement) => uPlot;
+
+export function axis(options: uPlot.Axis): uPlot.Axis {
   const grid = { stroke: colour("line-soft"), width: 1 };
   return { font: CHART_FONT, stroke: colour("muted"), ticks: { show: false }, grid, ...options };
 }
 
-function sharedOptions(data: ChartData, { onHover, onZoom }: PlotEvents) {
+export function sharedOptions(data: ChartData, { onHover, onZoom }: PlotEvents) {
   return {
     width: 0,
     ms: 1,
@@ -50,9 +53,9 @@ function sharedOptions(data: ChartData, { onHover, onZoom }: PlotEvents) {
   } satisfies Partial<uPlot.Options>;
 }
 
-const middles = ({ steps }: ChartData): number[] => steps.map(({ middleMs }) => middleMs);
+export const middles = ({ steps }: ChartData): number[] => steps.map(({ middleMs }) => middleMs);
 
-function ratePlot(data: ChartData, events: PlotEvents, parent: HTMLElement): uPlot {
+export function ratePlot(data: ChartData, events: PlotEvents, parent: HTMLElement): uPlot {
   const column = (version: number, part: keyof Rate): (number | null)[] =>
     data.steps.map(({ point }) => (point?.detectorVersion === version ? (point.rate?.[part] ?? null) : null));
   const edge: uPlot.Series = { stroke: "transparent", points: { show: false } };
@@ -107,9 +110,9 @@ function countPlot(data: ChartData, events: PlotEvents, parent: HTMLElement): uP
   return new uPlot(options, [middles(data), column("evaluated"), column("matched")], parent);
 }
 
-/** Draws the rate with its denominator beneath, as wide as `parent`. Returns the function that removes them. */
-export function drawPlots(parent: HTMLElement, data: ChartData, events: PlotEvents): () => void {
-  const plots = [ratePlot(data, events, parent), countPlot(data, events, parent)];
+/** Draws a plot with its denominator beneath, as wide as `parent`. Returns the function that removes them. */
+export function drawPlots(parent: HTMLElement, main: MainPlot, data: ChartData, events: PlotEvents): () => void {
+  const plots = [main(data, events, parent), countPlot(data, events, parent)];
   const fit = (): void => {
     for (const plot of plots) plot.setSize({ width: parent.clientWidth, height: plot.height });
   };
