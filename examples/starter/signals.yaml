@@ -3,6 +3,9 @@
 # How long a session must be silent before its detectors run.
 quietPeriod: 2m
 
+# The clock that your traffic follows. Alerts learn the usual rate of each of its hours and days.
+# timeZone: Europe/Berlin
+
 # Where pages go. Check a channel with `signals notify --test`.
 # channels:
 #   team:

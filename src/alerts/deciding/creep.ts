@@ -19,10 +19,12 @@ export const Creep = z.object({
   /** A creep that is real, but too small so far to page for. */
   suspected: Episode.nullable(),
   episode: Episode.nullable(),
+  /** How far the rate had come when the episode opened. */
+  reachedRate: z.number(),
 });
 export type Creep = z.infer<typeof Creep>;
 
-export const newCreep = (): Creep => ({ days: [], suspected: null, episode: null });
+export const newCreep = (): Creep => ({ days: [], suspected: null, episode: null, reachedRate: 0 });
 
 const WEEK = 7;
 const KEPT_DAYS = 12 * WEEK;
@@ -118,6 +120,7 @@ export function watchCreep(
   const found = findCreep(creep.days, atMs, tuning);
   const rate = found ? Math.min(rateOf(found), lastDays) : 0;
   creep.episode = found && isOver(rate, found, LEVELS.raised) ? found : null;
+  creep.reachedRate = found ? Math.max(rateOf(found), lastDays) : 0;
   creep.suspected = found && !creep.episode && isOver(rate, found, LEVELS.suspected) ? found : null;
   return null;
 }

@@ -109,7 +109,7 @@ function testsAt({ usual, sinceFix, creep }: Monitor, lesson: Lesson, { tuning, 
   if (target) return [targetTest(target.rate, usual.baseline, tuning)];
   if (creep.episode && usual.baseline) {
     // People know of the creep, so only a rise beyond it is news.
-    const crept = test.usual * Math.max(1, rateOf(creep.episode) / usual.baseline.mean);
+    const crept = test.usual * Math.max(1, creep.reachedRate / usual.baseline.mean);
     return [testOfRate(usual.baseline, Math.min(1, crept), tuning)];
   }
   return sinceFix ? [test, learn(sinceFix, lesson)] : [test];
@@ -123,8 +123,8 @@ function watchAllTraffic({ alarm, creep }: Monitor, { bucket, tuning }: Lesson, 
   if (suspected && opened?.openedMs === startMs + BUCKET_MS && opened.cause === "rise") {
     creep.suspected = null;
     if (isFarAbove(opened, rateOf(suspected), tuning)) return ended;
-    const { evaluated, matched, risingSinceMs, openedMs } = opened;
-    creep.episode = { ...suspected, evaluated, matched, risingSinceMs, openedMs };
+    creep.episode = { ...suspected, openedMs: opened.openedMs };
+    creep.reachedRate = rateOf(opened);
     Object.assign(alarm, newAlarm(), { trafficMs: alarm.trafficMs });
   }
   return ended;
