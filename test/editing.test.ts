@@ -121,6 +121,7 @@ test("every built-in signal has examples of both answers, and each rule gets its
   expect(builtIns.length).toBeGreaterThanOrEqual(15);
   for (const { definition } of builtIns) {
     const { id, examples, detector } = definition;
+    if (detector?.metric) continue;
     const answers = examples.map(({ match }) => match);
     expect(new Set(answers).size, id).toBe(2);
     const { evaluate } = await compileSignal(definition);

@@ -46,7 +46,8 @@ export function assess(watched: Watched, { timeZone, production }: Config, throu
   const { baselineFromMs } = notified;
   const { resolvedBelow, resolvedMs, definition } = signal;
   const policy = tuningOf(definition.alert, timeZone);
-  const target = resolvedBelow === null ? null : { rate: resolvedBelow, sinceMs: resolvedMs ?? 0 };
+  const target =
+    resolvedBelow === null || definition.detector?.metric ? null : { rate: resolvedBelow, sinceMs: resolvedMs ?? 0 };
   const fixMs = ["judge", "metric"].includes(detectorKindOf(definition)) && target === null ? resolvedMs : null;
   const traffic = [
     production,

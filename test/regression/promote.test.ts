@@ -1,4 +1,5 @@
 import { afterAll, beforeAll, describe, expect, it } from "vitest";
+import { advanceBackfills } from "../../src/detectors/backfill.js";
 import { compileSignal } from "../../src/detectors/compile.js";
 import { mergeIntoDataset } from "../../src/regression/dataset.js";
 import { replay } from "../../src/regression/replay/replay.js";
@@ -148,7 +149,7 @@ it("gives a metric's case a limit, which the same work breaks and less work keep
     summary: "7, 7 times the median",
   });
   await server.api.startBackfill({ id: "calls" });
-  await server.api.flush();
+  while (await advanceBackfills(server.context));
   const [made] = (await server.api.promoteCases({ id: "calls", limit: 1 })).cases;
   expect(made!.expect).toEqual({ atMost: 4 });
   const redactor = projectRedactor();

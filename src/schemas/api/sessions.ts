@@ -2,6 +2,7 @@ import { z } from "zod";
 import { Session } from "../session.js";
 import { Timestamp } from "../time.js";
 import { VerdictStatus } from "../verdict.js";
+import { MetricUnit } from "./measures.js";
 import { route } from "./route.js";
 import { OccurrenceReply } from "./signals.js";
 
@@ -26,6 +27,7 @@ export const SessionVerdict = z.object({
   reason: z.string(),
   score: z.number().nullable(),
   occurrences: z.array(OccurrenceReply),
+  metric: z.object({ value: z.number(), unit: MetricUnit }).optional(),
 });
 export type SessionVerdict = z.infer<typeof SessionVerdict>;
 

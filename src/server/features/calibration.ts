@@ -18,6 +18,8 @@ export function calibration(context: Context): Feature {
 
   async function signalWithDetector(id: string): Promise<StoredSignal> {
     const signal = await getSignal(store.db, id);
+    if (signal.definition.detector?.metric)
+      throw new InputError(`"${id}" is a metric, which has no matches to calibrate.`);
     if (signal.definition.detector) return signal;
     throw new InputError(
       `"${id}" has no detector to calibrate. Its matches are the sessions given to \`signals label\`.`,

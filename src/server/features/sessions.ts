@@ -9,7 +9,8 @@ import { assembleSession } from "../../sessions/assemble.js";
 import { getSessionRecords } from "../../sessions/stored-sessions.js";
 import { addFeedback } from "../../signal-store/feedback.js";
 import { findSession, getSessionRow, touchSession } from "../../signal-store/sessions.js";
-import { detectorOf, listSignals } from "../../signal-store/signals/signals.js";
+import { detectorOf, listSignals, type StoredSignal } from "../../signal-store/signals/signals.js";
+import { unitOf } from "../../text/metric.js";
 import { readVerdictsOfSessions, type StoredVerdict } from "../../warehouse/evidence.js";
 import type { Context } from "../context.js";
 import type { Feature } from "../feature.js";
@@ -29,10 +30,11 @@ function timelineSpan({
   return { traceId, spanId, parentSpanId, name, kind, startedAt: iso(startMs), durationMs, failed: failed === true };
 }
 
-function sessionVerdict(signalId: string, verdict: StoredVerdict): SessionVerdict {
-  const { version, status, reason, score } = verdict;
+function sessionVerdict({ id: signalId, definition }: StoredSignal, verdict: StoredVerdict): SessionVerdict {
+  const { version, status, reason, score, value } = verdict;
+  const metric = value === undefined ? undefined : { value, unit: unitOf(definition.detector?.metric ?? "") };
   const occurrences = verdict.occurrences.map((occurrence) => occurrenceReply({ ...verdict, ...occurrence }));
-  return { signalId, detectorVersion: version, status, reason, score, occurrences };
+  return { signalId, detectorVersion: version, status, reason, score, occurrences, metric };
 }
 
 export function sessions(context: Context): Feature {
@@ -59,9 +61,7 @@ export function sessions(context: Context): Feature {
         const signals = await listSignals(store.db);
         const stored = await readVerdictsOfSessions(warehouse, signals.map(detectorOf), [key]);
         const verdicts = signals.flatMap((signal) =>
-          stored
-            .filter(({ signalKey }) => signalKey === signal.key)
-            .map((verdict) => sessionVerdict(signal.id, verdict)),
+          stored.filter(({ signalKey }) => signalKey === signal.key).map((verdict) => sessionVerdict(signal, verdict)),
         );
         return { verdicts };
       },

@@ -60,6 +60,11 @@ function withEarlier(signal: StoredSignal, given: Resolution): Resolution {
 
 export async function resolveSignal(tx: Db, signal: StoredSignal, resolution: Resolution): Promise<void> {
   const { release, service, fix, below, note, nowMs } = withEarlier(signal, resolution);
+  if (resolution.below !== undefined && signal.definition.detector?.metric) {
+    throw new InputError(
+      "below is a rate, and a metric has none. Resolve it without: it regresses when it rises again.",
+    );
+  }
   if (signal.status === "ignored") await updateSignal(tx, signal.id, { watchRevision: await nextRevision(tx, nowMs) });
   await updateSignal(tx, signal.id, {
     resolvedMs: nowMs,

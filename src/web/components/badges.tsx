@@ -1,7 +1,8 @@
 import { Archive, CircleCheck, CircleDashed, CircleDot, type LucideIcon, RotateCcw, TrendingUp } from "lucide-preact";
 import type { VNode } from "preact";
+import type { SessionVerdict } from "../../schemas/api/sessions.js";
 import { PRIORITIES, type SignalState } from "../../schemas/signal.js";
-import type { VerdictStatus } from "../../schemas/verdict.js";
+import { amount } from "../../text/metric.js";
 import { capitalised, VERDICT_NAMES } from "../text/words.js";
 
 type Tone = "bad" | "warn" | "good" | "accent" | "plain";
@@ -25,7 +26,9 @@ export function StateBadge({ state }: { state: SignalState }): VNode {
   );
 }
 
-export function VerdictBadge({ status }: { status: VerdictStatus | undefined }): VNode {
+export function VerdictBadge({ verdict }: { verdict: SessionVerdict | undefined }): VNode {
+  const { status, metric } = verdict ?? {};
+  if (metric) return <span class="badge tone-plain">{amount(metric.value, metric.unit)}</span>;
   const tone: Tone = status === "match" ? "bad" : status === "error" ? "warn" : "plain";
   return <span class={`badge tone-${tone}`}>{status ? VERDICT_NAMES[status] : "No verdict"}</span>;
 }

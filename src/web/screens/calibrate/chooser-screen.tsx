@@ -22,7 +22,7 @@ export function ChooserScreen(): VNode {
         <Loaded query={query}>
           {({ signals }) => {
             const judgesFirst = signals
-              .filter(({ state, detectorKind }) => state !== "ignored" && detectorKind !== "none")
+              .filter(({ state, detectorKind }) => state !== "ignored" && !["none", "metric"].includes(detectorKind))
               .sort((a, b) => Number(b.detectorKind === "judge") - Number(a.detectorKind === "judge"));
             if (!judgesFirst.length) return <Empty icon={Scale} title="There is no signal to calibrate yet" />;
             return (

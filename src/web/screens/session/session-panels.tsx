@@ -55,19 +55,19 @@ interface SignalsPanelProps {
 export function SignalsPanel({ names, verdicts, chosenId }: SignalsPanelProps): VNode | null {
   const matchesFirst = [...names]
     .filter(([id]) => id !== chosenId)
-    .map(([id, name]) => ({ id, name, status: verdicts.find(({ signalId }) => signalId === id)?.status }))
-    .sort((a, b) => Number(b.status === "match") - Number(a.status === "match"));
+    .map(([id, name]) => ({ id, name, verdict: verdicts.find(({ signalId }) => signalId === id) }))
+    .sort((a, b) => Number(b.verdict?.status === "match") - Number(a.verdict?.status === "match"));
   if (!matchesFirst.length) return null;
   return (
     <Panel title={chosenId ? "Other signals" : "Signals"}>
       {!chosenId && <p class="hint">Choose one to see its verdict, or to label this session.</p>}
       <ul class="pairs">
-        {matchesFirst.map(({ id, name, status }) => (
+        {matchesFirst.map(({ id, name, verdict }) => (
           <li key={id}>
             <a class="one-line" href={hereWith({ signal: id, step: undefined })}>
               {name}
             </a>
-            <VerdictBadge status={status} />
+            <VerdictBadge verdict={verdict} />
           </li>
         ))}
       </ul>

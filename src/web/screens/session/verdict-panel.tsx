@@ -101,9 +101,10 @@ export function VerdictPanel({ signalId, session, signalName, verdict, children 
   const access = useAccess();
   const label = useQuery("listLabels", { id: signalId, session }).data?.labels[0];
   const [promoting, setPromoting] = useState(false);
-  const isPromotable = access?.mayWrite && (label !== undefined || verdict?.status === "match");
+  const isPromotable =
+    access?.mayWrite && (label !== undefined || verdict?.status === "match" || verdict?.metric !== undefined);
   return (
-    <Panel title="Verdict" aside={<VerdictBadge status={verdict?.status} />}>
+    <Panel title="Verdict" aside={<VerdictBadge verdict={verdict} />}>
       <div>
         <a href={signalHref(signalId)}>{signalName}</a>
         <div class="sub">{verdictLine(verdict)}</div>
@@ -124,7 +125,7 @@ export function VerdictPanel({ signalId, session, signalName, verdict, children 
         </p>
       )}
       {label && <Answers answers={label.answers} />}
-      {access?.mayWrite && (
+      {access?.mayWrite && !verdict?.metric && (
         <LabelForm
           signalId={signalId}
           session={session}
