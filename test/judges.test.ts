@@ -96,7 +96,8 @@ describe("with work moved by flush", () => {
     await server.send(turns(chat(1)));
     await evaluateAll(server.context);
     await server.send(turns(chat(1, { trace: "b", atMs: startMs + 1000 })));
-    expect(await worker.judgeDue()).toBe(false);
+    await worker.judgeDue();
+    expect(mock.requests).toHaveLength(0);
     await server.api.flush();
     expect(mock.requests).toHaveLength(1);
 

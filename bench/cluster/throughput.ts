@@ -2,55 +2,31 @@
  * What a span costs each part of a cluster: npm run bench:cluster -- [--copies 10] [--workers 1]
  * It sends the airline data (SIGNALS_TEST_DATA), and reads processor time from /proc, so it needs Linux.
  */
-import { readFileSync } from "node:fs";
 import { cpus } from "node:os";
 import { setTimeout as sleep } from "node:timers/promises";
 import { parseArgs } from "node:util";
 import pLimit from "p-limit";
-import pg from "pg";
 import { inTurn, startCluster } from "../../test/cluster/cluster.js";
-import { type Daemon, eventually } from "../../test/cluster/servers/daemon.js";
+import { eventually } from "../../test/cluster/servers/daemon.js";
+import { queryPostgres } from "../../test/cluster/servers/postgres.js";
 import { startServers } from "../../test/cluster/servers/servers.js";
 import { loadAirline } from "../../test/support/airline.js";
 import { postOtlp } from "../../test/support/server.js";
+import { cpuSeconds, peakMiB } from "../speed/measure.js";
 
 const { values } = parseArgs({
   options: { copies: { type: "string", default: "10" }, workers: { type: "string", default: "1" } },
 });
 const [copies, workers] = [Number(values.copies), Number(values.workers)];
-const TICKS_PER_SECOND = 100;
 
-/** With its children, living and ended: PostgreSQL has one for each connection. */
-function cpuSeconds(pid: number | undefined): number {
-  try {
-    const fields = readFileSync(`/proc/${pid}/stat`, "utf8").split(") ")[1]?.split(" ") ?? [];
-    const own = fields.slice(11, 15).reduce((sum, ticks) => sum + Number(ticks), 0) / TICKS_PER_SECOND;
-    const children = readFileSync(`/proc/${pid}/task/${pid}/children`, "utf8").split(" ").filter(Boolean);
-    return children.reduce((sum, child) => sum + cpuSeconds(Number(child)), own);
-  } catch {
-    return 0;
-  }
-}
-
-const peakMiB = (daemon: Daemon) =>
-  Math.round(Number(/VmHWM:\s+(\d+)/.exec(readFileSync(`/proc/${daemon.pid()}/status`, "utf8"))?.[1]) / 1024);
-
-/** Samples the signal store's write lock. Gives a function that stops, and says what share of the time it was held. */
-async function watchWriteLock(url: string) {
-  const client = new pg.Client(url);
-  await client.connect();
-  const samples: number[] = [];
-  let isWatching = true;
-  const watching = (async () => {
-    for (; isWatching; await sleep(25)) {
-      samples.push((await client.query("SELECT 1 FROM pg_locks WHERE locktype = 'advisory' AND granted")).rows.length);
-    }
-  })();
-  return async () => {
-    isWatching = false;
-    await watching.finally(() => client.end());
-    return samples.filter(Boolean).length / samples.length;
-  };
+/** The statistics reach the view within a second of a transaction's end, or ten when the connection goes idle. */
+async function rowsWritten(url: string): Promise<Map<string, number>> {
+  await sleep(11_000);
+  const rows = await queryPostgres(
+    url,
+    "SELECT relname, n_tup_ins + n_tup_upd + n_tup_del AS rows FROM pg_stat_user_tables",
+  );
+  return new Map(rows.map((row) => [row.relname, Number(row.rows)]));
 }
 
 const airline = await loadAirline();
@@ -69,23 +45,22 @@ try {
   await eventually("the workers", () => roles.detector.every((one) => one.output().includes("joined")));
   const parts = [
     ...cluster.all,
-    ...[servers.kafka, servers.clickhouse, servers.postgres].flatMap((s) => s.daemon ?? []),
+    ...(servers.kafka.daemons ?? []),
+    ...[servers.clickhouse, servers.postgres].flatMap((s) => s.daemon ?? []),
   ];
+  const rowsBefore = await rowsWritten(cluster.config.postgres.url);
   const before = parts.map((part) => cpuSeconds(part.pid()));
-  const stopWatching = await watchWriteLock(cluster.config.postgres.url);
   const startMs = performance.now();
   const elapsed = () => (performance.now() - startMs) / 1000;
 
   await pLimit(2 * workers).map(bodies, (body, index) => postOtlp(inTurn(roles.collector, index).url, body));
   const acceptedSeconds = elapsed();
-  const idle = /^signals_kafka_lag_records 0$.*^signals_queued_sessions 0$/ms;
-  while (!idle.test(await (await fetch(`${cluster.url}/metrics`)).text())) await sleep(500);
+  await api.flush();
   const evaluatedSeconds = elapsed();
-  const lockSeconds = evaluatedSeconds * (await stopWatching());
   const costs = parts.map((part, index) => {
     const seconds = cpuSeconds(part.pid()) - (before[index] ?? 0);
     const row = { "CPU seconds": +seconds.toFixed(1), "spans per CPU second": Math.round(spans / seconds) };
-    return [part.name.replace("bench-", ""), { ...row, "peak MiB": peakMiB(part) }];
+    return [part.name.replace("bench-", ""), { ...row, "peak MiB": Math.round(peakMiB(part.pid())) }];
   });
 
   for (const [id, { occurrences }] of Object.entries<{ occurrences: number }>(airline.expected.signals)) {
@@ -96,9 +71,11 @@ try {
   console.log(`${spans} spans, ${sessions} sessions, ${megabytes} MB; ${cpus().length} cores of ${cpus()[0]?.model}`);
   console.log(`Accepted: ${Math.round(spans / acceptedSeconds)} spans/s`);
   console.log(`Accepted, stored and evaluated: ${Math.round(spans / evaluatedSeconds)} spans/s`);
-  console.log(
-    `Write lock: held for ${lockSeconds.toFixed(1)} s, so full at ${Math.round(spans / lockSeconds)} spans/s`,
-  );
+  const written = [...(await rowsWritten(cluster.config.postgres.url))].map(([table, rows]) => [
+    table,
+    rows - (rowsBefore.get(table) ?? 0),
+  ]);
+  console.log("PostgreSQL rows written:", Object.fromEntries(written.filter(([, rows]) => rows)));
   console.table(Object.fromEntries(costs));
 } finally {
   await cluster.close();

@@ -1,7 +1,9 @@
 /** npm run bench -- [PART...] [--runs 3] [--copies 10] [--python PATH]. docs/benchmarks.md gives the method. */
+import { execFileSync } from "node:child_process";
 import { rmSync } from "node:fs";
 import { cpus } from "node:os";
 import { join } from "node:path";
+import { fileURLToPath } from "node:url";
 import { parseArgs } from "node:util";
 import { count } from "../../src/text/figures.js";
 import { tempFolder } from "../../test/support/server.js";
@@ -9,6 +11,7 @@ import { runBareStore } from "./bare-store.js";
 import { SIGNALS, seedFolder, timeReads } from "./many-verdicts.js";
 import { median, quantile, spread } from "./measure.js";
 import { runPhoenix } from "./phoenix.js";
+import { writePlumbing } from "./plumbing.js";
 import { bytesOnDisk, type Ingestion, ingest } from "./product.js";
 import { runStartUp } from "./start-up.js";
 import { runSteadyLoad } from "./steady-load.js";
@@ -61,6 +64,13 @@ const PARTS: Record<string, () => Promise<void>> = {
     const workload = await workloadOf(COPIES);
     const results = await inTurns(workload, () => runBareStore(folder, workload));
     race("bare store", results);
+    console.log(
+      `  CPU for each span: ${spread(
+        results[0].map((run) => (run.cpuSeconds * 1e6) / workload.spans),
+        "µs",
+        0,
+      )}`,
+    );
     const rates = results[0].map((run) => workload.sessions / run.backfillSeconds);
     console.log(`  backfill of one rule: ${spread(rates, "sessions a second", 0)}`);
     const bytes = await bytesOnDisk(folder);
@@ -87,12 +97,45 @@ const PARTS: Record<string, () => Promise<void>> = {
   async load() {
     const workload = await workloadOf(5 * COPIES);
     const half = workload.bytes / (await ingest(folder, workload)).seconds / 2;
-    const runs = [];
-    for (let run = 0; run < RUNS; run++) runs.push(await runSteadyLoad(folder, workload, half));
-    console.log(`  at half of peak, ${(half / 1e6).toFixed(0)} MB a second:`);
-    for (const name of ["exports", "lists", "verdicts"] as const) {
-      const at = (share: number): number[] => runs.map((run) => quantile(run[name], share) * 1000);
-      console.log(`  ${name}: median ${spread(at(0.5), "ms", 0)}, 99th percentile ${spread(at(0.99), "ms", 0)}`);
+    for (const hasRunaway of [false, true]) {
+      const runs = [];
+      for (let run = 0; run < RUNS; run++)
+        runs.push(await runSteadyLoad(folder, workload, { bytesPerSecond: half, hasRunaway }));
+      console.log(
+        `  at half of peak, ${(half / 1e6).toFixed(0)} MB a second${hasRunaway ? ", with a rule that runs away" : ""}:`,
+      );
+      for (const name of ["exports", "lists", "verdicts"] as const) {
+        const at = (share: number): number[] => runs.map((run) => quantile(run[name], share) * 1000);
+        console.log(`    ${name}: median ${spread(at(0.5), "ms", 0)}, 99th percentile ${spread(at(0.99), "ms", 0)}`);
+      }
+    }
+  },
+  async plumbing() {
+    const workload = writePlumbing(join(folder, "plumbing"), 40 * COPIES);
+    console.log(`  ${count(workload.spans)} spans, ${count(workload.sessions)} sessions`);
+    const results = await inTurns(workload, () => runBareStore(folder, workload));
+    race("bare store", results);
+    const micros = results[0].map((run) => (run.cpuSeconds * 1e6) / workload.spans);
+    console.log(
+      `  for each span: ${spread(micros, "µs of CPU", 0)}, ${((await bytesOnDisk(folder)) / workload.spans).toFixed(0)} bytes of disk`,
+    );
+  },
+  async long() {
+    const script = fileURLToPath(new URL("long-session.ts", import.meta.url));
+    const run = (turns: number, quietPeriod: string): Record<string, number> =>
+      JSON.parse(
+        execFileSync(process.execPath, ["--import", "tsx", script, folder, `${turns}`, quietPeriod], {
+          encoding: "utf8",
+        }),
+      );
+    for (const quietPeriod of ["1s", "2m"]) {
+      const [short, long] = [run(200, quietPeriod), run(2000, quietPeriod)];
+      console.log(`  2,000 turns against 200, with a quiet period of ${quietPeriod}:`);
+      for (const [name, value] of Object.entries(long)) {
+        console.log(
+          `    ${name}: ${+value.toFixed(2)} against ${+(short[name] ?? 0).toFixed(2)}, ${(value / (short[name] ?? 0)).toFixed(1)} times`,
+        );
+      }
     }
   },
   async verdicts() {

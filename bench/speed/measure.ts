@@ -51,3 +51,17 @@ const EXPORTERS = 4;
 export async function exportFiles(url: string, files: string[]): Promise<void> {
   await pLimit(EXPORTERS).map(files, (file) => exportFile(url, file));
 }
+
+const TICKS_PER_SECOND = 100;
+
+/** With its children, living and ended: PostgreSQL has one for each connection. Linux only. */
+export function cpuSeconds(pid: number | undefined): number {
+  try {
+    const fields = readFileSync(`/proc/${pid}/stat`, "utf8").split(") ")[1]?.split(" ") ?? [];
+    const own = fields.slice(11, 15).reduce((sum, ticks) => sum + Number(ticks), 0) / TICKS_PER_SECOND;
+    const children = readFileSync(`/proc/${pid}/task/${pid}/children`, "utf8").split(" ").filter(Boolean);
+    return children.reduce((sum, child) => sum + cpuSeconds(Number(child)), own);
+  } catch {
+    return 0;
+  }
+}

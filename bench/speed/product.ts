@@ -8,7 +8,7 @@ import { openEmbeddedWarehouse } from "../../src/warehouse/embedded.js";
 import { spawnServer } from "../../test/support/cli.js";
 import { signalOf } from "../../test/support/server.js";
 import { TOOL_ERROR } from "../../test/support/traffic.js";
-import { exportFiles, peakMiB, secondsOf } from "./measure.js";
+import { cpuSeconds, exportFiles, peakMiB, secondsOf } from "./measure.js";
 import type { Workload } from "./workload.js";
 
 export interface Product {
@@ -46,6 +46,7 @@ async function backfill(api: Client): Promise<void> {
 export interface Ingestion {
   /** From the first byte sent to the last verdict readable. */
   seconds: number;
+  cpuSeconds: number;
   peakMiB: number;
   backfillSeconds: number;
 }
@@ -53,27 +54,29 @@ export interface Ingestion {
 export function ingest(folder: string, workload: Workload): Promise<Ingestion> {
   clearData(folder);
   return withProduct({ folder, signals: workload.signals }, async ({ url, api, pid }) => {
+    const cpuBefore = cpuSeconds(pid);
     const seconds = await secondsOf(() => exportFiles(url, workload.files).then(() => api.flush()));
+    const cpu = cpuSeconds(pid) - cpuBefore;
     await workload.check(api);
     const peak = peakMiB(pid);
     const backfillSeconds = await secondsOf(() => backfill(api));
     const { sessions } = await api.getSignal({ id: "backfilled" });
     if (sessions.evaluated !== workload.sessions) throw new Error(`The backfill evaluated ${sessions.evaluated}.`);
-    return { seconds, peakMiB: peak, backfillSeconds };
+    return { seconds, cpuSeconds: cpu, peakMiB: peak, backfillSeconds };
   });
 }
 
 /** The warehouse's live parts once merged, and the signal store. The server must have stopped. */
-export async function bytesOnDisk(folder: string): Promise<number> {
+export async function bytesOnDisk(folder: string, { withStore = true } = {}): Promise<number> {
   const data = dataOf(folder);
   const warehouse = await openEmbeddedWarehouse(join(data, "warehouse"));
   try {
-    for (const table of ["records", "facts", "evidence", "places"])
+    for (const table of ["pieces", "traces", "members", "changes", "texts", "facts", "evidence", "places"])
       await warehouse.command(`OPTIMIZE TABLE ${table} FINAL`);
     const parts = await warehouse.select<{ bytes: number }>(
       "SELECT bytes_on_disk AS bytes FROM system.parts WHERE active",
     );
-    const files = readdirSync(data).filter((name) => name.startsWith("store."));
+    const files = readdirSync(data).filter((name) => withStore && name.startsWith("store."));
     const sizes = [...parts.map((part) => part.bytes), ...files.map((name) => statSync(join(data, name)).size)];
     return sizes.reduce((sum, size) => sum + size);
   } finally {

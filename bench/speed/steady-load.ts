@@ -1,6 +1,6 @@
 /** How the server answers while traffic comes at a set rate, whether or not earlier requests have been answered. */
 import { setTimeout as sleep } from "node:timers/promises";
-import { postOtlp } from "../../test/support/server.js";
+import { postOtlp, signalOf } from "../../test/support/server.js";
 import { turns } from "../../test/support/traffic.js";
 import { exportFile, secondsOf } from "./measure.js";
 import { clearData, type Product, withProduct } from "./product.js";
@@ -8,6 +8,12 @@ import type { Workload } from "./workload.js";
 
 const QUIET_MS = 5000;
 const PROBE_EVERY_MS = 2000;
+/** It takes its whole time limit on every fifth probe. */
+const RUNAWAY = signalOf({
+  id: "zz-runaway",
+  scope: 'id.matches("^probe-[0-9]*[05]$")',
+  detector: { rule: `conforms("${"a".repeat(60)}!", {"pattern": "^(a+)+$"})` },
+});
 
 /** In seconds. */
 export interface Latencies {
@@ -30,9 +36,14 @@ async function verdictDelay({ url, api }: Product, id: string): Promise<number> 
   });
 }
 
-export function runSteadyLoad(folder: string, workload: Workload, bytesPerSecond: number): Promise<Latencies> {
+export function runSteadyLoad(
+  folder: string,
+  workload: Workload,
+  { bytesPerSecond, hasRunaway }: { bytesPerSecond: number; hasRunaway: boolean },
+): Promise<Latencies> {
   clearData(folder);
-  const { files, signals } = workload;
+  const { files } = workload;
+  const signals = [...workload.signals, ...(hasRunaway ? [RUNAWAY] : [])];
   const totalMs = (workload.bytes / bytesPerSecond) * 1000;
   const probes = Math.ceil(totalMs / PROBE_EVERY_MS);
   return withProduct({ folder, signals, settings: `quietPeriod: ${QUIET_MS}ms` }, async (product) => {

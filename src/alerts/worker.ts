@@ -6,7 +6,6 @@ import { messageOf } from "../schemas/errors.js";
 import { durationMs, floorTo, HOUR_MS, MINUTE_MS, SECOND_MS } from "../schemas/time.js";
 import { withLease } from "../signal-store/leases.js";
 import { getSignal, listSignals, type StoredSignal } from "../signal-store/signals/signals.js";
-import { readBacklog } from "../signal-store/work-queue.js";
 import { type Assessment, assess, reachedMs } from "./assess.js";
 import { blindnessOf } from "./deciding/blindness.js";
 import { BUCKET_MS } from "./deciding/counts.js";
@@ -83,7 +82,7 @@ export function createAlertWorker(pipeline: Pipeline): AlertWorker {
     storedThroughMs,
   }: PassOptions): Promise<{ closedMs: number; isImporting: boolean }> {
     if (flushed) return { closedMs: floorTo(now(), BUCKET_MS) + BUCKET_MS, isImporting: false };
-    const { oldestDueMs, oldestActiveMs } = await readBacklog(store.db, now());
+    const { oldestDueMs, oldestActiveMs } = await pipeline.queue.backlog();
     const hasOldWork = oldestActiveMs !== null && oldestActiveMs < now() - HOUR_MS;
     importingSinceMs = hasOldWork ? (importingSinceMs ?? now()) : null;
     return {

@@ -47,7 +47,7 @@ it("names each line and record that it could not import, and imports the rest", 
 });
 
 it("sends a request again that could not be stored", async () => {
-  const insert = vi.spyOn(server.context.warehouse, "insertJson").mockRejectedValueOnce(new Error("The disk is full."));
+  const insert = vi.spyOn(server.context.warehouse, "insertRaw").mockRejectedValueOnce(new Error("The disk is full."));
   expect([(await run(["-"], line(8))).code, await stored()]).toEqual([0, 1]);
   await expect(insert.mock.results[0]?.value).rejects.toThrow("disk is full");
 });

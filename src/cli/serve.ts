@@ -21,7 +21,7 @@ export interface ServeFlags {
   role?: string[];
 }
 
-function rolesOf(words: string[] | undefined): Role[] | undefined {
+export function rolesOf(words: string[] | undefined): Role[] | undefined {
   return words
     ?.flatMap((word) => word.split(","))
     .map((word) => {

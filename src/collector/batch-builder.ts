@@ -41,6 +41,7 @@ const TRACE_ID = /^(?!0+$)[0-9a-f]{32}$/;
 const SPAN_ID = /^(?!0+$)[0-9a-f]{16}$/;
 const NO_PARENT = /^0*$/;
 const JUDGE_ATTRIBUTE = "signals.judge";
+const UNTIMED_ATTRIBUTE = "signals.untimed";
 
 interface Resource {
   attributes: Attributes;
@@ -117,6 +118,7 @@ export class BatchBuilder {
       agent: agent && cache.name(agent),
       thread: thread ? Thread.safeParse(thread).data : undefined,
       purpose: facts.purpose,
+      untimed: !span.endMs || span.attributes.get(UNTIMED_ATTRIBUTE) === true ? true : undefined,
       failed: failure || content.isError ? true : undefined,
       error: failure?.message ? redactor.text(shorten(failure.message, MAX_ATTRIBUTE_CHARS)) : undefined,
       errorType: failure?.type ? cache.name(failure.type) : undefined,

@@ -39,7 +39,7 @@ async function readRuns({ store, warehouse, now }: Pipeline): Promise<Run[]> {
     const signal = signals.find(({ id }) => id === stored.signalId);
     if (signal?.detectorVersion !== stored.detectorVersion) continue;
     const start = !stored.cursorKey && {
-      startRevision: await store.transaction((tx) => nextRevision(tx, now())),
+      startRevision: await nextRevision(store.db, now()),
       total: await countFacts(warehouse, stored.fromMs),
     };
     runs.push({ signal, stored, row: { ...stored, ...start } });
@@ -86,12 +86,12 @@ async function step(pipeline: Pipeline, first: Run, runs: Run[]): Promise<void> 
     groups.set(keys.join(), { keys, runs: [...(groups.get(keys.join())?.runs ?? []), run] });
   }
   for (const group of groups.values()) {
-    const evaluations = await evaluateSessions(
+    const evaluated = await evaluateSessions(
       pipeline,
       group.keys,
       group.runs.map((run) => run.signal),
     );
-    for (const run of group.runs) await saveProgress(pipeline, run, evaluations.length, last);
+    for (const run of group.runs) await saveProgress(pipeline, run, evaluated.length, last);
   }
 }
 

@@ -1,121 +1,175 @@
-/** The detector worker: takes quiet sessions from the work queue, and runs every active signal on them. */
-import { setTimeout as sleep } from "node:timers/promises";
+/**
+ * The owner's work: it takes the due sessions of its partitions, and runs every active signal on them. A session is done
+ * only once its verdicts are written and its regression check has committed. Until then the queue keeps its changes.
+ */
+import { targetOf } from "../ingest/erasure-plan.js";
 import type { Pipeline } from "../ingest/pipeline.js";
-import { UnavailableError } from "../schemas/errors.js";
-import { MINUTE_MS, SECOND_MS } from "../schemas/time.js";
-import { textRowsOf } from "../sessions/passages.js";
-import type { Fleet } from "../signal-store/releases/fix.js";
+import type { Timers, Waiting } from "../ingest/timers.js";
+import { timed } from "../runtime/stages.js";
+import { durationMs, MINUTE_MS } from "../schemas/time.js";
+import { readSessionRows, type SessionRow } from "../sessions/lookup.js";
+import { bytesOf } from "../sessions/stored-sessions.js";
+import { deniedUntil, subjectHash } from "../signal-store/erasure/deny-list.js";
 import { regressesOnOneMatch, regressIfQualifying } from "../signal-store/releases/regression.js";
 import { SYSTEM } from "../signal-store/signals/history.js";
-import { activeSignals, getSignal, resolvedSignalIds } from "../signal-store/signals/signals.js";
-import type { Db } from "../signal-store/store.js";
-import {
-  acknowledgeSessions,
-  availableSessions,
-  type Lease,
-  leaseSessions,
-  readBacklog,
-  releaseSessions,
-  type Settlement,
-} from "../signal-store/work-queue.js";
-import { writeTexts } from "../warehouse/texts.js";
-import type { Evaluation } from "../warehouse/verdicts.js";
-import { evaluateRows, recordSeen, storeEvaluated } from "./evaluate.js";
+import { activeSignals, findSignal, type StoredSignal } from "../signal-store/signals/signals.js";
+import { nextRevision } from "../signal-store/store.js";
+import type { Fact } from "../warehouse/facts.js";
+import { evaluateRows, type Result } from "./evaluate.js";
 
-const SESSIONS_PER_LEASE = 250;
-const RETRY_MS = SECOND_MS;
+const SESSIONS_PER_BATCH = 500;
+/** A batch that fails more often than this is halved each time, so that a session at fault soon stands alone. */
+const FAILURES_BEFORE_HALVING = 2;
+/** How long a replica may lag. After that, a session that cannot be read whole gets error verdicts. */
+const UNREAD_PATIENCE_MS = 5 * MINUTE_MS;
+
+/** Those that have failed go only with their like, so that they hold up no other. */
+function takeBatch(partitions: Timers[], nowMs: number): Map<Waiting, Timers> {
+  const batch = new Map<Waiting, Timers>();
+  const halvingsOf = ({ failures }: Waiting): number => Math.min(10, Math.max(0, failures - FAILURES_BEFORE_HALVING));
+  let halvings: number | undefined;
+  let size = 0;
+  function accepts(entry: Waiting): boolean | "enough" {
+    halvings ??= halvingsOf(entry);
+    if (size >= Math.max(1, SESSIONS_PER_BATCH >> halvings)) return "enough";
+    return halvingsOf(entry) === halvings && ++size > 0;
+  }
+  // A different partition leads each time, so that none starves.
+  const first = Math.floor(Math.random() * partitions.length);
+  for (const timers of [...partitions.slice(first), ...partitions.slice(0, first)]) {
+    for (const entry of timers.take(nowMs, accepts)) batch.set(entry, timers);
+  }
+  return batch;
+}
+
+/** The keys of the sessions of which the index shows less than their changes told, as a replica that lags does. */
+async function findStale(
+  { config, store, now }: Pipeline,
+  entries: Waiting[],
+  rows: Map<string, SessionRow>,
+): Promise<Set<string>> {
+  const expiredMs = now() - durationMs(config.retention.content);
+  const missing = entries.flatMap(({ key, traces, touchedMs }) => {
+    const { members = [], former = [], hasMore = false } = rows.get(key) ?? {};
+    const read = new Map([...members, ...former].map(({ traceId, pieces }) => [traceId, pieces]));
+    const isExcused = hasMore || (touchedMs > 0 && touchedMs < expiredMs);
+    return [...traces.values()].flatMap(({ id, pieces }) => {
+      if ((read.get(id) ?? (isExcused ? pieces : 0)) >= pieces) return [];
+      return {
+        key,
+        hashes: [id, targetOf({ traceId: id, session: key, isSplit: true })].map((one) => subjectHash("trace", one)),
+      };
+    });
+  });
+  const erased = await deniedUntil(
+    store.db,
+    missing.flatMap(({ hashes }) => hashes),
+  );
+  return new Set(missing.flatMap(({ key, hashes }) => (hashes.some((hash) => erased.has(hash)) ? [] : key)));
+}
 
 async function checkRegressions(
-  tx: Db,
-  evaluations: Evaluation[],
-  when: Pick<Fleet, "nowMs" | "production">,
+  { config, store, now }: Pipeline,
+  signals: StoredSignal[],
+  facts: Fact[],
 ): Promise<void> {
-  for (const id of await resolvedSignalIds(tx)) {
-    const signal = await getSignal(tx, id);
-    if (!regressesOnOneMatch(signal)) continue;
-    const sightings = evaluations.flatMap(({ sessionKey, session: { environment, service }, verdicts }) =>
+  for (const signal of signals.filter((one) => one.status === "resolved" && regressesOnOneMatch(one))) {
+    const sightings = facts.flatMap(({ columns: { session: sessionKey, environment, service }, verdicts }) =>
       verdicts
         .filter(
-          (verdict) => verdict.live && verdict.signalKey === signal.key && verdict.version === signal.detectorVersion,
+          ({ live, signalKey, version }) => live && signalKey === signal.key && version === signal.detectorVersion,
         )
-        .flatMap((verdict) =>
-          verdict.outcome.occurrences.map(({ atMs, release }) => ({ sessionKey, environment, service, atMs, release })),
-        ),
+        .flatMap(({ outcome }) => outcome.occurrences.filter(({ atMs }) => atMs > (signal.resolvedMs ?? 0)))
+        .map(({ atMs, release }) => ({ sessionKey, environment, service, atMs, release })),
     );
-    await regressIfQualifying(tx, signal, sightings, { actor: SYSTEM, ...when });
+    if (!sightings.length) continue;
+    await store.transaction(async (tx) => {
+      const current = await findSignal(tx, signal.id);
+      if (!current) throw new Error(`The signal ${signal.id} was renamed or deleted during its regression check.`);
+      if (current.detectorVersion !== signal.detectorVersion || !regressesOnOneMatch(current)) return;
+      await regressIfQualifying(tx, current, sightings, { actor: SYSTEM, nowMs: now(), production: config.production });
+    });
   }
 }
 
-async function work(pipeline: Pipeline, { revision, sessions }: Lease): Promise<void> {
-  const { store, warehouse, config } = pipeline;
-  const signals = await activeSignals(store.db);
-  const evaluated = await evaluateRows(pipeline, { rows: sessions, signals, revision, liveOnly: true });
-  const { evaluations, emptied, unread } = evaluated;
-  await writeTexts(warehouse, evaluations.flatMap(textRowsOf), revision);
-  const superseded = await storeEvaluated(pipeline, evaluated, revision);
-  const settlements = new Map<string, Settlement>(emptied.map((row) => [row.key, "withdrawn"]));
-  for (const { sessionKey, fingerprint, settledRevision, session } of evaluations) {
-    settlements.set(sessionKey, { fingerprint, settledRevision, evaluatedActiveMs: session.endedAt.getTime() });
-  }
-  for (const key of superseded) settlements.delete(key);
-  if (unread.length) pipeline.log.warn({ sessions: unread.length }, "queued sessions are not in the warehouse yet");
-  await store.transaction(async (tx) => {
-    const nowMs = pipeline.now();
-    await releaseSessions(tx, { revision, sessions: unread }, RETRY_MS);
-    await releaseSessions(tx, { revision, sessions: sessions.filter((row) => superseded.has(row.key)) }, 0);
-    if (!settlements.size) return;
-    await acknowledgeSessions(tx, { revision, settlements, nowMs });
-    await recordSeen(tx, evaluations);
-    await checkRegressions(
-      tx,
-      evaluations.filter(({ sessionKey }) => settlements.has(sessionKey)),
-      { nowMs, production: config.production },
+/** Gives the size of each session that is done. The others are to be tried again. */
+async function work(
+  pipeline: Pipeline,
+  entries: Waiting[],
+  signal: AbortSignal | undefined,
+): Promise<Map<string, number>> {
+  const { store, log, now } = pipeline;
+  const done = new Map<string, number>();
+  const unsettled = new Set<string>();
+  for (let left = entries; left.length; ) {
+    const revision = await nextRevision(store.db, now());
+    const keys = left.map(({ key }) => key);
+    const [signals, found] = await timed("read members", () =>
+      Promise.all([activeSignals(store.db), readSessionRows(pipeline, keys)]),
     );
-  });
+    const rowOf = new Map(found.map((row) => [row.key, row]));
+    const hopeless = new Set(
+      left.flatMap(({ key, unreadSinceMs }) =>
+        Date.now() - (unreadSinceMs ?? Infinity) > UNREAD_PATIENCE_MS ? key : [],
+      ),
+    );
+    const stale = await findStale(
+      pipeline,
+      left.filter(({ key }) => !hopeless.has(key)),
+      rowOf,
+    );
+    const rows = found.filter(({ key }) => !stale.has(key));
+    const results = await evaluateRows(pipeline, {
+      rows,
+      signals,
+      revision,
+      isOwners: true,
+      unsettled,
+      hopeless,
+      signal,
+    });
+    const facts = [...results.values()].filter((result) => typeof result !== "string");
+
+    // A signal that is applied later finds the rows just written, and its backfill takes them.
+    const current = await activeSignals(store.db);
+    const hasNewDetector = current.some(
+      (one) => !signals.some(({ watchRevision }) => watchRevision === one.watchRevision),
+    );
+    const isPremature = hasNewDetector || signals.some(({ watchRevision }) => watchRevision > revision);
+    await checkRegressions(pipeline, current, facts);
+    const resultOf = (key: string): Result => (stale.has(key) ? "unread" : (results.get(key) ?? "empty"));
+    for (const { columns } of facts) if (isPremature && columns.settledRev === revision) unsettled.add(columns.session);
+    const isAgain = ({ key }: Waiting): boolean =>
+      resultOf(key) === "superseded" || (isPremature && unsettled.has(key) && resultOf(key) !== "unread");
+    const unread = left.filter(({ key }) => resultOf(key) === "unread");
+    if (unread.length) log.warn({ sessions: unread.length }, "queued sessions are not all in the warehouse yet");
+    for (const entry of unread) entry.unreadSinceMs ??= Date.now();
+    for (const entry of left) {
+      if (!isAgain(entry) && resultOf(entry.key) !== "unread")
+        done.set(entry.key, bytesOf(rowOf.get(entry.key)?.members ?? []));
+    }
+    left = left.filter(isAgain);
+  }
+  return done;
 }
 
-/** Works off one lease, and gives the number of sessions in it. */
-export async function evaluateDue(pipeline: Pipeline, queuedByMs?: number): Promise<number> {
-  const { store } = pipeline;
-  const options = { nowMs: pipeline.now(), limit: SESSIONS_PER_LEASE, queuedByMs };
-  // An idle worker takes no lock and writes nothing.
-  if (!(await availableSessions(store.db, { ...options, limit: 1 })).length) return 0;
-  const lease = await store.transaction((tx) => leaseSessions(tx, options));
+/** Works off one batch, and gives the number of sessions that are done. Calls may overlap. */
+export async function evaluateDue(pipeline: Pipeline, signal?: AbortSignal): Promise<number> {
+  const { queue, now } = pipeline;
+  const batch = takeBatch(queue.owned(), now());
+  let done = new Map<string, number>();
   try {
-    await work(pipeline, lease);
-  } catch (error) {
-    // If the store is what failed, the lease runs out by itself.
-    await releaseSessions(store.db, lease, RETRY_MS).catch(() => undefined);
-    throw error;
-  }
-  return lease.sessions.length;
-}
-
-/** Longer than a lease, so that a flush outlasts a worker that died holding one. */
-const FLUSH_PATIENCE_MS = MINUTE_MS;
-
-/** Evaluates all that is queued now, quiet or not, and waits for what other workers hold. */
-export async function evaluateAll(pipeline: Pipeline): Promise<number> {
-  const queuedByMs = pipeline.now();
-  let evaluated = 0;
-  let fewest = Infinity;
-  let progressMs = Date.now();
-  async function drain(): Promise<void> {
-    for (let count = await evaluateDue(pipeline, queuedByMs); count; count = await evaluateDue(pipeline, queuedByMs)) {
-      evaluated += count;
+    if (batch.size) done = await queue.during(work(pipeline, [...batch.keys()], signal));
+  } finally {
+    for (const [entry, timers] of batch) {
+      const bytes = done.get(entry.key);
+      if (bytes === undefined) timers.retry(entry);
+      else timers.finish(entry, { bytes, nowMs: now() });
     }
   }
-  for (;;) {
-    // With two at once, the engine reads and writes for one while this thread evaluates the other.
-    await Promise.all([drain(), drain()]);
-    const { oldestQueuedMs, queued } = await readBacklog(pipeline.store.db, queuedByMs);
-    if (oldestQueuedMs === null || oldestQueuedMs > queuedByMs) return evaluated;
-    if (queued < fewest) [fewest, progressMs] = [queued, Date.now()];
-    if (Date.now() - progressMs > FLUSH_PATIENCE_MS) {
-      throw new UnavailableError(
-        `${queued} sessions could not be evaluated yet. They stay queued; see the server's log.`,
-      );
-    }
-    await sleep(25);
-  }
+  if (done.size) await queue.commit();
+  return done.size;
 }
+
+/** Evaluates all that is queued now, quiet or not, and waits for what other workers own. */
+export const evaluateAll = (pipeline: Pipeline): Promise<number> => pipeline.queue.flush(() => evaluateDue(pipeline));

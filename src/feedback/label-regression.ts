@@ -4,6 +4,7 @@
  */
 import type { Pipeline } from "../ingest/pipeline.js";
 import { ConflictError } from "../schemas/errors.js";
+import { readSessionRows } from "../sessions/lookup.js";
 import { loadSessions } from "../sessions/stored-sessions.js";
 import { type LabelRow, markRegression, readLabels } from "../signal-store/labels/labels.js";
 import { announce, listIncidents } from "../signal-store/pages/incidents.js";
@@ -13,7 +14,6 @@ import {
   regressIfQualifying,
   type Sighting,
 } from "../signal-store/releases/regression.js";
-import { readSessionRows } from "../signal-store/sessions.js";
 import type { Act } from "../signal-store/signals/history.js";
 import { detectorOf, type StoredSignal, updateSignal } from "../signal-store/signals/signals.js";
 import type { Db } from "../signal-store/store.js";
@@ -32,7 +32,7 @@ export async function sightingsIn(pipeline: Pipeline, signal: StoredSignal, keys
     pipeline,
     keys.filter((key) => !matches.has(key)),
   );
-  return (await readSessionRows(pipeline.store.db, keys)).flatMap(({ key: sessionKey, environment, service }) => {
+  return (await readSessionRows(pipeline, keys)).flatMap(({ key: sessionKey, environment, service }) => {
     const session = missed.get(sessionKey);
     const start = session ? [{ atMs: session.startedAt.getTime(), release: session.release }] : [];
     const places = matches.get(sessionKey)?.occurrences ?? start;

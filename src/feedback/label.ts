@@ -1,10 +1,12 @@
 import { evaluateSessions } from "../detectors/evaluate.js";
 import type { Pipeline } from "../ingest/pipeline.js";
+import { NotFoundError } from "../schemas/errors.js";
+import { getSessionRow } from "../sessions/lookup.js";
 import { readCaseRows } from "../signal-store/cases/cases.js";
+import { isErased } from "../signal-store/erasure/deny-list.js";
 import { type Answering, setAnswer } from "../signal-store/labels/answers.js";
 import { readLabels } from "../signal-store/labels/labels.js";
 import { renewHolds } from "../signal-store/labels/reviews.js";
-import { getSessionRow } from "../signal-store/sessions.js";
 import type { Act } from "../signal-store/signals/history.js";
 import { getSignal, type StoredSignal } from "../signal-store/signals/signals.js";
 import type { Db } from "../signal-store/store.js";
@@ -43,7 +45,7 @@ export async function labelSession(
   const { store, config } = pipeline;
   const signalId = signal.id;
   const deciding = { ...act, production: config.production };
-  const { key: sessionKey } = await getSessionRow(store.db, session);
+  const { key: sessionKey, id: sessionId } = await getSessionRow(pipeline, session);
   const [before] = await readLabels(store.db, signalId, [sessionKey]);
   const cause = isCauseOfRegression(before, signal) ? before : undefined;
   // The warehouse is read beforehand, so that the transaction never waits for it.
@@ -54,7 +56,7 @@ export async function labelSession(
     const found: string[] = [];
     // Both are read again, since the signal may have changed and the session been erased meanwhile.
     const current = await getSignal(tx, signalId);
-    const { id: sessionId } = await getSessionRow(tx, sessionKey);
+    if (await isErased(tx, sessionKey)) throw new NotFoundError(`The session "${session}" was erased.`);
     const wasWithdrawn = await isCaseWithdrawn(tx, signalId, sessionKey);
     const isMatch = await setAnswer(tx, { signalId, sessionKey, sessionId, answer, ...act });
     await renewHolds(tx, signalId, act);

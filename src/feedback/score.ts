@@ -15,7 +15,7 @@ const LABELS_PER_PASS = 100;
 
 async function score(pipeline: Pipeline, signal: StoredSignal, keys: string[]): Promise<void> {
   const { store } = pipeline;
-  const revision = await store.transaction((tx) => nextRevision(tx, pipeline.now()));
+  const revision = await nextRevision(store.db, pipeline.now());
   const sessions = [...(await loadSessions(pipeline, keys))];
   const found = await runDetector(
     signal.definition,

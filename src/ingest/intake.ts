@@ -1,61 +1,41 @@
+import { FULL_DISK } from "../runtime/disk.js";
 import { messageOf, UnavailableError } from "../schemas/errors.js";
 import type { Batch, Sink } from "../schemas/records.js";
-import { durationMs } from "../schemas/time.js";
-import { recordArrivals } from "../signal-store/arrivals.js";
-import { addToCounters } from "../signal-store/counters.js";
-import { recordDeployments } from "../signal-store/releases/deployments.js";
-import { positionsOf, readTraces } from "../signal-store/traces.js";
-import { writeRecords } from "../warehouse/records.js";
-import { deploymentsIn } from "./deployments.js";
-import { applyFeedbackLogs } from "./feedback-logs.js";
-import { screenBatches } from "./filter.js";
+import { SECOND_MS } from "../schemas/time.js";
+import { createCommitter } from "./commit.js";
 import type { Pipeline } from "./pipeline.js";
-import { surveyBatches } from "./summarise.js";
-
-/** The warehouse comes first, so that a queued session can always be read. */
-async function commit(pipeline: Pipeline, arrived: Batch[]): Promise<void> {
-  const { config, store, warehouse } = pipeline;
-  const { batches, confirm } = await screenBatches(pipeline, arrived);
-  const { arrivals, counters } = surveyBatches(batches);
-  const known = await readTraces(
-    store.db,
-    arrivals.map((arrival) => arrival.trace.id),
-  );
-  const positions = new Map<string, number>();
-  for (const { trace } of arrivals) {
-    // A trace keeps its first position, so that a redelivery replaces its rows.
-    const [position = 0] = positionsOf(known.get(trace.id) ?? trace);
-    trace.positions = String(position);
-    positions.set(trace.id, position);
-  }
-  await writeRecords(warehouse, batches, positions);
-  await store.transaction(async (tx) => {
-    const nowMs = pipeline.now();
-    await recordArrivals(tx, arrivals, {
-      nowMs,
-      quietMs: durationMs(config.quietPeriod),
-      perService: config.sessionsPerService,
-    });
-    await applyFeedbackLogs(tx, batches, nowMs);
-    await recordDeployments(tx, deploymentsIn(batches));
-    await addToCounters(tx, counters, nowMs);
-    await confirm(tx);
-  });
-}
 
 /** Bounds the memory of one commit. A larger batch is committed alone. */
 const MAX_RECORDS_PER_COMMIT = 10_000;
 
+/** A server that is not ready gets no exports, so it could never show that it has recovered. */
+const PROBLEM_LASTS_MS = 30 * SECOND_MS;
+
+const NO_SPACE =
+  /No space left on device|NOT_ENOUGH_SPACE|Cannot reserve|disk is full|SQLITE_FULL|Disk quota exceeded/i;
+
+/** Senders and probes are told the kind of cause. The engine's own words may quote data, and go to the log alone. */
+const causeOf = (error: unknown): string =>
+  NO_SPACE.test(messageOf(error)) ? FULL_DISK : "The server's log has the cause.";
+
 interface Waiting {
   batch: Batch;
-  resolve(): void;
+  resolve(rejected: Batch["rejected"]): void;
   reject(error: Error): void;
 }
 
+export interface Intake {
+  sink: Sink;
+  /** Why the latest commit failed, if it did so a short while ago. */
+  problem(): string | undefined;
+}
+
 /** Makes batches durable. Those that arrive during a commit share the next one, since each costs several fsyncs. */
-export function createIntake(pipeline: Pipeline): Sink {
+export function createIntake(pipeline: Pipeline, { isShared }: { isShared: boolean }): Intake {
+  const commit = createCommitter(pipeline, isShared);
   const waiting: Waiting[] = [];
   let isCommitting = false;
+  let problem: { text: string; atMs: number } | undefined;
 
   function takeGroup(): Waiting[] {
     let records = 0;
@@ -67,27 +47,29 @@ export function createIntake(pipeline: Pipeline): Sink {
   }
 
   async function drain(): Promise<void> {
-    isCommitting = true;
     while (waiting.length) {
       const group = takeGroup();
       try {
-        await commit(
-          pipeline,
-          group.map(({ batch }) => batch),
-        );
-        for (const { resolve } of group) resolve();
+        const rejected = await commit(group.map(({ batch }) => batch));
+        problem = undefined;
+        for (const [index, { resolve }] of group.entries()) resolve(rejected[index] ?? {});
       } catch (error) {
         pipeline.log.error({ cause: messageOf(error).slice(0, 300) }, "a batch could not be stored");
-        for (const { reject } of group)
-          reject(new UnavailableError("The batch could not be stored.", { cause: error }));
+        problem = { text: `Exports cannot be stored. ${causeOf(error)}`, atMs: performance.now() };
+        for (const { reject } of group) reject(new UnavailableError(problem.text, { cause: error }));
       }
     }
     isCommitting = false;
   }
 
-  return (batch) =>
-    new Promise((resolve, reject) => {
-      waiting.push({ batch, resolve, reject });
-      if (!isCommitting) void drain();
-    });
+  return {
+    problem: () => (problem && performance.now() - problem.atMs < PROBLEM_LASTS_MS ? problem.text : undefined),
+    sink: (batch) =>
+      new Promise((resolve, reject) => {
+        waiting.push({ batch, resolve, reject });
+        // Batches that are handed over together, as those of one read of Kafka are, share the first commit too.
+        if (!isCommitting) queueMicrotask(drain);
+        isCommitting = true;
+      }),
+  };
 }

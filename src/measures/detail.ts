@@ -1,8 +1,8 @@
 import type { Pipeline } from "../ingest/pipeline.js";
 import type { SignalDetail } from "../schemas/api/signals.js";
 import { iso, isoOrNull, type Window } from "../schemas/time.js";
+import { findSession } from "../sessions/lookup.js";
 import { listIncidents } from "../signal-store/pages/incidents.js";
-import { findSession } from "../signal-store/sessions.js";
 import { readHistory } from "../signal-store/signals/history.js";
 import { detectorOf, listVersions, type StoredSignal } from "../signal-store/signals/signals.js";
 import type { StoredVerdict } from "../warehouse/evidence.js";
@@ -19,9 +19,9 @@ import { summariseSignals } from "./summary.js";
 const REPRESENTATIVES = 5;
 
 /** A session's id, or its key where the id alone would name several sessions. */
-export function nameOfSession({ store }: Pipeline, { sessionId, sessionKey }: StoredVerdict): Promise<string> {
-  return findSession(store.db, sessionId).then(
-    () => sessionId,
+export function nameOfSession(pipeline: Pipeline, { sessionId, sessionKey }: StoredVerdict): Promise<string> {
+  return findSession(pipeline, sessionId).then(
+    (found) => (found && found.key !== sessionKey ? sessionKey : sessionId),
     () => sessionKey,
   );
 }

@@ -95,7 +95,11 @@ function onArrival({ spans, logs, dialects, lastReceivedAt, stream }: Facts, now
   ];
 }
 
-function onWork({ backlog, stream, sessions, spans }: Facts, { quietPeriod }: Config, nowMs: number): Finding[] {
+function onWork(
+  { backlog, stream, sessions, spans, emptySessions }: Facts,
+  { quietPeriod }: Config,
+  nowMs: number,
+): Finding[] {
   const isLate = backlog.oldestDueAt !== null && nowMs - Date.parse(backlog.oldestDueAt) > LATE_MS;
   return [
     stream?.problem && `Kafka cannot be read: ${stream.problem}`,
@@ -116,6 +120,7 @@ function onWork({ backlog, stream, sessions, spans }: Facts, { quietPeriod }: Co
     spans.accepted > 0 &&
       !sessions.total &&
       !backlog.queued &&
+      !emptySessions.total &&
       "Spans arrived, but their own times are before this window. Widen --since, or check the agent's clock.",
   ];
 }
@@ -146,6 +151,20 @@ function onUpkeep({ jobs, retentionHold: hold }: Facts, nowMs: number): Finding[
       `Retention is on hold, because the clock jumped from ${utcMinute(hold.from)} to ${utcMinute(hold.to)}. ` +
         `Nothing is deleted before ${utcMinute(hold.until)}. If the clock is wrong, set it. If it is right, run: ` +
         "signals trust-clock",
+  ];
+}
+
+function onIdentity({ sessions, backlog, emptySessions: empty, sharedSessions: { total, example } }: Facts): Finding[] {
+  const names = (list: { name: string }[]): string => list.map(({ name }) => name).join(", ");
+  return [
+    example &&
+      `${counted(total, "session")} ${total === 1 ? "has" : "have"} several users, such as "${example.id}" with ${count(example.users)}. ` +
+        "If that id is a constant, give each conversation its own, or set sessionsPer: [user] in signals.yaml.",
+    empty.total > 0 &&
+      !sessions.total &&
+      !backlog.queued &&
+      `Spans arrive, but none is a model call, tool call, retrieval or agent, so there is no session. The commonest: ${names(empty.spans)}` +
+        `${empty.scopes.length ? `, from ${names(empty.scopes)}` : ""}.`,
   ];
 }
 
@@ -185,11 +204,13 @@ function onSignals({ signals, failedDeliveries }: Facts): Finding[] {
 
 export function findingsOf(facts: Facts, config: Config, nowMs: number): string[] {
   const all = [
+    facts.storageProblem,
     ...onUpkeep(facts, nowMs),
     ...onRefusals(facts),
     ...onArrival(facts, nowMs),
     ...onWork(facts, config, nowMs),
     ...onSignals(facts),
+    ...onIdentity(facts),
     ...onSessions(facts),
   ];
   return all.flatMap((finding) => finding || []);

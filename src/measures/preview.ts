@@ -8,10 +8,10 @@ import type { Session } from "../schemas/session.js";
 import { type SignalDefinition, samplingOf } from "../schemas/signal.js";
 import { type Outcome, outcomeOf, type VerdictStatus } from "../schemas/verdict.js";
 import { loadSessions, newestSessions } from "../sessions/stored-sessions.js";
-import { countSessions } from "../signal-store/sessions.js";
 import { detectorOf, findSignal } from "../signal-store/signals/signals.js";
 import { againstMedian, unitOf } from "../text/metric.js";
 import { readVerdictsOfSessions } from "../warehouse/evidence.js";
+import { countSessions } from "../warehouse/members.js";
 import { estimateMatched, wilson } from "./intervals.js";
 import { metricOf } from "./metrics.js";
 
@@ -145,7 +145,9 @@ export async function previewSignal(
   return {
     id: definition.id,
     window: windowReply(window),
-    limited: (await countSessions(pipeline.store.db, window)) > limit,
+    limited:
+      (await countSessions(pipeline.warehouse, { ...window, countEmptySessions: pipeline.config.countEmptySessions })) >
+      limit,
     sampling,
     sessions,
     occurrences: results.reduce((sum, result) => sum + result.occurrences.length, 0),

@@ -4,14 +4,15 @@ import { type JudgeStatus, readJudgeStatus } from "../detectors/judge/status.js"
 import type { Pipeline } from "../ingest/pipeline.js";
 import { GAP_FIELDS, type Gap, type Status } from "../schemas/api/status.js";
 import { type Selection, windowReply } from "../schemas/selection.js";
-import { isoOrNull } from "../schemas/time.js";
+import { iso, isoOrNull } from "../schemas/time.js";
 import { hasPrice } from "../sessions/prices.js";
 import { readCounters } from "../signal-store/counters.js";
 import { readJobRuns } from "../signal-store/job-runs.js";
 import { listDeliveryFailures } from "../signal-store/pages/deliveries.js";
 import { listSignals } from "../signal-store/signals/signals.js";
-import { readBacklog } from "../signal-store/work-queue.js";
 import { readVerdicts } from "../warehouse/evidence.js";
+import { readSharedSessions } from "../warehouse/members.js";
+import { readEmptySessions, readLastReceivedMs } from "../warehouse/traces.js";
 import { countNamedByResponse, readCostlessModels, readGaps } from "../warehouse/traffic.js";
 import { hasGap } from "./caveats.js";
 import { findingsOf, fixOf, noteOf } from "./findings.js";
@@ -50,7 +51,12 @@ async function readSignals(
 export async function readStatus(
   pipeline: Pipeline,
   window: Selection,
-  { stream, refusedRequests, retentionHold }: Pick<Status, "stream" | "refusedRequests" | "retentionHold">,
+  {
+    stream,
+    refusedRequests,
+    retentionHold,
+    storageProblem,
+  }: Pick<Status, "storageProblem" | "stream" | "refusedRequests" | "retentionHold">,
 ): Promise<Status> {
   const { config, store, warehouse, now } = pipeline;
   const counters = await readCounters(store.db, window.fromMs);
@@ -64,18 +70,13 @@ export async function readStatus(
       fix: fixOf(field, config),
     }),
   );
-  const { queued, due, oldestDueMs } = await readBacklog(store.db, now());
+  const { queued, due, oldestDueMs } = await pipeline.queue.backlog();
   const judges = await readJudgeStatus(pipeline);
   const judge = judges.reduce((sum, backlog) => sum + backlog.queued, 0);
-  const newest = await store.db
-    .selectFrom("sessions")
-    .select("receivedMs")
-    .orderBy("receivedMs", "desc")
-    .limit(1)
-    .execute();
+  const { fromMs: emptyFromMs, ...empty } = await readEmptySessions(warehouse, window);
   const facts: Omit<Status, "findings"> = {
     window: windowReply(window),
-    lastReceivedAt: isoOrNull(newest[0]?.receivedMs ?? null),
+    lastReceivedAt: isoOrNull(await readLastReceivedMs(warehouse)),
     spans: {
       accepted: counters.get("spans") ?? 0,
       rejected: reasons.reduce((sum, { count }) => sum + count, 0),
@@ -85,6 +86,9 @@ export async function readStatus(
     logs: { accepted: counters.get("logs") ?? 0 },
     dialects: countersUnder(counters, "dialect:").map(([name, spans]) => ({ name, spans })),
     sessions: { total, partial, missing },
+    emptySessions: { ...empty, from: iso(emptyFromMs), counted: config.countEmptySessions },
+    sharedSessions: await readSharedSessions(warehouse, { ...window, fromMs: emptyFromMs }),
+    storageProblem,
     namedByResponse: await countNamedByResponse(warehouse, window),
     unpricedModels: (await readCostlessModels(warehouse, window)).filter(
       ({ model }) => !hasPrice(model, config.prices, now()),

@@ -1,10 +1,20 @@
-/** Erases users and sessions from the warehouse, the store and their files. */
-import { setTimeout as sleep } from "node:timers/promises";
+/**
+ * Erases users and sessions from the warehouse, the store and their files.
+ *
+ * 1. The subjects go on the deny-list, so that intake refuses them from now on.
+ * 2. The index tells which traces and sessions are theirs. Those are written down as an erasure, and refused too.
+ * 3. A *sweep* deletes their records and all that was derived from them, and has the engines remove the old files.
+ * 4. The sweep is repeated after a minute and after an hour, for whatever a worker or a judge was still writing.
+ */
+
+import { isWholeTrace, planErasure, traceOf } from "../ingest/erasure-plan.js";
 import type { Pipeline } from "../ingest/pipeline.js";
+import { touchSessions } from "../ingest/queue.js";
 import type { Erasure } from "../schemas/api/erasure.js";
-import { deny, FOR_EVER_MS, subjectHash } from "../signal-store/erasure/deny-list.js";
+import { deny, FOR_EVER_MS, markListChanged, subjectHash } from "../signal-store/erasure/deny-list.js";
 import {
   dueErasures,
+  type ErasurePlan,
   finishSweep,
   markUnscrubbed,
   type PendingErasure,
@@ -12,26 +22,49 @@ import {
 } from "../signal-store/erasure/erasures.js";
 import {
   deleteSessionData,
-  findStored,
+  findKept,
   readLasting,
   type Subjects,
   scrubStore,
 } from "../signal-store/erasure/session-data.js";
 import { deleteFeedback } from "../signal-store/feedback.js";
-import { readSessionRows } from "../signal-store/sessions.js";
-import { tracesOfSessions } from "../signal-store/traces.js";
-import { deleteSessions, deleteStaleRollups, findSessionKeys, removeOldParts } from "../warehouse/erasure.js";
+import { nextRevision } from "../signal-store/store.js";
+import {
+  deleteMembers,
+  deleteSessions,
+  deleteStaleRollups,
+  findLooseTraces,
+  findSessionKeys,
+  removeOldParts,
+} from "../warehouse/erasure.js";
+import { readMembers } from "../warehouse/members.js";
+import { readTraces } from "../warehouse/traces.js";
+import { erasePieces } from "./segments.js";
 
 /** Safe to repeat, and cheap when nothing is left. */
-async function sweep({ store, warehouse, now }: Pipeline, erasures: PendingErasure[]): Promise<void> {
+async function sweep(pipeline: Pipeline, erasures: PendingErasure[]): Promise<void> {
+  const { store, warehouse, queue, now } = pipeline;
   const sweptMs = now();
-  const sessionKeys = erasures.flatMap((erasure) => erasure.sessionKeys);
-  const traceIds = erasures.flatMap((erasure) => erasure.traceIds);
+  const sessionKeys = [...new Set(erasures.flatMap((erasure) => erasure.sessionKeys))];
+  const targets = [...new Set(erasures.flatMap((erasure) => erasure.traceIds))];
+  const traceIds = targets.filter(isWholeTrace);
+  const splitIds = [...new Set(targets.filter((target) => !isWholeTrace(target)).map(traceOf))];
   // Should this sweep break off, the next may find no rows and must still clean the files.
   await markUnscrubbed(store.db, erasures);
-  const wasInStore = await store.transaction((tx) => deleteSessionData(tx, sessionKeys));
-  const wasInWarehouse = await deleteSessions(warehouse, { sessionKeys, traceIds });
-  const isUnscrubbed = wasInStore || wasInWarehouse || erasures.some((erasure) => !erasure.isScrubbed);
+  const found = [await deleteMembers(warehouse, traceIds), await erasePieces(pipeline, targets)];
+  // A batch that had read one of the sessions is about to write its verdicts.
+  await queue.underWay();
+  found.push(await store.transaction((tx) => deleteSessionData(tx, sessionKeys)));
+  found.push(await deleteSessions(warehouse, { sessionKeys, traceIds, splitIds }));
+  const neighbours = [...(await readTraces(warehouse, splitIds)).values()].flatMap((trace) => trace.sessions);
+  const shared = (await readMembers(warehouse, [...new Set([...sessionKeys, ...neighbours])], 1)).filter(
+    ({ gone }) => !gone,
+  );
+  await touchSessions(
+    pipeline,
+    shared.map(({ session }) => session),
+  );
+  const isUnscrubbed = found.includes(true) || erasures.some((erasure) => !erasure.isScrubbed);
   if ((await deleteStaleRollups(warehouse)) || isUnscrubbed) await removeOldParts(warehouse);
   if (isUnscrubbed) await scrubStore(store.db);
   await store.transaction((tx) => finishSweep(tx, erasures, sweptMs));
@@ -42,9 +75,19 @@ export async function sweepDueErasures(pipeline: Pipeline): Promise<void> {
   if (due.length) await sweep(pipeline, due);
 }
 
-/** A worker that holds one of the sessions is about to write its verdicts. A lease ends by itself. */
-async function waitForWorkers({ store }: Pipeline, sessionKeys: string[]): Promise<void> {
-  while ((await readSessionRows(store.db, sessionKeys)).some((row) => row.leasedUntilMs > Date.now())) await sleep(50);
+async function find(pipeline: Pipeline, subjects: Subjects): Promise<ErasurePlan & { sessions: string[] }> {
+  const { store, warehouse } = pipeline;
+  // Verdicts outlive the index, and labels and cases outlive the verdicts.
+  const keysOf = async (some: Partial<Subjects>): Promise<string[]> => [
+    ...(await findSessionKeys(warehouse, "members", some)),
+    ...(await findSessionKeys(warehouse, "facts", some)),
+    ...(await findKept(store.db, { userIds: [], sessionIds: [], ...some })),
+  ];
+  const { userIds, sessionIds } = subjects;
+  const [sessions, usersSessions] = [await keysOf({ sessionIds }), await keysOf({ userIds })];
+  const traceIds = await findLooseTraces(warehouse, subjects);
+  const plan = await planErasure(pipeline, { sessions, usersSessions, userIds, traceIds });
+  return { ...plan, sessions: [...new Set([...sessions, ...usersSessions])] };
 }
 
 export interface ForgetOptions {
@@ -55,30 +98,10 @@ export interface ForgetOptions {
   dryRun: boolean;
 }
 
-export async function forget(
-  pipeline: Pipeline,
-  { subjects, earlierSpellings, dryRun }: ForgetOptions,
-): Promise<Erasure> {
-  const { store, warehouse, now } = pipeline;
-  const userIds = [...new Set([...subjects.userIds, ...earlierSpellings.userIds])];
-  const sessionIds = [...new Set([...subjects.sessionIds, ...earlierSpellings.sessionIds])];
-  // Verdicts outlive the store's rows.
-  const evaluated = [
-    ...(await findSessionKeys(warehouse, "userId", userIds)),
-    ...(await findSessionKeys(warehouse, "sessionId", sessionIds)),
-  ];
-  const { report, erasure } = await store.transaction(async (tx) => {
-    const stored = await findStored(tx, { userIds, sessionIds });
-    const sessionKeys = [...new Set([...stored.sessionKeys, ...evaluated])];
-    const report: Erasure = {
-      dryRun,
-      sessions: sessionKeys.length,
-      traces: stored.traceIds.length + (await tracesOfSessions(tx, sessionKeys)).length,
-      ...(await readLasting(tx, sessionKeys)),
-    };
-    if (dryRun) return { report };
-    const erasure = await startErasure(tx, { sessionKeys, traceIds: stored.traceIds }, now());
-    const { revision } = erasure;
+/** Says whether scores were waiting under one of `sessionIds`. */
+function refuse({ store, now }: Pipeline, subjects: Subjects, sessionIds: string[]): Promise<boolean> {
+  return store.transaction(async (tx) => {
+    const revision = await nextRevision(tx, now());
     // A user may come back. A session may not, since each later turn resends the conversation.
     await deny(
       tx,
@@ -90,12 +113,37 @@ export async function forget(
       subjects.sessionIds.map((id) => subjectHash("session id", id)),
       { untilMs: FOR_EVER_MS, revision },
     );
-    const hadFeedback = await deleteFeedback(tx, sessionIds);
-    return { report, erasure: { ...erasure, isScrubbed: erasure.isScrubbed && !hadFeedback } };
+    await markListChanged(tx);
+    return deleteFeedback(tx, sessionIds);
   });
-  if (erasure) {
-    await waitForWorkers(pipeline, erasure.sessionKeys);
-    await sweep(pipeline, [erasure]);
-  }
+}
+
+export async function forget(
+  pipeline: Pipeline,
+  { subjects, earlierSpellings, dryRun }: ForgetOptions,
+): Promise<Erasure> {
+  const { store, now } = pipeline;
+  const userIds = [...new Set([...subjects.userIds, ...earlierSpellings.userIds])];
+  const sessionIds = [...new Set([...subjects.sessionIds, ...earlierSpellings.sessionIds])];
+  const hadFeedback = !dryRun && (await refuse(pipeline, subjects, sessionIds));
+  const plan = await find(pipeline, { userIds, sessionIds });
+  const report = {
+    dryRun,
+    sessions: plan.sessions.length,
+    traces: plan.traceIds.length,
+    ...(await readLasting(store.db, plan.sessions)),
+  };
+  if (dryRun) return report;
+  const start = (planned: ErasurePlan): Promise<PendingErasure> =>
+    store.transaction(async (tx) => {
+      await markListChanged(tx);
+      return startErasure(tx, planned, now());
+    });
+  const erasures = [{ ...(await start(plan)), isScrubbed: !hadFeedback }];
+  // A trace that names no user may have joined one of the sessions just before they were refused.
+  const again = await planErasure(pipeline, { sessions: [], usersSessions: plan.sessions, userIds, traceIds: [] });
+  const listed = new Set(plan.traceIds);
+  if (again.traceIds.some((id) => !listed.has(id))) erasures.push(await start(again));
+  await sweep(pipeline, erasures);
   return report;
 }

@@ -107,6 +107,8 @@ export interface SpanRecord extends RecordBase {
   thread?: Thread;
   /** What the framework says that the work in this span is for. A workflow is a chain of steps of any kind. */
   purpose?: "guardrail" | "evaluation" | "summary" | "workflow";
+  /** Nobody knows when it happened, so its times are made up. It can never be news. */
+  untimed?: true;
   failed?: true;
   error?: string;
   errorType?: string;
@@ -126,6 +128,10 @@ export interface LogRecord extends RecordBase {
   arrival?: [receivedAtMs: number, index: number];
 }
 
+export type AnyRecord = SpanRecord | LogRecord;
+
+export const isSpan = (record: AnyRecord): record is SpanRecord => "kind" in record;
+
 /** One accepted request, or a self-contained piece of one. */
 export interface Batch {
   /** The collector's clock. It travels with the batch, so that reading Kafka again stores the same rows. */
@@ -138,8 +144,8 @@ export interface Batch {
   rejected: Record<string, number>;
 }
 
-/** Resolves once the batch is durable. Rejects with `UnavailableError` when the sender should try again. */
-export type Sink = (batch: Batch) => Promise<void>;
+/** Resolves once the batch is durable, to all that is known to be refused of it. Rejects with `UnavailableError` when the sender should try again. */
+export type Sink = (batch: Batch) => Promise<Batch["rejected"]>;
 
 /** Scores that were sent to the API. They are about the whole session unless they name a trace or a turn. */
 export interface PostedFeedback {

@@ -1,17 +1,16 @@
 import type { Pipeline } from "../ingest/pipeline.js";
-import { readBacklog } from "../signal-store/work-queue.js";
 import { counted } from "../text/figures.js";
 import { countFacts, type FactFilters } from "../warehouse/search.js";
 
 /** Why a search may lack a session that exists. */
 export async function notesOf(
-  { warehouse, store, config, now }: Pipeline,
+  { warehouse, queue, config }: Pipeline,
   filters: FactFilters,
   { isEmpty }: { isEmpty: boolean },
 ): Promise<string[]> {
   const readsText = filters.phrases || filters.hasText;
   const unread = readsText ? await countFacts(warehouse, { ...filters, phrases: undefined, hasText: false }) : 0;
-  const waiting = isEmpty ? (await readBacklog(store.db, now())).queued : 0;
+  const waiting = isEmpty ? (await queue.backlog()).queued : 0;
   return [
     unread &&
       `The text of ${counted(unread, "session")} was not searched. Text expires after ${config.retention.content}, ` +

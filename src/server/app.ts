@@ -40,7 +40,9 @@ export function createApp(
       return request.json({ ok: true });
     } catch (error) {
       log.warn({ cause: messageOf(error) }, "not ready");
-      return request.json({ ok: false }, 503);
+      // Anyone may ask, so the reply names no host.
+      const isOwn = error instanceof UnavailableError && !config.kafka;
+      return request.json({ ok: false, problem: isOwn ? error.message : "The server's log has the cause." }, 503);
     }
   });
   app.use(access.guard);

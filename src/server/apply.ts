@@ -1,4 +1,5 @@
 /** The one way in which a definition is saved: from a file, from the screen, or through the API. */
+
 import { route } from "../alerts/notifying/route.js";
 import { checkDefinition } from "../detectors/threads/run.js";
 import type { Pipeline } from "../ingest/pipeline.js";
@@ -8,13 +9,14 @@ import type { Config } from "../schemas/config/index.js";
 import { InputError } from "../schemas/errors.js";
 import { detectorKindOf, type SignalDefinition } from "../schemas/signal.js";
 import { momentMs } from "../schemas/time.js";
-import { hasEvaluatedSessions } from "../signal-store/sessions.js";
 import { applySignal, planApply } from "../signal-store/signals/apply.js";
 import { planBackfill, saveBackfill } from "../signal-store/signals/backfills.js";
 import { findFormerId, reuseId } from "../signal-store/signals/former-ids.js";
 import { findSignal, getSignal } from "../signal-store/signals/signals.js";
 import { readWriter, recordWrite } from "../signal-store/signals/writers.js";
 import type { Db } from "../signal-store/store.js";
+import { hasFacts } from "../warehouse/backfill.js";
+import { isConverted } from "../warehouse/conversion.js";
 import { byWhom, type Claim, conflictOf } from "./conflicts.js";
 
 /** What is wrong with `alert.notify` on this server. */
@@ -59,6 +61,10 @@ async function write(db: Db, definition: SignalDefinition, options: ApplyOptions
   return { id, ...plan, warnings };
 }
 
+/** Verdicts that are still being converted count too. */
+const hasEvaluatedSessions = async ({ warehouse }: Pipeline): Promise<boolean> =>
+  !(await isConverted(warehouse)) || hasFacts(warehouse);
+
 /** Says what became of the stored sessions that a new detector version has not seen. */
 async function catchUp(
   pipeline: Pipeline,
@@ -68,7 +74,7 @@ async function catchUp(
   const { store, config } = pipeline;
   const { id } = definition;
   const isIgnored = (await findSignal(store.db, id))?.status === "ignored";
-  if (isIgnored || !(await hasEvaluatedSessions(store.db))) return undefined;
+  if (isIgnored || !(await hasEvaluatedSessions(pipeline))) return undefined;
   if (!backfill || detectorKindOf(definition) === "judge") return "offered";
   if (dryRun) return "started";
   const fromMs = momentMs(config.retention.content, pipeline.now());

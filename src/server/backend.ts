@@ -4,8 +4,8 @@ import type { Role } from "../schemas/config/cluster.js";
 import type { Config } from "../schemas/config/index.js";
 import type { Sink } from "../schemas/records.js";
 import type { Backlog } from "../stream/backlog.js";
-import type { Consumer } from "../stream/consumer.js";
 import type { DeadLetters } from "../stream/dead-letters.js";
+import type { Consumer } from "../stream/group.js";
 
 /** The reading side of Kafka. */
 export interface Stream {
@@ -13,6 +13,8 @@ export interface Stream {
   deadLetters: DeadLetters;
   /** Stores what the collectors publish, until closed. */
   consume(): Consumer;
+  /** Takes a share of the sessions, until closed. */
+  own(): Consumer;
 }
 
 export interface BackendOptions {

@@ -1,18 +1,24 @@
+import { createClusterQueue } from "../ingest/cluster-queue.js";
 import { createIntake } from "../ingest/intake.js";
-import type { Pipeline } from "../ingest/pipeline.js";
+import type { Engines } from "../ingest/pipeline.js";
+import { moveReleasedIndex } from "../ingest/released-index.js";
 import type { Config } from "../schemas/config/index.js";
 import { InputError, messageOf, UnavailableError } from "../schemas/errors.js";
 import type { Sink } from "../schemas/records.js";
-import { isBadValue, postgresDialect } from "../signal-store/engines/postgres.js";
+import { isBadValue, isRefused, postgresDialect } from "../signal-store/engines/postgres.js";
+import { denyListVersion } from "../signal-store/erasure/deny-list.js";
 import { migrateStore } from "../signal-store/migrate.js";
 import { createStore } from "../signal-store/store.js";
 import { createBacklog } from "../stream/backlog.js";
+import { createChangeLog } from "../stream/change-log.js";
 import { startConsumer } from "../stream/consumer.js";
 import { createDeadLetters } from "../stream/dead-letters.js";
 import { createPublisher } from "../stream/publisher.js";
-import { isBadRow, openRemoteWarehouse } from "../warehouse/remote.js";
+import { openRemoteWarehouse } from "../warehouse/remote.js";
+import { isBadRow, isDenied } from "../warehouse/warehouse.js";
 import type { Backend, BackendOptions } from "./backend.js";
 import { type Closer, createCloser } from "./closer.js";
+import { checkClickHouse, checkPostgres } from "./doctor/databases.js";
 import { upgradeWarehouse } from "./upgrade.js";
 
 function required<Key extends "kafka" | "clickhouse" | "postgres">(config: Config, key: Key): NonNullable<Config[Key]> {
@@ -24,7 +30,33 @@ function required<Key extends "kafka" | "clickhouse" | "postgres">(config: Confi
   );
 }
 
-async function openPipeline({ config, log, now }: BackendOptions, closer: Closer): Promise<Pipeline> {
+/** Gives the redaction key. */
+export function requireClusterSettings(config: Config, roles: BackendOptions["roles"]): string {
+  const isCollectorOnly = roles.size === 1 && roles.has("collector");
+  required(config, "kafka");
+  if (!config.redaction.key) {
+    throw new InputError(
+      "A cluster needs redaction.key, the same in every process, so that a value always gets the same pseudonym. " +
+        "Make one with: openssl rand -hex 24",
+    );
+  }
+  if (!isCollectorOnly) for (const key of ["postgres", "clickhouse"] as const) required(config, key);
+  return config.redaction.key;
+}
+
+/** The cheap part of `signals doctor`. Rights are only warned of, since tables that exist need fewer. */
+async function checkAtStart({ config, log }: BackendOptions): Promise<void> {
+  const checks = await Promise.all([
+    checkPostgres(required(config, "postgres")),
+    checkClickHouse(required(config, "clickhouse")),
+  ]);
+  for (const { name, status, text } of checks.flat()) {
+    if (status === "failed" && name === "PostgreSQL") throw new InputError(`${name}: ${text}`);
+    if (status !== "ok") log.warn({ check: name }, text);
+  }
+}
+
+async function openEngines({ config, log, now }: BackendOptions, closer: Closer): Promise<Engines> {
   const [postgres, clickhouse] = [required(config, "postgres"), required(config, "clickhouse")];
   const store = createStore(postgresDialect(postgres));
   closer.add(store.close);
@@ -49,14 +81,8 @@ function refusingBadRecords(intake: Sink): Sink {
 /** Kafka, and for every role but the collector, a ClickHouse server and PostgreSQL. */
 export async function openClusterBackend(options: BackendOptions): Promise<Backend> {
   const { config, log, roles } = options;
+  const redactionKey = requireClusterSettings(config, roles);
   const kafka = { settings: required(config, "kafka"), log };
-  const redactionKey = config.redaction.key;
-  if (!redactionKey) {
-    throw new InputError(
-      "A cluster needs redaction.key, the same in every process, so that a value always gets the same pseudonym. " +
-        "Make one with: openssl rand -hex 24",
-    );
-  }
   const closer = createCloser();
   try {
     const publisher = createPublisher(kafka);
@@ -65,7 +91,17 @@ export async function openClusterBackend(options: BackendOptions): Promise<Backe
     if (roles.size === 1 && roles.has("collector")) return { ...edge, pipeline: undefined, check: publisher.check };
 
     if (!config.publicUrl && roles.has("alerts")) log.warn("links in pages need publicUrl: the api role's address");
-    const pipeline = await openPipeline(options, closer);
+    await checkAtStart(options);
+    const engines = await openEngines(options, closer).catch((error: unknown) => {
+      if (!isDenied(error) && !isRefused(error)) throw error;
+      throw new InputError(
+        `A database refused to set up the tables: ${messageOf(error)} \`signals doctor\` says what to grant.`,
+      );
+    });
+    const changeLog = createChangeLog(kafka);
+    closer.add(changeLog.close);
+    const pipeline = { ...engines, queue: createClusterQueue(engines, changeLog) };
+    await moveReleasedIndex(pipeline);
     const [backlog, deadLetters] = [createBacklog(kafka), createDeadLetters(kafka)];
     closer.add(backlog.close);
     closer.add(deadLetters.close);
@@ -75,15 +111,14 @@ export async function openClusterBackend(options: BackendOptions): Promise<Backe
       stream: {
         backlog,
         deadLetters,
-        consume: () => startConsumer({ ...kafka, sink: refusingBadRecords(createIntake(pipeline)) }),
+        consume: () =>
+          startConsumer({ ...kafka, sink: refusingBadRecords(createIntake(pipeline, { isShared: true }).sink) }),
+        own: pipeline.queue.own,
       },
       async check() {
         // A process that collects is ready as long as it can do that, or it would turn away traffic that Kafka can keep.
         if (roles.has("collector")) return publisher.check();
-        await Promise.all([
-          pipeline.warehouse.command("SELECT 1"),
-          pipeline.store.db.selectFrom("revision").select("value").execute(),
-        ]);
+        await Promise.all([pipeline.warehouse.command("SELECT 1"), denyListVersion(pipeline.store.db)]);
       },
     };
   } catch (error) {

@@ -1,8 +1,11 @@
 import { randomBytes } from "node:crypto";
 import { accessSync, constants, existsSync, mkdirSync, readFileSync, renameSync, writeFileSync } from "node:fs";
 import { join, resolve } from "node:path";
+import { openEmbeddedQueue } from "../ingest/embedded-queue.js";
 import { createIntake } from "../ingest/intake.js";
-import { InputError, messageOf } from "../schemas/errors.js";
+import { moveReleasedIndex } from "../ingest/released-index.js";
+import { diskProblem, freeBytes } from "../runtime/disk.js";
+import { InputError, messageOf, UnavailableError } from "../schemas/errors.js";
 import { sqliteDialect, tryLockFile } from "../signal-store/engines/sqlite.js";
 import { releaseAllLeases } from "../signal-store/leases.js";
 import { migrateStore } from "../signal-store/migrate.js";
@@ -10,6 +13,7 @@ import { createStore } from "../signal-store/store.js";
 import { openEmbeddedWarehouse } from "../warehouse/embedded.js";
 import type { Backend, BackendOptions } from "./backend.js";
 import { createCloser } from "./closer.js";
+import { judgeSpace } from "./doctor/check.js";
 import { upgradeWarehouse } from "./upgrade.js";
 
 function lockFolder(folder: string): { release(): void } {
@@ -40,6 +44,8 @@ export async function openEmbeddedBackend({ config, log, now, dataDir }: Backend
   const closer = createCloser();
   try {
     closer.add(lockFolder(folder).release);
+    const space = judgeSpace(freeBytes(folder));
+    if (space.status !== "ok") log.warn({ check: "Disk" }, space.text);
     const store = createStore(sqliteDialect(join(folder, "store.sqlite")));
     closer.add(store.close);
     await migrateStore(store);
@@ -49,12 +55,19 @@ export async function openEmbeddedBackend({ config, log, now, dataDir }: Backend
       { store, log },
       closer,
     );
-    const pipeline = { config, store, warehouse, log, now };
+    const engines = { config, store, warehouse, log, now };
+    const pipeline = { ...engines, queue: await openEmbeddedQueue(engines) };
+    await moveReleasedIndex(pipeline);
+    const intake = createIntake(pipeline, { isShared: false });
     return {
       pipeline,
-      sink: createIntake(pipeline),
+      sink: intake.sink,
       redactionKey: config.redaction.key ?? storedKey(folder),
-      check: () => warehouse.command("SELECT 1"),
+      async check() {
+        const problem = diskProblem(folder) ?? intake.problem();
+        if (problem) throw new UnavailableError(problem);
+        await warehouse.command("SELECT 1");
+      },
       close: closer.close,
     };
   } catch (error) {

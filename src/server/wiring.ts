@@ -21,6 +21,7 @@ import { ingest } from "./features/ingest.js";
 import { judges } from "./features/judges.js";
 import { metrics } from "./features/metrics.js";
 import { openapi } from "./features/openapi.js";
+import { owner } from "./features/owner.js";
 import { releases } from "./features/releases.js";
 import { rollups } from "./features/rollups.js";
 import { search } from "./features/search.js";
@@ -35,6 +36,7 @@ const EDGE_FEATURES: ((context: EdgeContext) => Feature)[] = [ingest, metrics];
 /** In the order of a flush. A key names the feature's place in the outbox, so it must not change. */
 const FEATURES: Record<string, (context: Context) => Feature> = {
   stream,
+  owner,
   sessions,
   judges,
   alerts,

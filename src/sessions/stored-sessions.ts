@@ -1,143 +1,151 @@
 /** Reads sessions back from the warehouse, a bounded amount at a time. */
 
-import type { Pipeline } from "../ingest/pipeline.js";
+import type { Engines } from "../ingest/pipeline.js";
 import { createPacer } from "../runtime/pacing.js";
 import { NotFoundError } from "../schemas/errors.js";
-import { isAgentStep, type SessionRecords } from "../schemas/records.js";
+import type { SessionRecords } from "../schemas/records.js";
 import type { Session } from "../schemas/session.js";
 import { DAY_MS, floorTo } from "../schemas/time.js";
 import { readFeedback } from "../signal-store/feedback.js";
-import { getSessionRow, type RecentSessions, readSessionRows, sessionsBefore } from "../signal-store/sessions.js";
-import type { SessionRow, TraceRow } from "../signal-store/tables.js";
-import { positionsOf, tracesOfSessions } from "../signal-store/traces.js";
-import { readRecords, rowsWithin } from "../warehouse/records.js";
+import { type Arrival, arrivalsBefore, type Member, type RecentSessions } from "../warehouse/members.js";
+import { readPieces, readSegmentSizes, type Segments } from "../warehouse/pieces.js";
 import { assembleSession } from "./assemble.js";
+import { decodeSessions, type Read, type SessionPlan, traceDaysOf } from "./decode.js";
+import { getSessionRow, hasNoStep, readSessionRows, type SessionRow } from "./lookup.js";
 
-/** Past either limit a session is cut and marked partial. They bound one read of several sessions too. */
-const MAX_TRACES = 5000;
-const MAX_BYTES = 128 * 2 ** 20;
+/** Of a larger session the newest segments are read, and it is marked as partial. */
+const MAX_SESSION_BYTES = 128 * 2 ** 20;
+/** Parsed, a read takes about ten times this. A larger session is read alone. */
+const BYTES_PER_READ = 8 * 2 ** 20;
+
+export const bytesOf = (members: Member[]): number => members.reduce((sum, member) => sum + member.bytes, 0);
+
+const segmentsOf = (members: Member[]): Segments => ({
+  positions: members.flatMap((member) => member.positions),
+  released: members.flatMap((member) => (member.isReleased ? member.positions : [])),
+});
+
+function* groupsOf(rows: SessionRow[]): Generator<SessionRow[]> {
+  let [group, bytes, traceIds] = [[] as SessionRow[], 0, new Set<string>()];
+  for (const row of rows) {
+    // A trace that holds several sessions is read once for them all.
+    const added = bytesOf(row.members.filter(({ traceId }) => !traceIds.has(traceId)));
+    if (group.length && added && bytes + added > BYTES_PER_READ) {
+      yield group;
+      [group, bytes, traceIds] = [[], bytesOf(row.members) - added, new Set()];
+    }
+    group.push(row);
+    bytes += added;
+    for (const { traceId, isSplit } of row.members) if (isSplit) traceIds.add(traceId);
+  }
+  if (group.length) yield group;
+}
+
+/** Each segment can be read without the others, so the newest that fit are a whole end of the session. */
+async function withinLimit({ warehouse }: Engines, row: SessionRow): Promise<SessionRow> {
+  if (bytesOf(row.members) <= MAX_SESSION_BYTES) return row;
+  const sizes = await readSegmentSizes(warehouse, segmentsOf(row.members));
+  let [bytes, oldest] = [0, Infinity];
+  for (const [position, size] of [...sizes].sort(([a], [b]) => b - a)) {
+    bytes += size;
+    if (bytes > MAX_SESSION_BYTES && oldest < Infinity) break;
+    oldest = position;
+  }
+  if (bytes <= MAX_SESSION_BYTES) return row;
+  const members = row.members.flatMap((member) => {
+    const positions = member.positions.filter((position) => position >= oldest);
+    return positions.length === member.positions.length
+      ? member
+      : positions.length
+        ? { ...member, positions, pieces: 1 }
+        : [];
+  });
+  return { ...row, members, hasMore: true };
+}
+
+/** The rows must have traces. */
+export async function* readsOf(engines: Engines, rows: SessionRow[]): AsyncGenerator<Read> {
+  const posted = await readFeedback(engines.store.db, rows);
+  for (const whole of groupsOf(rows)) {
+    const group = await Promise.all(whole.map((row) => withinLimit(engines, row)));
+    const plans = group.map(({ key, id, named, receivedMs, members, hasMore }): SessionPlan => {
+      const traces = members.map(({ traceId, pieces, isSplit, positions }) => {
+        const first = positions.reduce((a, b) => Math.min(a, b));
+        return { traceId, pieces, isSplit, dayMs: floorTo(first / 1000, DAY_MS) };
+      });
+      return { key, id, named, receivedMs, traces, feedback: posted.get(key) ?? [], cut: hasMore };
+    });
+    yield { plans, bytes: await readPieces(engines.warehouse, segmentsOf(group.flatMap((row) => row.members))) };
+  }
+}
 
 export interface StoredSession {
-  row: SessionRow;
-  /** It belongs in no count: its traces have all moved to another session, or none shows an agent at work. */
+  key: string;
+  /** It belongs in no count: none of its traces shows an agent at work. */
   isEmpty: boolean;
-  /** Undefined when it is empty, or the warehouse holds nothing of it. */
+  /** Undefined when it is empty, or the warehouse does not give all of it. */
   records: SessionRecords | undefined;
   /** The day from which the retention of each trace's content is counted. */
   traceDays: Map<string, number>;
 }
 
-interface Member {
-  row: SessionRow;
-  traces: TraceRow[];
-}
-
-const bytesOf = (traces: TraceRow[]): number => traces.reduce((sum, trace) => sum + trace.bytes, 0);
-
-function* readGroups(members: Member[]): Generator<Member[]> {
-  let group: Member[] = [];
-  let traces = 0;
-  let bytes = 0;
-  for (const member of members) {
-    traces += member.traces.length;
-    bytes += bytesOf(member.traces);
-    if (group.length && (traces > MAX_TRACES || bytes > MAX_BYTES)) {
-      yield group;
-      group = [];
-      traces = member.traces.length;
-      bytes = bytesOf(member.traces);
+/** A session that is not in the index is left out. */
+export async function* readStoredSessions(engines: Engines, keys: string[]): AsyncGenerator<StoredSession> {
+  const rows = (await readSessionRows(engines, keys)).filter((row) => row.members.length);
+  const pace = createPacer();
+  for await (const read of readsOf(engines, rows)) {
+    for (const [plan, decoded] of decodeSessions(read, engines.config.countEmptySessions)) {
+      const records = typeof decoded === "string" ? undefined : decoded;
+      yield { key: plan.key, isEmpty: decoded === "empty", records, traceDays: traceDaysOf(plan) };
+      await pace();
     }
-    group.push(member);
   }
-  if (group.length) yield group;
-}
-
-async function readGroup({ config, store, warehouse }: Pipeline, group: Member[]): Promise<StoredSession[]> {
-  const all = group.flatMap((member) => member.traces);
-  // Only a group of one session can be over a limit.
-  const kept = all.length > MAX_TRACES ? all.toSorted((a, b) => a.receivedMs - b.receivedMs).slice(0, MAX_TRACES) : all;
-  const positions = kept.flatMap(positionsOf);
-  const maxRows = bytesOf(kept) > MAX_BYTES ? await rowsWithin(warehouse, positions, MAX_BYTES) : undefined;
-  const stored = await readRecords(warehouse, positions, maxRows);
-  const cut = kept.length < all.length || maxRows !== undefined;
-  const posted = await readFeedback(
-    store.db,
-    group.map(({ row }) => row),
-  );
-  return group.map(({ row, traces }) => {
-    const found = traces.flatMap((trace) => stored.traces.get(trace.id) ?? []);
-    const spans = found.flatMap((trace) => trace.spans);
-    const logs = found.flatMap((trace) => trace.logs);
-    const { messages } = stored;
-    const feedback = posted.get(row.key) ?? [];
-    const records = { id: row.id, spans, logs, messages, feedback, receivedAtMs: row.receivedMs, cut };
-    const counts = spans.length > 0 && (config.countEmptySessions || spans.some(isAgentStep) || logs.some(isAgentStep));
-    const traceDays = new Map(
-      traces.map((trace) => [trace.id, floorTo(Math.min(...positionsOf(trace)) / 1000, DAY_MS)]),
-    );
-    return {
-      row,
-      isEmpty: !counts && found.length === traces.length,
-      records: counts ? records : undefined,
-      traceDays,
-    };
-  });
-}
-
-export async function* readStoredSessions(pipeline: Pipeline, rows: SessionRow[]): AsyncGenerator<StoredSession> {
-  const members = new Map<string | null, Member>(rows.map((row) => [row.key, { row, traces: [] }]));
-  for (const trace of await tracesOfSessions(
-    pipeline.store.db,
-    rows.map((row) => row.key),
-  )) {
-    members.get(trace.sessionKey)?.traces.push(trace);
-  }
-  for (const group of readGroups([...members.values()])) yield* await readGroup(pipeline, group);
 }
 
 /** By key. A session whose content has expired or was erased is left out. */
-export async function loadSessions(pipeline: Pipeline, keys: string[]): Promise<Map<string, Session>> {
+export async function loadSessions(engines: Engines, keys: string[]): Promise<Map<string, Session>> {
   const sessions = new Map<string, Session>();
-  for await (const { row, records } of readStoredSessions(pipeline, await readSessionRows(pipeline.store.db, keys))) {
-    if (records) sessions.set(row.key, assembleSession(records, pipeline.config));
+  for await (const { key, records } of readStoredSessions(engines, [...new Set(keys)])) {
+    if (records) sessions.set(key, assembleSession(records, engines.config));
   }
   return sessions;
 }
 
 export async function getSessionRecords(
-  pipeline: Pipeline,
+  engines: Engines,
   idOrKey: string,
 ): Promise<{ key: string; records: SessionRecords }> {
-  const row = await getSessionRow(pipeline.store.db, idOrKey);
-  for await (const { records, isEmpty } of readStoredSessions(pipeline, [row])) {
-    if (records) return { key: row.key, records };
-    if (isEmpty)
-      throw new NotFoundError(`"${idOrKey}" has no step of an agent, so it is no session. See: signals status`);
+  const { key } = await getSessionRow(engines, idOrKey);
+  for await (const { records, isEmpty } of readStoredSessions(engines, [key])) {
+    if (records) return { key, records };
+    if (isEmpty) throw hasNoStep(idOrKey);
   }
   throw new NotFoundError(`The content of session "${idOrKey}" has expired.`);
 }
 
-const SESSIONS_PER_PAGE = 500;
+const ARRIVALS_PER_PAGE = 2000;
 
 /** Up to `limit` of the sessions, the latest to arrive first. */
 export async function* newestSessions(
-  pipeline: Pipeline,
+  engines: Engines,
   { limit, ...sessions }: RecentSessions & { limit: number },
 ): AsyncGenerator<{ key: string; session: Session }> {
-  const pace = createPacer();
-  let cursor = { cursorMs: Number.MAX_SAFE_INTEGER, cursorKey: "" };
-  for (let left = limit; left > 0; left -= SESSIONS_PER_PAGE) {
-    const rows = await sessionsBefore(pipeline.store.db, {
-      ...cursor,
-      ...sessions,
-      limit: Math.min(left, SESSIONS_PER_PAGE),
-    });
-    const last = rows.at(-1);
-    if (!last) return;
-    cursor = { cursorMs: last.receivedMs, cursorKey: last.key };
-    for await (const { row, records } of readStoredSessions(pipeline, rows)) {
-      if (records) yield { key: row.key, session: assembleSession(records, pipeline.config) };
-      await pace();
+  const { config, warehouse } = engines;
+  const recent = { ...sessions, countEmptySessions: config.countEmptySessions };
+  const seen = new Set<string>();
+  let left = limit;
+  for (let cursor: Arrival | undefined; left > 0; ) {
+    const arrivals = await arrivalsBefore(warehouse, recent, { cursor, limit: ARRIVALS_PER_PAGE });
+    cursor = arrivals.at(-1);
+    if (!cursor) return;
+    const keys = [...new Set(arrivals.map(({ key }) => key))].filter((key) => !seen.has(key));
+    for (const key of keys) seen.add(key);
+    while (keys.length && left > 0) {
+      for await (const { key, records } of readStoredSessions(engines, keys.splice(0, left))) {
+        if (!records) continue;
+        left--;
+        yield { key, session: assembleSession(records, config) };
+      }
     }
   }
 }

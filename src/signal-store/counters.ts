@@ -2,10 +2,11 @@ import { sql } from "kysely";
 import { DAY_MS, floorTo } from "../schemas/time.js";
 import { chunksOf, type Db } from "./store.js";
 
-export async function addToCounters(tx: Db, amounts: ReadonlyMap<string, number>, nowMs: number): Promise<void> {
+/** Writers that take their rows in one order cannot deadlock. */
+export async function addToCounters(db: Db, amounts: ReadonlyMap<string, number>, nowMs: number): Promise<void> {
   const dayMs = floorTo(nowMs, DAY_MS);
-  for (const chunk of chunksOf([...amounts])) {
-    await tx
+  for (const chunk of chunksOf([...amounts].sort())) {
+    await db
       .insertInto("counters")
       .values(chunk.map(([name, value]) => ({ dayMs, name, value })))
       .onConflict((c) => c.columns(["dayMs", "name"]).doUpdateSet({ value: sql`counters.value + excluded.value` }))

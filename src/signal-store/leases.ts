@@ -39,5 +39,4 @@ export async function withLease(
 export async function releaseAllLeases(tx: Db): Promise<void> {
   await tx.deleteFrom("leases").execute();
   await tx.updateTable("judgeQueue").set({ leasedUntilMs: 0 }).where("leasedUntilMs", ">", 0).execute();
-  await tx.updateTable("sessions").set({ leasedUntilMs: 0 }).where("dueMs", "is not", null).execute();
 }

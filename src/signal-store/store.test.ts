@@ -1,8 +1,8 @@
+import { EventEmitter, once } from "node:events";
 import { afterEach, beforeEach, describe, expect, test } from "vitest";
 import { signalOf } from "../../test/support/server.js";
 import { engines, POSTGRES_URL } from "../../test/support/stores.js";
 import { DAY_MS } from "../schemas/time.js";
-import { recordArrivals } from "./arrivals.js";
 import { addToCounters, readCounters } from "./counters.js";
 import { withLease } from "./leases.js";
 import { migrateStore } from "./migrate.js";
@@ -12,9 +12,9 @@ import { readDeployments, recordDeployments } from "./releases/deployments.js";
 import { applySignal } from "./signals/apply.js";
 import { readHistory } from "./signals/history.js";
 import { resolveSignal } from "./signals/lifecycle.js";
+import { widenSeen } from "./signals/seen.js";
 import { getSignal, stateOf } from "./signals/signals.js";
 import { nextRevision, type Store } from "./store.js";
-import { acknowledgeSessions, leaseSessions, readBacklog, releaseSessions } from "./work-queue.js";
 
 for (const [engine, open] of Object.entries(engines)) {
   describe.skipIf(engine === "postgres" && !POSTGRES_URL)(engine, () => {
@@ -129,46 +129,41 @@ for (const [engine, open] of Object.entries(engines)) {
       expect(await readCounters(store.db, nowMs)).toEqual(new Map([["spans", 12]]));
     });
 
-    describe("the work queue", () => {
-      const claims = { sessionClaim: "0s", environmentClaim: null, serviceClaim: null, userClaim: null };
-      const trace = { id: "t", sessionKey: null, ...claims, hasRoot: 1, positions: "1", bytes: 1, receivedMs: nowMs };
-      const arrive = () =>
-        store.transaction((tx) =>
-          recordArrivals(tx, [{ trace, activeMs: nowMs }], { nowMs, quietMs: 0, perService: false }),
-        );
-      const lease = () => store.transaction((tx) => leaseSessions(tx, { nowMs, limit: 10 }));
-      const settled = { fingerprint: "", settledRevision: 1, evaluatedActiveMs: nowMs };
-
-      async function queuedAfter({ revision, sessions }: Awaited<ReturnType<typeof lease>>) {
-        const settlements = new Map(sessions.map(({ key }) => [key, settled]));
-        await store.transaction((tx) => acknowledgeSessions(tx, { revision, settlements, nowMs }));
-        return (await readBacklog(store.db, nowMs)).queued;
-      }
-
-      beforeEach(arrive);
-
-      test("gives a session to one worker", async () => {
-        const leases = await Promise.all([lease(), lease()]);
-        expect(leases.map(({ sessions }) => sessions.length).sort()).toEqual([0, 1]);
-      });
-
-      test.each([
-        ["was touched", arrive],
-        ["has a new detector to meet", apply],
-      ])("keeps a session that %s since the lease", async (_, change) => {
-        const held = await lease();
-        await change();
-        expect(await queuedAfter(held)).toBe(1);
-        expect(await queuedAfter(await lease())).toBe(0);
-      });
-
-      test("ignores a worker that has lost its lease", async () => {
-        const lost = await lease();
-        await releaseSessions(store.db, lost, 0);
-        const taken = await lease();
-        expect(await queuedAfter(lost)).toBe(1);
-        expect(await queuedAfter(taken)).toBe(0);
-      });
+    test("first and last seen only widen, and belong to their version", async () => {
+      await apply();
+      for (const atMs of [5, 3, 4])
+        await widenSeen(store.db, [{ signalKey: "a", version: 1, firstSeenMs: atMs, lastSeenMs: atMs }]);
+      expect(await getSignal(store.db, "a")).toMatchObject({ firstSeenMs: 3, lastSeenMs: 5 });
+      await apply({ scope: "partial" });
+      expect(await getSignal(store.db, "a")).toMatchObject({ firstSeenMs: null, lastSeenMs: null });
     });
+
+    test.runIf(engine === "postgres")(
+      "a transaction that hangs holds up no other, and its event is not skipped",
+      async () => {
+        await apply();
+        await apply({ id: "b" });
+        const resolve = (id: string, wait?: () => Promise<void>) =>
+          store.transaction(async (tx) => {
+            await resolveSignal(tx, await getSignal(tx, id), act);
+            await wait?.();
+          });
+        const gate = new EventEmitter();
+        const released = once(gate, "release");
+        const hanging = resolve("a", async () => {
+          gate.emit("reached");
+          await released;
+        });
+        await once(gate, "reached");
+        await resolve("b");
+        await widenSeen(store.db, [{ signalKey: "a", version: 1, firstSeenMs: 1, lastSeenMs: 1 }]);
+        expect(await nextRevision(store.db, nowMs)).toBeGreaterThan(nowMs * 1000);
+        expect(await events("pager")).toEqual(["resolved"]);
+        gate.emit("release");
+        await hanging;
+        expect(await events("pager")).toEqual(["resolved"]);
+        expect(await events("pager")).toEqual([]);
+      },
+    );
   });
 }

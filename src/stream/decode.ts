@@ -6,17 +6,23 @@ function isRecord(value: unknown): boolean {
   if (typeof value !== "object" || value === null) return false;
   const { traceId, spanId, startMs, endMs }: Record<string, unknown> = { ...value };
   return (
-    typeof traceId === "string" && typeof spanId === "string" && Number.isFinite(startMs) && Number.isFinite(endMs)
+    typeof traceId === "string" &&
+    /^[\da-f]{32}$/.test(traceId) &&
+    typeof spanId === "string" &&
+    Number.isFinite(startMs) &&
+    Number.isFinite(endMs)
   );
 }
 
+/** The warehouse parts rows and fields with these, which JSON never holds. */
+const Unbroken = z.string().refine((text) => !["\t", "\n", "\x1f"].some((separator) => text.includes(separator)));
 const Versioned = z.object({ format: z.number() });
 const Envelope = z.object({
   receivedAtMs: z.number().nonnegative(),
   rejected: z.record(z.string(), z.number()),
   spans: z.array(z.custom<SpanRecord>(isRecord)),
   logs: z.array(z.custom<LogRecord>(isRecord)),
-  messages: z.array(z.tuple([z.string(), z.string()])),
+  messages: z.array(z.tuple([Unbroken, Unbroken])),
 });
 
 function parseJson(value: Buffer | null): unknown {

@@ -1,8 +1,11 @@
+import { execFile } from "node:child_process";
 import { createRequire } from "node:module";
 import { promisify } from "node:util";
 import { constants, gzip, unzip } from "node:zlib";
 import kafkajs, { type Kafka, type KafkaConfig } from "kafkajs";
+import { LRUCache } from "lru-cache";
 import type { Logger } from "pino";
+import { readText } from "../runtime/text-file.js";
 import { tlsOptions } from "../runtime/tls.js";
 import type { KafkaSettings } from "../schemas/config/cluster.js";
 import { messageOf, UnavailableError } from "../schemas/errors.js";
@@ -36,9 +39,22 @@ export const REQUEST_TIMEOUT_MS = 8 * SECOND_MS;
 /** Enough to replace a dropped connection. An outage is for the caller, who knows how long it can wait. */
 export const BRIEF_RETRY = { retries: 2, initialRetryTime: 100, maxRetryTime: 500 };
 
+/** Connections open in bursts, and no token expires this soon after it is made. */
+const TOKEN_REUSE_MS = 10 * SECOND_MS;
+
 function saslOf({ sasl }: KafkaSettings): KafkaConfig["sasl"] {
-  // kafkajs types each mechanism as a separate object, though all three have the same fields.
-  return sasl as KafkaConfig["sasl"];
+  // kafkajs types each mechanism as a separate object, though these three have the same fields.
+  if (sasl?.mechanism !== "oauthbearer") return sasl as KafkaConfig["sasl"];
+  const { tokenFile, tokenCommand: [program = "", ...words] = [] } = sasl;
+  const read = async (): Promise<string> =>
+    tokenFile
+      ? readText(tokenFile)
+      : (await promisify(execFile)(program, words, { timeout: REQUEST_TIMEOUT_MS })).stdout;
+  const tokens = new LRUCache<string, string>({ max: 1, ttl: TOKEN_REUSE_MS, fetchMethod: read });
+  return {
+    mechanism: sasl.mechanism,
+    oauthBearerProvider: async () => ({ value: (await tokens.forceFetch("")).trim() }),
+  };
 }
 
 export function createKafka({ settings, log }: StreamOptions): Kafka {
@@ -59,6 +75,7 @@ export function createKafka({ settings, log }: StreamOptions): Kafka {
 /** The Kafka error code's name, such as MESSAGE_TOO_LARGE, from under any wrapping. */
 export function errorTypeOf(error: unknown): string {
   if (!(error instanceof Error)) return "";
+  if ("errors" in error && Array.isArray(error.errors)) return errorTypeOf(error.errors[0]);
   return "type" in error ? String(error.type) : errorTypeOf(error.cause);
 }
 

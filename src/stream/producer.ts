@@ -8,14 +8,15 @@ import { ensureTopics } from "./topics.js";
 const LEADER_RETRY = { retries: 6, initialRetryTime: 100, maxRetryTime: 1000 };
 
 export interface Producer {
-  /** Resolves once every in-sync replica has the record. Rejects with `UnavailableError`. */
-  send(topic: string, message: Message): Promise<void>;
+  /** Resolves to the record's offset once every in-sync replica has it. Rejects with `UnavailableError`. */
+  send(topic: string, message: Message): Promise<number>;
   /** Connects, unless already connected. */
   open(): Promise<void>;
   close(): Promise<void>;
 }
 
-export function createProducer(kafka: Kafka, settings: KafkaSettings): Producer {
+/** `onlyTopic` is for a producer that needs no right on the others. */
+export function createProducer(kafka: Kafka, settings: KafkaSettings, onlyTopic?: string): Producer {
   const link = createLink(
     () =>
       kafka.producer({
@@ -23,13 +24,13 @@ export function createProducer(kafka: Kafka, settings: KafkaSettings): Producer 
         allowAutoTopicCreation: false,
         createPartitioner: kafkajs.Partitioners.DefaultPartitioner,
       }),
-    () => ensureTopics(kafka, settings),
+    () => ensureTopics(kafka, settings, onlyTopic),
   );
   return {
     // One record a call. The broker's size limit is on a whole batch. And when kafkajs retries a call that spans
     // brokers, it skips those that have answered, which drops the records whose partition has just moved to one.
     async send(topic, message) {
-      await link.use((producer) =>
+      const [written] = await link.use((producer) =>
         producer.send({
           topic,
           messages: [message],
@@ -38,6 +39,7 @@ export function createProducer(kafka: Kafka, settings: KafkaSettings): Producer 
           compression: kafkajs.CompressionTypes.GZIP,
         }),
       );
+      return Number(written?.baseOffset);
     },
     open: () => link.use(async () => {}),
     close: link.close,

@@ -24,7 +24,7 @@ export async function storeRecords<Message extends Delivery>(
   messages: Message[],
   { sink, bury, signal, log }: StoreOptions<Message>,
 ): Promise<void> {
-  const store = async (message: Message): Promise<void> => sink(decodeRecord(message.value));
+  const store = async (message: Message): Promise<unknown> => sink(decodeRecord(message.value));
 
   async function storeAlone(message: Message): Promise<void> {
     try {

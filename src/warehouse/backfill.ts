@@ -16,6 +16,10 @@ export interface Visit extends HourCursor {
   rev: number;
 }
 
+export async function hasFacts(warehouse: Warehouse): Promise<boolean> {
+  return (await warehouse.select("SELECT 1 FROM facts LIMIT 1")).length > 0;
+}
+
 export async function countFacts(warehouse: Warehouse, fromMs: number): Promise<number> {
   const [row] = await warehouse.select<{ total: number }>(
     `SELECT count() AS total FROM ${factsIn({ fromMs, toMs: Infinity })}`,

@@ -213,6 +213,5 @@ export function holdUntil(warehouse: Warehouse, converted: () => Promise<void> |
     selectRaw: (sql) => wait(sql).then(() => warehouse.selectRaw(sql)),
     command: (sql, params) => wait(sql).then(() => warehouse.command(sql, params)),
     insert: (table, rows) => wait(table).then(() => warehouse.insert(table, rows)),
-    insertJson: (table, lines) => wait(table).then(() => warehouse.insertJson(table, lines)),
   };
 }

@@ -2,17 +2,6 @@ import { type ClickHouseClientConfigOptions, ClickHouseLogLevel, createClient } 
 import { InputError, messageOf } from "../schemas/errors.js";
 import { type Connection, createWarehouse, INSERT_SETTINGS, type Warehouse } from "./warehouse.js";
 
-/** Joining them first would widen all the text to two bytes a character for the sake of one. */
-function bytesOf(lines: string[]): Buffer {
-  const bytes = Buffer.allocUnsafe(lines.reduce((sum, line) => sum + 3 * line.length + 1, 0));
-  let end = 0;
-  for (const line of lines) {
-    end += bytes.write(line, end);
-    bytes[end++] = 0x0a;
-  }
-  return bytes.subarray(0, end);
-}
-
 /**
  * The engine catches these to print a trace, and then waits for ever: a process that ran out of memory would neither
  * end nor answer. Adding and removing a listener gives a signal its default action back.
@@ -41,8 +30,7 @@ export async function openEmbeddedWarehouse(folder: string): Promise<Warehouse> 
     await client.command({ query: "USE signals" });
     return {
       client,
-      insert: (table, format, lines) =>
-        engine.chdb.rawInsert({ table, format, values: bytesOf(lines), settings: INSERT_SETTINGS }),
+      insert: (table, format, values) => engine.chdb.rawInsert({ table, format, values, settings: INSERT_SETTINGS }),
     };
   };
   // One each for intake, evaluation and the API, so that none waits behind another.

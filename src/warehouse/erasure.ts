@@ -4,26 +4,43 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { sha256 } from "../schemas/case-id.js";
 import { UnavailableError } from "../schemas/errors.js";
 import { DAY_MS, iso, MINUTE_MS } from "../schemas/time.js";
+import { isSessionKey } from "./members.js";
 import { readStaleStamps, rollupTables } from "./rollups/rebuild.js";
-import type { Warehouse } from "./warehouse.js";
+import { hexList, selectByKeys } from "./selection.js";
+import { isDenied, type Warehouse } from "./warehouse.js";
 
-const TABLES = ["records", "texts", "facts", "evidence", "places"];
-/** Those that are partitioned by day. */
-type Table = "records" | "texts";
+const TABLES = ["pieces", "records", "traces", "members", "texts", "facts", "evidence", "places"];
+
+/** A server logs its queries, so these hold only hashes. */
+const isHashOf = (value: string, ids: string[]): string =>
+  ids.length ? `toString(SHA256(${value})) IN (${ids.map((id) => `unhex('${sha256(id)}')`)})` : "false";
 
 /** Sessions with one of the ids in any revision, withdrawn or not. */
 export async function findSessionKeys(
   warehouse: Warehouse,
-  column: "sessionId" | "userId",
-  ids: string[],
+  table: "facts" | "members",
+  { userIds = [], sessionIds = [] }: { userIds?: string[]; sessionIds?: string[] },
 ): Promise<string[]> {
-  if (!ids.length) return [];
-  // A server logs its queries, so this one holds only hashes.
-  const hashes = ids.map((id) => `unhex('${sha256(id)}')`).join(",");
+  const keys = sessionIds.filter(isSessionKey);
   const rows = await warehouse.select<{ key: string }>(
-    `SELECT DISTINCT toString(session) AS key FROM facts WHERE toString(SHA256(${column})) IN (${hashes})`,
+    `SELECT DISTINCT toString(session) AS key FROM ${table}
+     WHERE ${isHashOf("userId", userIds)} OR ${isHashOf("sessionId", sessionIds)} ${keys.length ? `OR session IN ${hexList(keys)}` : ""}`,
   );
   return rows.map((row) => row.key);
+}
+
+/** The traces that name one of the subjects and are in no session, as a health check or a lone log record is not. */
+export async function findLooseTraces(
+  warehouse: Warehouse,
+  { userIds, sessionIds }: { userIds: string[]; sessionIds: string[] },
+): Promise<string[]> {
+  const isNamed = `${isHashOf("substring(claim.user, 2)", userIds)} OR ${isHashOf("claim.session", sessionIds)}`;
+  const rows = await warehouse.select<{ traceId: string }>(
+    `SELECT traceId FROM traces
+     WHERE traceId IN (SELECT traceId FROM traces WHERE arrayExists(claim -> ${isNamed}, claims) OR ${isHashOf("traceId", sessionIds)})
+     GROUP BY traceId HAVING max(joined) = 0`,
+  );
+  return rows.map((row) => row.traceId);
 }
 
 /** The values stand in the statement, whose length is limited to 256 KiB. */
@@ -43,25 +60,61 @@ async function deleteRows(warehouse: Warehouse, table: string, condition: string
 }
 
 async function deleteWhere(warehouse: Warehouse, table: string, column: string, values: string[]): Promise<boolean> {
-  if (!values.every((value) => /^[\da-f-]+$/.test(value))) throw new Error(`A ${column} is not hexadecimal.`);
   let hasDeleted = false;
   for (let start = 0; start < values.length; start += VALUES_PER_STATEMENT) {
-    const list = `('${values.slice(start, start + VALUES_PER_STATEMENT).join("','")}')`;
+    const list = hexList(values.slice(start, start + VALUES_PER_STATEMENT));
     const condition = column === "traceIds" ? `arrayExists(one -> one IN ${list}, traceIds)` : `${column} IN ${list}`;
     if (await deleteRows(warehouse, table, condition)) hasDeleted = true;
   }
   return hasDeleted;
 }
 
-/** Says whether there was anything to delete. The old files stay until `removeOldParts`. */
+/** The segments that hold a piece of one of the traces, indexed or not. */
+export async function findSegments(warehouse: Warehouse, traceIds: string[]): Promise<number[]> {
+  const sqlFor = (some: readonly string[]): string =>
+    `SELECT DISTINCT position FROM pieces WHERE traceId IN ${hexList(some)}`;
+  const rows = await selectByKeys<{ position: number }>(warehouse, traceIds, sqlFor, VALUES_PER_STATEMENT);
+  return [...new Set(rows.map((row) => row.position))];
+}
+
+/** Call it once what must stay of the segments has been written again with `version`. */
+export async function deleteOlderPieces(warehouse: Warehouse, positions: number[], version: number): Promise<void> {
+  for (let start = 0; start < positions.length; start += VALUES_PER_STATEMENT) {
+    const some = positions.slice(start, start + VALUES_PER_STATEMENT);
+    await deleteRows(warehouse, "pieces", `position IN (${some}) AND version < ${version}`);
+  }
+}
+
+/** Takes the traces out of their sessions, so that nothing reads them. Says whether any was in one. */
+export const deleteMembers = (warehouse: Warehouse, traceIds: string[]): Promise<boolean> =>
+  deleteWhere(warehouse, "members", "traceId", traceIds);
+
+/** Removes from the index one of the sessions that a trace holds. `sessionId` is "" for the part that names none. */
+export async function deletePart(
+  warehouse: Warehouse,
+  { traceId, key, sessionId }: { traceId: string; key: string; sessionId: string },
+): Promise<void> {
+  const isTrace = `traceId IN ${hexList([traceId])}`;
+  await warehouse.command(
+    `ALTER TABLE traces UPDATE claims = arrayFilter(claim -> NOT ${isHashOf("claim.session", [sessionId])}, claims)
+     WHERE ${isTrace} SETTINGS mutations_sync = 2`,
+  );
+  await deleteRows(warehouse, "members", `${isTrace} AND session IN ${hexList([key])}`);
+}
+
+/**
+ * Says whether there was anything to delete. The old files stay until `removeOldParts`. Of the traces in `splitIds` only
+ * the indexed text goes, since other sessions of theirs stay.
+ */
 export async function deleteSessions(
   warehouse: Warehouse,
-  { sessionKeys, traceIds }: { sessionKeys: string[]; traceIds: string[] },
+  { sessionKeys, traceIds, splitIds = [] }: { sessionKeys: string[]; traceIds: string[]; splitIds?: string[] },
 ): Promise<boolean> {
   return [
     await deleteWhere(warehouse, "records", "traceId", traceIds),
+    await deleteWhere(warehouse, "traces", "traceId", traceIds),
     await deleteWhere(warehouse, "texts", "session", sessionKeys),
-    await deleteWhere(warehouse, "texts", "traceIds", traceIds),
+    await deleteWhere(warehouse, "texts", "traceIds", [...traceIds, ...splitIds]),
     await deleteWhere(warehouse, "evidence", "session", sessionKeys),
     await deleteWhere(warehouse, "facts", "session", sessionKeys),
     await deleteWhere(warehouse, "places", "session", sessionKeys),
@@ -101,11 +154,14 @@ export async function deleteVerdictsBefore(warehouse: Warehouse, beforeMs: numbe
   if (hasDeleted) await deleteStaleRollups(warehouse);
 }
 
+/** A user who may not read `system.parts` learns of none, and so does not wait for a query that holds one. */
 async function oldParts(warehouse: Warehouse, tables: string[]): Promise<string[]> {
-  const rows = await warehouse.select<{ path: string }>(
-    "SELECT path FROM system.parts WHERE database = currentDatabase() AND table IN {tables:Array(String)} AND NOT active",
-    { tables },
-  );
+  const sql =
+    "SELECT path FROM system.parts WHERE database = currentDatabase() AND table IN {tables:Array(String)} AND NOT active";
+  const rows = await warehouse.select<{ path: string }>(sql, { tables }).catch((error: unknown) => {
+    if (isDenied(error)) return [];
+    throw error;
+  });
   return rows.map((row) => row.path);
 }
 
@@ -125,18 +181,25 @@ export async function removeOldParts(warehouse: Warehouse): Promise<void> {
   }
 }
 
-/** The days before `dayMs` that the table has rows of, as partition ids. */
-export async function daysBefore(warehouse: Warehouse, table: Table, dayMs: number): Promise<string[]> {
-  const rows = await warehouse.select<{ id: string }>(
-    `SELECT DISTINCT partition_id AS id FROM system.parts
-     WHERE database = currentDatabase() AND table = {table:String} AND active AND partition < {day:String}`,
-    { table, day: iso(dayMs).slice(0, 10) },
-  );
-  return rows.map((row) => row.id);
+/** The tables that hold content, each with its test for a row of a day before some time. The indexes come first. */
+const CONTENT: Record<string, (dayMs: number) => string> = {
+  traces: (dayMs) => `receivedMs < ${dayMs}`,
+  members: (dayMs) => `firstPosition < ${dayMs * 1000}`,
+  pieces: (dayMs) => `position < ${dayMs * 1000}`,
+  records: (dayMs) => `received < toDateTime(${dayMs / 1000}, 'UTC')`,
+  texts: (dayMs) => `day < '${iso(dayMs).slice(0, 10)}'`,
+};
+
+export async function hasContentBefore(warehouse: Warehouse, dayMs: number): Promise<boolean> {
+  return (await warehouse.select(`SELECT 1 FROM members WHERE firstPosition < ${dayMs * 1000} LIMIT 1`)).length > 0;
 }
 
-export async function dropDays(warehouse: Warehouse, table: Table, days: string[]): Promise<void> {
-  for (const id of days) {
-    await warehouse.command(`ALTER TABLE ${table} DROP PARTITION ID '${id}' SETTINGS max_partition_size_to_drop = 0`);
+/** Drops the UTC days before `dayMs`. */
+export async function dropContentBefore(warehouse: Warehouse, dayMs: number): Promise<void> {
+  for (const [table, isOld] of Object.entries(CONTENT)) {
+    const sql = `SELECT DISTINCT _partition_id AS id FROM ${table} WHERE ${isOld(dayMs)}`;
+    for (const { id } of await warehouse.select<{ id: string }>(sql)) {
+      await warehouse.command(`ALTER TABLE ${table} DROP PARTITION ID '${id}' SETTINGS max_partition_size_to_drop = 0`);
+    }
   }
 }

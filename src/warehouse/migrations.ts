@@ -1,5 +1,5 @@
 import { InputError } from "../schemas/errors.js";
-import { HOUR_MS } from "../schemas/time.js";
+import { DAY_MS, HOUR_MS } from "../schemas/time.js";
 import { finishIfEmpty } from "./conversion.js";
 import { createRollups } from "./rollups/rebuild.js";
 import { BY_WEEK, DURABLE, SETTLED, WEEK_MS } from "./table-settings.js";
@@ -104,6 +104,39 @@ const MIGRATIONS: string[][] = [
     `CREATE TABLE IF NOT EXISTS conversion (
        round UInt64, step UInt32, cursor Nullable(UUID), sessions UInt64, totals Map(String, UInt64), isDone Bool
      ) ENGINE = ReplacingMergeTree ORDER BY (isDone, round, step) SETTINGS ${DURABLE}`,
+  ],
+  [
+    `CREATE TABLE IF NOT EXISTS pieces (
+       position UInt64 CODEC(Delta, ZSTD(1)), traceId String CODEC(ZSTD(1)), digest String CODEC(ZSTD(1)),
+       version UInt64 CODEC(ZSTD(1)), records String CODEC(ZSTD(3)), messages String CODEC(ZSTD(3))
+     ) ENGINE = ReplacingMergeTree(version) PARTITION BY intDiv(position, ${DAY_MS * 1000})
+     ORDER BY (position, traceId, digest)
+     SETTINGS ${DURABLE}, index_granularity = 256, min_compress_block_size = 1048576, merge_selector_base = 20`,
+    // Every write looks up its traces here, so the granules are small.
+    `CREATE TABLE IF NOT EXISTS traces (
+       traceId String, digest String, position UInt64 CODEC(T64, ZSTD(1)), bytes UInt64 CODEC(T64, ZSTD(1)),
+       claims Array(Tuple(session String, rank UInt8, user String, service String, environment String)),
+       roots Array(String), hasStep Bool, hasSpans Bool, startMs Int64 CODEC(T64, ZSTD(1)),
+       activeMs Int64 CODEC(T64, ZSTD(1)), receivedMs Int64 CODEC(T64, ZSTD(1)), sessions Array(UUID),
+       name String, scope String, joined UInt64 MATERIALIZED length(sessions)
+     ) ENGINE = ReplacingMergeTree(joined) PARTITION BY intDiv(receivedMs, ${DAY_MS}) ORDER BY (traceId, digest, position)
+     SETTINGS ${DURABLE}, ${SETTLED}, index_granularity = 512, min_compress_block_size = 16384,
+       default_compression_codec = 'ZSTD(1)'`,
+    // A trace leaves its session when its first piece expires.
+    `CREATE TABLE IF NOT EXISTS members (
+       session UUID, traceId String, pieces UInt32, gone Bool, sessionId String, named Bool, environment String,
+       service String, userId String, isSplit Bool, hasStep Bool, positions Array(UInt64), bytes UInt64,
+       activeMs Int64 CODEC(T64, ZSTD(1)), receivedMs Int64 CODEC(T64, ZSTD(1)), isReleased Bool, settled String,
+       firstPosition UInt64 MATERIALIZED arrayMin(positions) CODEC(T64, ZSTD(1)),
+       INDEX ids sessionId TYPE bloom_filter(0.001) GRANULARITY 16
+     ) ENGINE = ReplacingMergeTree(pieces) PARTITION BY intDiv(firstPosition, ${DAY_MS * 1000}) ORDER BY (session, traceId)
+     SETTINGS ${DURABLE}, ${SETTLED}, index_granularity = 512, min_compress_block_size = 16384,
+       default_compression_codec = 'ZSTD(1)'`,
+    `CREATE TABLE IF NOT EXISTS changes (\`offset\` UInt64, changes String CODEC(ZSTD(1)))
+     ENGINE = MergeTree PARTITION BY intDiv(\`offset\`, 10000) ORDER BY \`offset\` SETTINGS ${DURABLE}`,
+    // `records` is only read from now on.
+    "DROP VIEW IF EXISTS records_fan_out",
+    "DROP TABLE IF EXISTS records_intake",
   ],
 ];
 

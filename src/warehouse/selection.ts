@@ -65,6 +65,12 @@ export function keyList(keys: readonly string[]): string {
   return `('${keys.join("','")}')`;
 }
 
+/** Trace ids, session keys or hashes. */
+export function hexList(values: readonly string[]): string {
+  if (!values.every((value) => /^[\da-f-]+$/.test(value))) throw new TypeError("An id is not hexadecimal.");
+  return `('${values.join("','")}')`;
+}
+
 /** The latest row in each place that the sessions have had, tombstones included. */
 export function rowsOfSessions(keys: readonly string[]): string {
   return `(SELECT ${COLUMNS} FROM facts
@@ -82,10 +88,11 @@ export async function selectByKeys<Row>(
   warehouse: Warehouse,
   keys: readonly string[],
   sqlFor: (some: readonly string[]) => string,
+  size = KEYS_PER_QUERY,
 ): Promise<Row[]> {
   const rows: Row[][] = [];
-  for (let start = 0; start < keys.length; start += KEYS_PER_QUERY) {
-    rows.push(await warehouse.select<Row>(sqlFor(keys.slice(start, start + KEYS_PER_QUERY))));
+  for (let start = 0; start < keys.length; start += size) {
+    rows.push(await warehouse.select<Row>(sqlFor(keys.slice(start, start + size))));
   }
   return rows.flat();
 }

@@ -1,4 +1,5 @@
-import type { ClickHouseClient } from "@clickhouse/client";
+import { text } from "node:stream/consumers";
+import type { ClickHouseClient, ClickHouseSettings } from "@clickhouse/client";
 
 export type Params = Record<string, unknown>;
 
@@ -8,21 +9,23 @@ export interface Warehouse {
   /** Rows as unescaped tab-separated bytes, for values that hold no tab and no line break. */
   selectRaw(sql: string): Promise<Buffer>;
   insert(table: string, rows: object[]): Promise<void>;
-  /** Rows that are JSON already: objects by column name, or lists in the order of the columns. */
-  insertJson(table: string, lines: string[]): Promise<void>;
+  /** Rows as unescaped tab-separated text, in the order of the columns. */
+  insertRaw(table: string, lines: string[]): Promise<void>;
   command(sql: string, params?: Params): Promise<void>;
+  /** For a statement that answers, and takes no format. */
+  commandText(sql: string): Promise<string>;
   close(): Promise<void>;
 }
 
-export const READ_SETTINGS = [
+export const READ_SETTINGS = {
   // Every number that we store is below 2^53.
-  "output_format_json_quote_64bit_integers = 0",
+  output_format_json_quote_64bit_integers: 0,
   // A condition on a partition's column is on the key too, so pruning before FINAL is safe.
-  "defer_partition_pruning_after_final = 0",
+  defer_partition_pruning_after_final: 0,
   // A read of a rollup looks at its tables several times, and must see the same rows each time.
-  "enable_shared_storage_snapshot_in_query = 1",
-  "use_query_condition_cache = 0",
-].join(", ");
+  enable_shared_storage_snapshot_in_query: 1,
+  use_query_condition_cache: 0,
+};
 
 /** One lone surrogate would fail the whole insert. JSON.stringify escapes no other surrogate. */
 export function wellFormedJson(row: object): string {
@@ -39,17 +42,47 @@ export const INSERT_SETTINGS = {
   max_partitions_per_insert_block: "0",
 } as const;
 
+/** Joining them first would widen all the text to two bytes a character for the sake of one. */
+function bytesOf(lines: string[]): Buffer {
+  const bytes = Buffer.allocUnsafe(lines.reduce((sum, line) => sum + 3 * line.length + 1, 0));
+  let end = 0;
+  for (const line of lines) {
+    end += bytes.write(line, end);
+    bytes[end++] = 0x0a;
+  }
+  return bytes.subarray(0, end);
+}
+
+const BAD_ROW =
+  /\b(CANNOT_PARSE_\w+|CANNOT_READ_ARRAY_FROM_TEXT|INCORRECT_DATA|TOO_LARGE_STRING_SIZE|DECIMAL_OVERFLOW)\b/;
+
+/** Whether the engine refused an insert for what it holds, so that another try would fail too. */
+export const isBadRow = (error: unknown): boolean =>
+  error instanceof Error && BAD_ROW.test("type" in error ? String(error.type) : error.message);
+
+export const isDenied = (error: unknown): boolean =>
+  error instanceof Error && "type" in error && error.type === "ACCESS_DENIED";
+
 export interface Connection {
   client: ClickHouseClient;
   /** With `INSERT_SETTINGS`. */
-  insert(table: string, format: "JSONEachRow" | "JSONCompactEachRow", lines: string[]): Promise<unknown>;
+  insert(table: string, format: "JSONEachRow" | "TabSeparated", bytes: Buffer): Promise<unknown>;
+}
+
+interface Options {
+  explain?(error: unknown): unknown;
+  /** In place of `READ_SETTINGS`. */
+  readSettings?: Partial<typeof READ_SETTINGS>;
+  /** Sent beside each read, for those that a server looks at before it parses the statement. */
+  requestSettings?: ClickHouseSettings;
 }
 
 /** An in-process connection runs one query at a time, so embedded mode passes several. */
 export function createWarehouse(
   connections: [Connection, ...Connection[]],
-  explain = (error: unknown): unknown => error,
+  { explain = (error) => error, readSettings = READ_SETTINGS, requestSettings }: Options = {},
 ): Warehouse {
+  const settings = Object.entries(readSettings).map(([name, value]) => `${name} = ${value}`);
   const lanes = connections.map((connection) => ({ connection, running: 0 }));
 
   async function run<T>(task: (connection: Connection) => Promise<T>): Promise<T> {
@@ -68,27 +101,39 @@ export function createWarehouse(
     await run(({ client }) => client.command({ query, query_params: params }));
   }
 
-  async function insertJson(table: string, lines: string[]): Promise<void> {
-    const format = lines[0]?.startsWith("[") ? "JSONCompactEachRow" : "JSONEachRow";
-    if (lines.length) await run((connection) => connection.insert(table, format, lines));
+  async function insert(table: string, format: Parameters<Connection["insert"]>[1], lines: string[]): Promise<void> {
+    if (lines.length) await run((connection) => connection.insert(table, format, bytesOf(lines)));
   }
 
   return {
     command,
+    commandText: (query) => run(async ({ client }) => text((await client.exec({ query })).stream)),
     select: <Row>(sql: string, params?: Params) =>
       run(async ({ client }) => {
-        const query = `${sql} SETTINGS ${READ_SETTINGS}`;
-        return (await client.query({ query, query_params: params, format: "JSONEachRow" })).json<Row>();
+        const query = `${sql} SETTINGS ${settings}`;
+        return (
+          await client.query({
+            query,
+            query_params: params,
+            format: "JSONEachRow",
+            clickhouse_settings: requestSettings,
+          })
+        ).json<Row>();
       }),
     selectRaw: (sql) =>
       run(async ({ client }) => {
         // Without the wait, a server can answer 200 and then break off with an error in the middle of the rows.
-        const settings = { wait_end_of_query: 1 } as const;
-        const { stream } = await client.exec({ query: `${sql} FORMAT TabSeparatedRaw`, clickhouse_settings: settings });
+        const clickhouse_settings = { ...requestSettings, wait_end_of_query: 1 } as const;
+        const { stream } = await client.exec({ query: `${sql} FORMAT TabSeparatedRaw`, clickhouse_settings });
         return Buffer.concat(await stream.toArray());
       }),
-    insert: (table, rows) => insertJson(table, rows.map(wellFormedJson)),
-    insertJson,
+    insert: (table, rows) => insert(table, "JSONEachRow", rows.map(wellFormedJson)),
+    insertRaw: (table, lines) =>
+      insert(
+        table,
+        "TabSeparated",
+        lines.map((line) => line.replaceAll("\\", "\\\\")),
+      ),
     async close() {
       await Promise.all(connections.map(({ client }) => client.close()));
     },

@@ -63,14 +63,14 @@ describe.runIf(postgres.caFile)("PostgreSQL over TLS", () => {
   test("refuses an unknown authority", () => expect(ask({ tls: true })).rejects.toThrow(UNTRUSTED));
 });
 
-test("a process that freezes inside a transaction loses the write lock, and writes nothing", async () => {
+test("a process that freezes inside a transaction loses its rows, and writes nothing", async () => {
   const url = await createDatabase(postgres.url, uniqueName());
   await withStore({ url, idleTransactionTimeout: "3s" }, async (store) => {
-    await sql`CREATE TABLE notes (author text)`.execute(store.db);
+    await sql`CREATE TABLE notes (id integer PRIMARY KEY, author text)`.execute(store.db);
     const frozen = store.transaction(async (tx) => {
-      await sql`INSERT INTO notes VALUES ('frozen')`.execute(tx);
+      await sql`INSERT INTO notes VALUES (1, 'frozen')`.execute(tx);
       await withStore({ url }, (other) =>
-        other.transaction((tx) => sql`INSERT INTO notes VALUES ('next')`.execute(tx)),
+        other.transaction((tx) => sql`INSERT INTO notes VALUES (1, 'next')`.execute(tx)),
       );
     });
     await expect(frozen).rejects.toThrow(UnavailableError);

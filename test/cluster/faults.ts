@@ -4,7 +4,7 @@ import pLimit, { type LimitFunction } from "p-limit";
 import { expect } from "vitest";
 import type { Random } from "../../src/demo/random.js";
 import { type Cluster, inTurn, type RoleProcess } from "./cluster.js";
-import { eventually, type Server } from "./servers/daemon.js";
+import { type Daemon, eventually, type Server } from "./servers/daemon.js";
 import { queryPostgres } from "./servers/postgres.js";
 import type { Servers } from "./servers/servers.js";
 
@@ -14,6 +14,7 @@ export interface Fault {
 }
 
 const LONGER_THAN_A_LEASE_MS = 32_000;
+const KAFKA_SESSION_MS = 7000;
 
 export function createFaults(cluster: Cluster, servers: Servers, random: Random) {
   const locks = new Map<object, LimitFunction>();
@@ -22,7 +23,7 @@ export function createFaults(cluster: Cluster, servers: Servers, random: Random)
   function fault(kind: string, target: object, run: (downMs: number) => Promise<unknown>): Fault {
     const lock = locks.get(target) ?? pLimit(1);
     locks.set(target, lock);
-    const downMs = random.between(500, 4000);
+    const downMs = random.between(300, 3000);
     return { kind, run: () => lock(async () => void (await run(downMs))) };
   }
 
@@ -36,44 +37,33 @@ export function createFaults(cluster: Cluster, servers: Servers, random: Random)
     });
   }
 
-  function outage(kind: string, server: Pick<Server, "crash" | "recover">) {
-    return fault(kind, server, async (downMs) => {
+  function outage(kind: string, server: Pick<Server, "crash" | "recover">, lock: object = server) {
+    return fault(kind, lock, async (downMs) => {
       await server.crash();
       await sleep(downMs);
       await server.recover();
     });
   }
 
-  const { daemon } = servers.kafka;
-  const broker = daemon && { crash: () => daemon.stop(), recover: daemon.start };
-
-  async function leases() {
-    const held = `SELECT DISTINCT "leaseRevision" FROM sessions WHERE "leasedUntilMs" > ${Date.now() + 20_000}`;
-    return (await queryPostgres(cluster.config.postgres.url, held)).map((row) => row.leaseRevision);
+  /** The process stands still, and then goes on as if nothing had happened. */
+  function stall(kind: string, target: Daemon, lock: object = target, leastMs = 0) {
+    return fault(kind, lock, async (downMs) => {
+      target.signal("SIGSTOP");
+      await sleep(leastMs + downMs);
+      target.signal("SIGCONT");
+    });
   }
 
-  return {
-    /** Freezes a worker at a moment when it holds a lease. Its twin must be the only other worker, and be running. */
-    async freezeInLease(worker: RoleProcess, twin: RoleProcess): Promise<Fault> {
-      // With the twin away, the lease that appears can only be this worker's.
-      await twin.stop("SIGTERM");
-      await eventually("a lease to be caught", async () => {
-        const before = await leases();
-        for (let tries = 0; tries < 100; tries++) {
-          worker.signal("SIGSTOP");
-          await sleep(10);
-          if ((await leases()).some((revision) => !before.includes(revision))) return true;
-          worker.signal("SIGCONT");
-          await sleep(20);
-        }
-      });
-      await twin.start();
-      return fault("pause a detector past its lease", worker, async () => {
-        await sleep(LONGER_THAN_A_LEASE_MS);
-        worker.signal("SIGCONT");
-      });
-    },
+  const { kafka, clickhouse, postgres } = servers;
+  // The last detector is there only to come and go.
+  const [detectors, spare] = [cluster.roles.detector.slice(0, -1), cluster.roles.detector.at(-1) as RoleProcess];
+  const toggle = () =>
+    spare.isRunning() ? spare.stop("SIGTERM") : eventually("the spare", () => spare.start().then(() => true));
+  const CUT =
+    "SELECT pg_terminate_backend(pid) FROM pg_stat_activity WHERE application_name = 'signals' AND datname = current_database()";
 
+  return {
+    spare,
     freeze: (worker: RoleProcess) =>
       fault("pause an alert worker", worker, async () => {
         worker.signal("SIGSTOP");
@@ -83,13 +73,29 @@ export function createFaults(cluster: Cluster, servers: Servers, random: Random)
 
     /** One of each brief fault, in a seeded order, on the processes whose turn it is. */
     round(turn: number): Fault[] {
-      const targets = Object.entries(cluster.roles).map(([role, all]) => [role, inTurn(all, turn)] as const);
+      const roles = { ...cluster.roles, detector: detectors };
+      const targets = Object.entries(roles).map(([role, all]) => [role, inTurn(all, turn)] as const);
+      const broker = kafka.daemons && inTurn(kafka.daemons, turn);
       const faults = [
         ...targets.map(([role, target]) => end(`kill ${role}`, target, "SIGKILL")),
         end("stop a process gracefully", inTurn(targets, turn + 1)[1], "SIGTERM"),
-        outage("crash ClickHouse", servers.clickhouse),
-        outage("crash PostgreSQL", servers.postgres),
-        ...(broker ? [outage("kill the broker", broker)] : []),
+        fault("a detector joins or leaves", spare, toggle),
+        stall(
+          "stall a detector until it loses its partitions",
+          inTurn(detectors, turn + 1),
+          undefined,
+          KAFKA_SESSION_MS,
+        ),
+        ...(["collector", "detector", "alerts"] as const).map((role) =>
+          stall(`stall ${role}`, inTurn(roles[role], turn)),
+        ),
+        outage("crash ClickHouse", clickhouse),
+        outage("crash PostgreSQL", postgres),
+        fault("cut PostgreSQL's connections", postgres, () => queryPostgres(cluster.config.postgres.url, CUT)),
+        ...(clickhouse.daemon ? [stall("stall ClickHouse", clickhouse.daemon, clickhouse)] : []),
+        // One broker at a time, which is as many as the topics' replicas allow for.
+        ...(broker ? [outage("kill a broker", { crash: () => broker.stop(), recover: broker.start }, kafka)] : []),
+        ...(broker ? [stall("stall a broker", inTurn(kafka.daemons ?? [], turn + 1), kafka)] : []),
       ];
       const places = new Map(faults.map((one) => [one, random.next()]));
       return faults.sort((a, b) => (places.get(a) ?? 0) - (places.get(b) ?? 0));

@@ -6,7 +6,7 @@ import { eventually } from "./servers/daemon.js";
 import { requestOf, spansOf } from "./traffic.js";
 
 const TICK_MS = 250;
-const SESSIONS_PER_TICK = 5;
+const SESSIONS_PER_TICK = 2;
 /** Longer than the quiet period, so that a session is evaluated, grows, and is evaluated again. */
 const TICKS_BETWEEN_TURNS = 12;
 const MAX_IN_FLIGHT = 32;

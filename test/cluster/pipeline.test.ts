@@ -88,8 +88,8 @@ test("a record that can never be stored becomes a dead letter, and holds up no o
     const spans = [{ ...span, name: "chat", kind: "model" as const, ...fields }];
     return encodeBatch({ receivedAtMs: Date.now(), spans, logs: [], messages: new Map(), rejected: {} }, 1e6);
   };
-  const tooLongForAnIndex = valuesOf({ sessionId: randomBytes(10_000).toString("hex") });
-  const brokenRow = valuesOf({ spanId: 'a"b' });
+  const tooLongForAnIndex = valuesOf({ release: randomBytes(10_000).toString("hex") });
+  const brokenRow = valuesOf({}).map((value) => String(value).replace('"name":"chat"', '"input":5'));
   const producer = createProducer(kafka(), kafkaSettings());
   for (const value of ["not a record", ...tooLongForAnIndex, ...brokenRow]) {
     await producer.send(cluster.config.kafka.topic, { value, partition: 0 });

@@ -82,7 +82,7 @@ test("of two versions of one span the fuller is read, whichever came last", asyn
   await server.send(otlp(full));
   await server.send(otlp(full.map((span) => ({ ...span, error: undefined }))));
   expect((await server.api.getSession({ id: "versions" })).toolCalls).toMatchObject([{ failed: true }]);
-  await server.context.warehouse.command("OPTIMIZE TABLE records FINAL");
+  await server.context.warehouse.command("OPTIMIZE TABLE pieces FINAL");
   expect((await server.api.getSession({ id: "versions" })).toolCalls).toMatchObject([{ failed: true }]);
   await server.api.flush();
 });
@@ -180,9 +180,9 @@ test("a write that fails is answered with 503, and the resend is counted", async
   const { warehouse } = server.context;
   const body = turns({ session: "retried", atMs: fromMs });
   server.context.log.level = "silent";
-  await warehouse.command("DETACH TABLE records");
+  await warehouse.command("DETACH TABLE pieces");
   await expect(server.send(body)).rejects.toThrow("503");
-  await warehouse.command("ATTACH TABLE records");
+  await warehouse.command("ATTACH TABLE pieces");
   await server.send(body);
   await server.api.flush();
   expect((await measured()).sessions.seen).toBe(1);

@@ -1,10 +1,11 @@
 import { existsSync } from "node:fs";
 import { afterAll, beforeAll, describe, expect, test, vi } from "vitest";
+import { planErasure } from "../../src/ingest/erasure-plan.js";
 import { sweepDueErasures } from "../../src/privacy/forget.js";
 import { applyRetention } from "../../src/privacy/retention.js";
 import { DAY_MS, HOUR_MS, MINUTE_MS } from "../../src/schemas/time.js";
+import { getSessionRow } from "../../src/sessions/lookup.js";
 import { startErasure } from "../../src/signal-store/erasure/erasures.js";
-import { getSessionRow } from "../../src/signal-store/sessions.js";
 import { runCli } from "../support/cli.js";
 import { startMockJudge, verdict } from "../support/mock-judge.js";
 import { signalOf, startTestServer, type TestServer } from "../support/server.js";
@@ -129,8 +130,9 @@ describe("forget", () => {
 
   test("an erasure that a crash cut short is finished in the background", async () => {
     await store(turnOf("crashed"));
-    const { key } = await getSessionRow(server.context.store.db, "crashed-session");
-    await server.context.store.transaction((tx) => startErasure(tx, { sessionKeys: [key], traceIds: [] }, now()));
+    const { key } = await getSessionRow(server.context, "crashed-session");
+    const plan = await planErasure(server.context, { sessions: [key], usersSessions: [], userIds: [], traceIds: [] });
+    await server.context.store.transaction((tx) => startErasure(tx, plan, now()));
     expect(await isStored("crashed-said")).toBe(true);
     aheadMs += 2 * HOUR_MS;
     await sweepDueErasures(server.context);
@@ -140,10 +142,10 @@ describe("forget", () => {
 
   test("a batch that was being written during the erasure goes too", async () => {
     const { warehouse } = server.context;
-    const { insertJson } = warehouse;
-    vi.spyOn(warehouse, "insertJson").mockImplementationOnce(async (...rows) => {
+    const { insertRaw } = warehouse;
+    vi.spyOn(warehouse, "insertRaw").mockImplementationOnce(async (...rows) => {
       await server.api.forget({ user: "racing-user" });
-      await insertJson(...rows);
+      await insertRaw(...rows);
     });
     await store(turnOf("racing"));
     await expect(server.api.getSession({ id: "racing-session" })).rejects.toThrow("no session");
@@ -169,10 +171,10 @@ test("content expires first, then verdicts; signals, history, labels and cases s
   await after(2);
   await server.api.flush();
   await expect(server.api.getSession({ id: "aged-session" })).rejects.toThrow("expired");
-  expect(await server.context.warehouse.select("SELECT id FROM records")).toEqual([]);
-  for (const table of ["traces", "sessions", "judgeAnswers"] as const) {
-    expect(await db.selectFrom(table).selectAll().execute()).toEqual([]);
+  for (const table of ["pieces", "traces", "members", "texts"]) {
+    expect(await server.context.warehouse.select(`SELECT * FROM ${table}`)).toEqual([]);
   }
+  expect(await db.selectFrom("judgeAnswers").selectAll().execute()).toEqual([]);
   expect(await matched()).toBe(count);
   expect((await server.api.forget({ user: "stays-user" })).sessions).toBe(1);
   expect(await isStored("stays-")).toBe(false);

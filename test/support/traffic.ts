@@ -103,3 +103,23 @@ export function otlp(spans: TestSpan[]): string {
 export const turns = (...list: Turn[]) => otlp(list.flatMap(turn));
 
 export const TOOL_ERROR = { rule: "toolCalls.filter(t, t.failed)" };
+
+const message = (role: string, content: string) => JSON.stringify({ role, parts: [{ type: "text", content }] });
+
+/** A conversation with one trace for each turn, in which each model call resends all that went before. */
+export function* longConversation(first: Turn, count: number, gapMs = 3000): Generator<TestSpan[]> {
+  const history = [message("system", "You are a patient guide.")];
+  for (let index = 0; index < count; index++) {
+    const words = (role: string) => `${first.user}-${role}-${index} ${hexOf(`${first.session}${role}${index}`, 48)}`;
+    const spans = turn({
+      ...first,
+      trace: `${first.user} ${index}`,
+      atMs: first.atMs + index * gapMs,
+      answer: words("heard"),
+    });
+    history.push(message("user", words("said")));
+    Object.assign(spans[0]?.attributes ?? {}, { "gen_ai.input.messages": `[${history}]` });
+    history.push(message("assistant", words("heard")));
+    yield spans;
+  }
+}

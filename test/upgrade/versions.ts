@@ -47,8 +47,8 @@ function versionAt(root: () => string) {
     return { child, output, ended: once(child, "close").then(([code]) => ({ code, ...output })) };
   }
 
-  async function serve(cwd: string) {
-    const { child, output, ended } = launch(["serve", "--port", "0"], cwd);
+  async function serve(cwd: string, flags: string[] = []) {
+    const { child, output, ended } = launch(["serve", "--port", "0", ...flags], cwd);
     const url = await new Promise<string>((resolve, reject) => {
       child.stdout.on("data", () => {
         const found = /listening at (http:\S+?:\d+)/.exec(output.stdout)?.[1];

@@ -10,7 +10,20 @@ const GAP_NAMES: Record<Gap["field"], string> = {
   content: "No content",
 };
 
-function printIntake({ spans, logs, dialects, lastReceivedAt, sessions, backlog, stream, jobs }: Status): void {
+function emptyRows({ emptySessions: { total, from, counted: areCounted, spans, scopes }, window }: Status): string[][] {
+  const list = (names: typeof spans): string =>
+    names.map(({ name, sessions }) => `${name} (${count(sessions)})`).join(", ");
+  const since = from > window.from ? ` since ${when(from)}` : "";
+  const rows = [
+    ["No agent step", `${counted(total, "session")}${since}, ${areCounted ? "counted above" : "in no count"}`],
+    ["  Spans", list(spans)],
+    ["  Scopes", list(scopes)],
+  ];
+  return total ? rows.filter(([, text]) => text) : [];
+}
+
+function printIntake(status: Status): void {
+  const { spans, logs, dialects, lastReceivedAt, sessions, backlog, stream, jobs } = status;
   const waiting = [
     `${counted(backlog.queued, "session")} queued, ${count(backlog.due)} due`,
     `${count(backlog.judge)} waiting for a judge`,
@@ -35,6 +48,7 @@ function printIntake({ spans, logs, dialects, lastReceivedAt, sessions, backlog,
         ],
       ];
     }),
+    ...emptyRows(status),
   ]);
 }
 

@@ -1,7 +1,9 @@
 /** What OTLP/HTTP and OTLP/gRPC share: reading a body within a memory budget, collecting it, and naming a refusal. */
+
 import { finished, type Readable, type Transform } from "node:stream";
 import { createUnzip } from "node:zlib";
 import type { Logger } from "pino";
+import { timed } from "../../runtime/stages.js";
 import { AccessError, InputError, messageOf, UnavailableError } from "../../schemas/errors.js";
 import type { Batch, Sink } from "../../schemas/records.js";
 import { SECOND_MS } from "../../schemas/time.js";
@@ -137,15 +139,12 @@ export function createReceiver({ collector, sink, now, log, exportStatuses }: Ne
           await readBody(incoming, charge);
           return successBody("traces", encoding, {});
         }
-        const batch = await collector.collect({
-          kind,
-          encoding,
-          body: await readBody(incoming, charge),
-          receivedAtMs: now(),
-        });
-        if (batch.spans.length || batch.logs.length || Object.keys(batch.rejected).length) await sink(batch);
+        const request = { kind, encoding, body: await readBody(incoming, charge), receivedAtMs: now() };
+        const batch = await timed("collect", () => collector.collect(request));
+        const isEmpty = !batch.spans.length && !batch.logs.length && !Object.keys(batch.rejected).length;
+        const rejected = isEmpty ? {} : await timed("make durable", () => sink(batch));
         tally(200);
-        return successBody(kind, encoding, batch.rejected);
+        return successBody(kind, encoding, rejected);
       } finally {
         bytesInFlight -= charged;
       }

@@ -6,7 +6,8 @@ import type { Pipeline } from "../../ingest/pipeline.js";
 import { backoffMs } from "../../runtime/backoff.js";
 import type { JudgeSettings } from "../../schemas/config/judge.js";
 import type { Session } from "../../schemas/session.js";
-import { HOUR_MS, SECOND_MS } from "../../schemas/time.js";
+import { durationMs, HOUR_MS, SECOND_MS } from "../../schemas/time.js";
+import { readSessionRows } from "../../sessions/lookup.js";
 import { loadSessions } from "../../sessions/stored-sessions.js";
 import { readAnswers } from "../../signal-store/judges/answers.js";
 import { clearPause, endJudgeWaits, type Pause, readPauses, savePause } from "../../signal-store/judges/limits.js";
@@ -18,7 +19,6 @@ import {
   nextJudgeDueMs,
   updateJudgeJobs,
 } from "../../signal-store/judges/queue.js";
-import { readSessionRows } from "../../signal-store/sessions.js";
 import { activeSignals, type StoredSignal } from "../../signal-store/signals/signals.js";
 import { evaluateSessions } from "../evaluate.js";
 import { runDetector } from "../threads/run.js";
@@ -109,7 +109,8 @@ export function createJudgeWorker(pipeline: Pipeline, settings: JudgeSettings): 
     const judge = paidJudgeOf(pipeline, signal.definition, signal.detectorVersion);
     const keysOf = (some: JudgeJob[]): string[] => some.map((job) => job.sessionKey);
     const sessions = await loadSessions(pipeline, keysOf(jobs));
-    const stored = new Set((await readSessionRows(store.db, keysOf(jobs))).map((row) => row.key));
+    const rows = (await readSessionRows(pipeline, keysOf(jobs))).filter((row) => row.members.length);
+    const stored = new Map(rows.map((row) => [row.key, row.receivedMs]));
 
     async function settle(job: JudgeJob): Promise<boolean> {
       // A job for a later version was queued after this signal was read.
@@ -122,6 +123,13 @@ export function createJudgeWorker(pipeline: Pipeline, settings: JudgeSettings): 
         return false;
       }
       if (!session || !judge) return true;
+      const receivedMs = stored.get(job.sessionKey) ?? 0;
+      const unquietMs = receivedMs + durationMs(pipeline.config.quietPeriod) - pipeline.now();
+      if (receivedMs * 1000 > job.revision && unquietMs > 0) {
+        // The conversation has gone on. Its owner asks again when it is quiet, and the question is paid for once.
+        await updateJudgeJobs(store.db, [job], { dueMs: Date.now() + Math.ceil(Math.min(unquietMs, HOUR_MS)) });
+        return false;
+      }
       const [outcome] = await runDetector(signal.definition, [session], { lane: "background", ignoreSampling: true });
       return outcome?.status !== "pending" || limit(ask, judge, job, session);
     }

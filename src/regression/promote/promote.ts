@@ -9,9 +9,9 @@ import { canonicalJson, sha256 } from "../../schemas/case-id.js";
 import { InputError } from "../../schemas/errors.js";
 import type { Session } from "../../schemas/session.js";
 import { DAY_MS, type Window } from "../../schemas/time.js";
+import { getSessionRow } from "../../sessions/lookup.js";
 import { loadSessions } from "../../sessions/stored-sessions.js";
 import { addCases, type NewCase, readCaseRows } from "../../signal-store/cases/cases.js";
-import { getSessionRow } from "../../signal-store/sessions.js";
 import { type Act, recordHistory } from "../../signal-store/signals/history.js";
 import { detectorOf, type StoredSignal } from "../../signal-store/signals/signals.js";
 import { counted } from "../../text/figures.js";
@@ -89,7 +89,7 @@ async function picksOf(promoter: Promoter, signal: StoredSignal, options: Promot
   if (options.sessions) {
     const picks: Pick[] = [];
     for (const idOrKey of options.sessions) {
-      const { key, id } = await getSessionRow(db, idOrKey);
+      const { key, id } = await getSessionRow(promoter, idOrKey);
       const label = await labels.where("sessionKey", "=", key).executeTakeFirst();
       picks.push(
         storedPick(promoter, signal, {

@@ -33,6 +33,8 @@ export type SignalStatus = z.infer<typeof SignalStatus>;
 export const WATCHED_JOBS = ["alert pass", "retention", "rollups"] as const;
 export type WatchedJob = (typeof WATCHED_JOBS)[number];
 
+const Commonest = z.array(z.object({ name: z.string(), sessions: z.number() }));
+
 export const Status = z.object({
   window: WindowReply,
   /** What needs attention, most pressing first, each in a sentence that says what to do. */
@@ -53,6 +55,20 @@ export const Status = z.object({
   namedByResponse: z.number().default(0),
   /** Models whose calls count as free, because neither the price list nor `prices` has them. */
   unpricedModels: z.array(z.object({ model: z.string(), sessions: z.number() })).default([]),
+  /** Sessions with no step of an agent, such as health checks. They are in no other figure unless `counted`. */
+  emptySessions: z.object({
+    total: z.number(),
+    /** Later than the window's start when that holds more than a million traces. `sharedSessions` starts here too. */
+    from: Timestamp,
+    counted: z.boolean(),
+    /** Their commonest outermost spans, and the instrumentation scopes of those. */
+    spans: Commonest,
+    scopes: Commonest,
+  }),
+  /** Sessions with several users, and the one with the most. */
+  sharedSessions: z.object({ total: z.number(), example: z.object({ id: z.string(), users: z.number() }).nullable() }),
+  /** Why embedded mode cannot store exports, such as a full disk. */
+  storageProblem: z.string().nullable(),
   backlog: z.object({
     /** Sessions that wait for their quiet period or for a worker. */
     queued: z.number(),

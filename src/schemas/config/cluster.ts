@@ -32,20 +32,35 @@ const Brokers = z.preprocess(
 
 const KafkaName = z.string().regex(/^[\w.-]{1,200}$/, "expected letters, digits, dots, dashes and underscores");
 
+const lowerCased = (sasl: unknown): unknown =>
+  typeof sasl === "object" && sasl && "mechanism" in sasl
+    ? { ...sasl, mechanism: String(sasl.mechanism).toLowerCase() }
+    : sasl;
+
+const Sasl = z.preprocess(
+  lowerCased,
+  z.discriminatedUnion("mechanism", [
+    z.strictObject({
+      mechanism: z.enum(["plain", "scram-sha-256", "scram-sha-512"]),
+      username: z.string().min(1),
+      password: z.string().min(1),
+    }),
+    z
+      .strictObject({
+        mechanism: z.literal("oauthbearer"),
+        /** Tokens expire, so the file is read, or the program run, for each new connection. */
+        tokenFile: path,
+        tokenCommand: z.array(z.string(), "write the program and its arguments as a list").min(1).optional(),
+      })
+      .refine((sasl) => !sasl.tokenFile !== !sasl.tokenCommand, "give one of tokenFile and tokenCommand"),
+  ]),
+);
+
 export const KafkaSettings = z.strictObject({
   brokers: Brokers,
   tls: Tls.optional(),
-  sasl: z
-    .strictObject({
-      mechanism: z
-        .string()
-        .toLowerCase()
-        .pipe(z.enum(["plain", "scram-sha-256", "scram-sha-512"])),
-      username: z.string().min(1),
-      password: z.string().min(1),
-    })
-    .optional(),
-  /** Dead letters go to the topic of this name plus `.dead`. */
+  sasl: Sasl.optional(),
+  /** Changed sessions go to the topic of this name plus `.sessions`, and dead letters to the one plus `.dead`. */
   topic: KafkaName.default("signals.records"),
   group: KafkaName.default("signals.detectors"),
   /** These three apply only when a topic does not exist yet. */
@@ -59,12 +74,14 @@ export const KafkaSettings = z.strictObject({
 });
 export type KafkaSettings = z.infer<typeof KafkaSettings>;
 
+export const DEFAULT_DATABASE = "signals";
+
 export const ClickHouseSettings = z.strictObject({
   url: z.url({ protocol: /^https?$/, error: "expected the HTTP address, such as http://clickhouse:8123" }),
   database: z
     .string()
     .regex(/^[A-Za-z_]\w{0,199}$/, "expected letters, digits and underscores")
-    .default("signals"),
+    .default(DEFAULT_DATABASE),
   username: z.string().optional(),
   password: z.string().optional(),
   /** An `https` address turns TLS on. This names a private authority or a client certificate. */
@@ -80,7 +97,7 @@ export const PostgresSettings = z.strictObject({
   tls: Tls.optional(),
   poolSize: wholeNumber(2, 200).default(10),
   timeout: Duration.default("60s"),
-  /** How long a frozen process may hold the write lock before the server ends its transaction. */
+  /** How long a frozen process may hold its rows before the server ends its transaction. */
   idleTransactionTimeout: Duration.default("15s"),
 });
 export type PostgresSettings = z.infer<typeof PostgresSettings>;

@@ -15,7 +15,20 @@ import { ssoSettings } from "./sso.js";
 export const Config = z.strictObject({
   /** How long a session must be silent before it is evaluated. */
   quietPeriod: Duration.default("2m"),
-  /** Whether one session id in two services is two sessions. */
+  /** What else tells two sessions with one id apart, for ids that are constant or live for ever. */
+  sessionsPer: z
+    .preprocess(
+      (value) => (typeof value === "string" ? value.split(",") : value),
+      z.array(
+        z
+          .string()
+          .trim()
+          .toLowerCase()
+          .pipe(z.enum(["service", "user", "day"])),
+      ),
+    )
+    .default([]),
+  /** The same as `sessionsPer: [service]`. */
   sessionsPerService: z.boolean().default(false),
   /** The environments that page and regress signals. The default goes by the words in their names. */
   production: Environments.optional(),

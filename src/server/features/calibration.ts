@@ -6,7 +6,7 @@ import { checkDimension } from "../../measures/slices.js";
 import { summariseSignals } from "../../measures/summary.js";
 import type { RouteReply } from "../../schemas/api/index.js";
 import { InputError, NotFoundError } from "../../schemas/errors.js";
-import { getSessionRow } from "../../signal-store/sessions.js";
+import { getSessionRow } from "../../sessions/lookup.js";
 import { getSignal, type StoredSignal } from "../../signal-store/signals/signals.js";
 import type { Context } from "../context.js";
 import type { Feature } from "../feature.js";
@@ -45,7 +45,7 @@ export function calibration(context: Context): Feature {
       withdrawLabel: ({ id, session }, { actor }) => answer(id, { session, answer: null, mayRegress: false, actor }),
       async listLabels({ id, session }) {
         const signal = await getSignal(store.db, id);
-        const row = session ? await getSessionRow(store.db, await storedSessionId(context, session)) : undefined;
+        const row = session ? await getSessionRow(context, await storedSessionId(context, session)) : undefined;
         return { labels: (await readLabelled(context, signal, row && [row.key])).labels };
       },
       async drawReviews({ id, limit, ...span }, { actor }) {

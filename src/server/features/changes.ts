@@ -7,8 +7,8 @@ import type { Backfill } from "../../schemas/api/changes.js";
 import { InputError, NotFoundError } from "../../schemas/errors.js";
 import { detectorKindOf } from "../../schemas/signal.js";
 import { iso, SECOND_MS } from "../../schemas/time.js";
+import { findSession } from "../../sessions/lookup.js";
 import { parseSignalText } from "../../signal-files/read.js";
-import { findSession } from "../../signal-store/sessions.js";
 import { findBackfill, planBackfill, saveBackfill } from "../../signal-store/signals/backfills.js";
 import { getSignal } from "../../signal-store/signals/signals.js";
 import type { BackfillRow } from "../../signal-store/tables.js";
@@ -28,7 +28,7 @@ function backfillReply({ signalId, detectorVersion, fromMs, total, done, finishe
 
 /** A session that has expired since it was named is left out. */
 async function keysOf(context: Context, idsOrKeys: string[]): Promise<string[]> {
-  const rows = idsOrKeys.map(async (one) => findSession(context.store.db, await storedSessionId(context, one)));
+  const rows = idsOrKeys.map(async (one) => findSession(context, await storedSessionId(context, one)));
   return (await Promise.all(rows)).flatMap((row) => row?.key ?? []);
 }
 

@@ -1,14 +1,14 @@
-/** The detector worker, and the routes that read one session. */
+/** The routes that read one session. */
 
-import { evaluateAll, evaluateDue } from "../../detectors/worker.js";
+import { touchSessions } from "../../ingest/queue.js";
 import { occurrenceReply } from "../../measures/occurrences.js";
 import type { SessionVerdict, TimelineSpan } from "../../schemas/api/sessions.js";
 import type { SessionRecords, SpanRecord } from "../../schemas/records.js";
-import { iso, SECOND_MS } from "../../schemas/time.js";
+import { iso } from "../../schemas/time.js";
 import { assembleSession } from "../../sessions/assemble.js";
+import { findSession, getSessionRow } from "../../sessions/lookup.js";
 import { getSessionRecords } from "../../sessions/stored-sessions.js";
 import { addFeedback } from "../../signal-store/feedback.js";
-import { findSession, getSessionRow, touchSession } from "../../signal-store/sessions.js";
 import { detectorOf, listSignals, type StoredSignal } from "../../signal-store/signals/signals.js";
 import { unitOf } from "../../text/metric.js";
 import { readVerdictsOfSessions, type StoredVerdict } from "../../warehouse/evidence.js";
@@ -42,12 +42,6 @@ export function sessions(context: Context): Feature {
   const recordsOf = async (id: string): Promise<SessionRecords> =>
     (await getSessionRecords(context, await storedSessionId(context, id))).records;
   return {
-    jobs: [
-      { name: "evaluate", role: "detector", everyMs: SECOND_MS, run: async () => (await evaluateDue(context)) > 0 },
-    ],
-    async flush(result) {
-      result.evaluated += await evaluateAll(context);
-    },
     handlers: {
       getSession: async ({ id }) => assembleSession(await recordsOf(id), context.config),
       async getSessionSpans({ id }) {
@@ -57,7 +51,7 @@ export function sessions(context: Context): Feature {
         };
       },
       async getSessionVerdicts({ id }) {
-        const { key } = await getSessionRow(store.db, await storedSessionId(context, id));
+        const { key } = await getSessionRow(context, await storedSessionId(context, id));
         const signals = await listSignals(store.db);
         const stored = await readVerdictsOfSessions(warehouse, signals.map(detectorOf), [key]);
         const verdicts = signals.flatMap((signal) =>
@@ -69,12 +63,13 @@ export function sessions(context: Context): Feature {
         const { redactor } = context;
         const posted = { scores, comment: redactor.text(comment ?? ""), traceId: traceId ?? "", turn: turn ?? 0 };
         const storedId = await storedSessionId(context, id);
-        return store.transaction(async (tx) => {
-          const session = await findSession(tx, storedId);
-          const latest = await addFeedback(tx, session ?? { id: storedId, key: null }, posted, now());
-          if (session) await touchSession(tx, session, now());
-          return { id, scores: latest, waiting: !session };
-        });
+        const session = await findSession(context, storedId);
+        const target = session ?? { id: storedId, key: null };
+        const latest = await store.transaction((tx) => addFeedback(tx, target, posted, now()));
+        // A session that has arrived since the first look may have been evaluated without the scores.
+        const present = session ?? (await findSession(context, storedId));
+        if (present) await touchSessions(context, [present.key]);
+        return { id, scores: latest, waiting: !present };
       },
     },
   };

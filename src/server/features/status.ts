@@ -33,6 +33,7 @@ export function status(context: Context): Feature {
         const refused = [...context.exportStatuses].filter(([status]) => status !== 200);
         return readStatus(context, windowOf(input, context.now()), {
           stream: await readStream(context),
+          storageProblem: context.stream ? null : await context.check().then(() => null, messageOf),
           retentionHold: await readRetentionHold(context.store.db, context.now()),
           refusedRequests: refused.map(([status, count]) => ({ status, count })),
         });

@@ -1,7 +1,7 @@
 /** The detector role's Kafka consumer, and the dead letters. */
 import { InputError } from "../../schemas/errors.js";
-import type { Consumer } from "../../stream/consumer.js";
 import type { DeadLetters } from "../../stream/dead-letters.js";
+import type { Consumer } from "../../stream/group.js";
 import type { Context } from "../context.js";
 import type { Feature } from "../feature.js";
 

@@ -13,7 +13,7 @@ const span = (traceId: string) => ({
 
 test("reports exports, rejects, queue age, judge spend and outbox age", async () => {
   let nowMs = Date.UTC(2030, 0, 1, 12);
-  const server = await startTestServer({ now: () => nowMs });
+  const server = await startTestServer({ now: () => nowMs, config: { countEmptySessions: true } });
   onTestFinished(server.close);
   const scrape = async () => (await (await fetch(`${server.url}/metrics`)).text()).split("\n");
   expect((await scrape()).filter((line) => /^signals_(exports|judge|kafka)/.test(line))).toEqual([]);

@@ -1,4 +1,6 @@
 /** The figures that the whole installation shares. Every process that can read them reports the same ones. */
+
+import type { Pipeline } from "../../ingest/pipeline.js";
 import { readRetentionHold } from "../../privacy/clock.js";
 import { HOUR_MS, SECOND_MS } from "../../schemas/time.js";
 import { readCounters } from "../../signal-store/counters.js";
@@ -7,8 +9,8 @@ import { readPauses, readSpend } from "../../signal-store/judges/limits.js";
 import { readJudgeBacklog } from "../../signal-store/judges/queue.js";
 import { oldestUnreadMs } from "../../signal-store/outbox/outbox.js";
 import { listDeliveryFailures, oldestUndeliveredMs } from "../../signal-store/pages/deliveries.js";
+import type { Backlog } from "../../signal-store/partitions.js";
 import type { Db } from "../../signal-store/store.js";
-import { readBacklog } from "../../signal-store/work-queue.js";
 import type { Stream } from "../backend.js";
 
 export interface Reading {
@@ -42,12 +44,11 @@ export async function streamReadings({ backlog, deadLetters }: Stream): Promise<
   ];
 }
 
-async function intakeReadings(db: Db, nowMs: number): Promise<Reading[]> {
+async function intakeReadings(db: Db, nowMs: number, { queued, due, oldestDueMs }: Backlog): Promise<Reading[]> {
   const counters = await readCounters(db, 0);
   const rejected = [...counters].flatMap(([name, value]): [string, number][] =>
     name.startsWith("rejected:") ? [[name.slice("rejected:".length), value]] : [],
   );
-  const { queued, due, oldestDueMs } = await readBacklog(db, nowMs);
   return [
     single("stored_spans_total", "Spans written to the warehouse, redeliveries included.", counters.get("spans") ?? 0),
     labelled("rejected_records_total", "Spans and log records refused within an accepted request.", "reason", rejected),
@@ -97,7 +98,8 @@ async function upkeepReadings(db: Db, nowMs: number): Promise<Reading[]> {
   ];
 }
 
-export async function storeReadings(db: Db, nowMs: number): Promise<Reading[]> {
+export async function storeReadings({ store: { db }, queue }: Pipeline, nowMs: number): Promise<Reading[]> {
+  const backlog = await queue.backlog();
   const areas = [intakeReadings, judgeReadings, pagingReadings, upkeepReadings];
-  return (await Promise.all(areas.map((read) => read(db, nowMs)))).flat();
+  return (await Promise.all(areas.map((read) => read(db, nowMs, backlog)))).flat();
 }

@@ -1,5 +1,6 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { Counter, collectDefaultMetrics, Gauge, Registry } from "prom-client";
+import { stageSeconds } from "../../runtime/stages.js";
 import { messageOf } from "../../schemas/errors.js";
 import { SECOND_MS } from "../../schemas/time.js";
 import type { EdgeContext } from "../context.js";
@@ -11,6 +12,7 @@ const DEADLINE_MS = 5 * SECOND_MS;
 
 const ofProcess = new Registry();
 collectDefaultMetrics({ register: ofProcess });
+ofProcess.registerMetric(stageSeconds);
 // These are gauges with a counter's name, and each has a twin by type.
 for (const kind of ["handles", "requests", "resources"]) ofProcess.removeSingleMetric(`nodejs_active_${kind}_total`);
 
@@ -18,7 +20,7 @@ for (const kind of ["handles", "requests", "resources"]) ofProcess.removeSingleM
 async function readDependencies({ pipeline, stream, check, now, log }: EdgeContext): Promise<Reading[]> {
   const sources = Object.entries<Promise<Reading[]> | undefined>({
     kafka: stream ? streamReadings(stream) : pipeline ? undefined : check().then(() => []),
-    store: pipeline && storeReadings(pipeline.store.db, now()),
+    store: pipeline && storeReadings(pipeline, now()),
     warehouse: pipeline?.warehouse.command("SELECT 1").then(() => []),
   });
   const deadline = sleep(DEADLINE_MS, undefined, { ref: false });

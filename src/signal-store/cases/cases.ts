@@ -1,6 +1,6 @@
 /** Each signal's dataset. It outlives the traces that it was cut from. */
 import { Case } from "../../schemas/case.js";
-import { readSessionRows } from "../sessions.js";
+import { isErased } from "../erasure/deny-list.js";
 import { type Db, nextRevision } from "../store.js";
 
 declare module "../tables.js" {
@@ -40,11 +40,9 @@ export async function readCaseRows(db: Db, signalId: string, sessionKey?: string
 
 /** Gives the ids of the cases that were new. One replaces its session's withdrawn case. An erased session adds none. */
 export async function addCases(tx: Db, signalId: string, cases: NewCase[], nowMs: number): Promise<string[]> {
-  const keys = cases.flatMap(({ sessionKey }) => sessionKey ?? []);
-  const present = new Set((await readSessionRows(tx, keys)).map(({ key }) => key));
   const added: string[] = [];
   for (const { sessionKey, body } of cases) {
-    if (sessionKey && !present.has(sessionKey)) continue;
+    if (sessionKey && (await isErased(tx, sessionKey))) continue;
     const [earlier] = sessionKey ? await readCaseRows(tx, signalId, sessionKey) : [];
     if (earlier && earlier.withdrawnBy !== null) {
       await tx

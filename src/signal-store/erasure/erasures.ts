@@ -1,9 +1,8 @@
 /** Erasures under way. One is written down before any of it is done, so that a crash cannot leave it half done. */
 import { z } from "zod";
 import { HOUR_MS, MINUTE_MS } from "../../schemas/time.js";
-import { chunksOf, type Db, nextRevision } from "../store.js";
-import { loneSessionKey, readTraces, tracesOfSessions } from "../traces.js";
-import { deny, FOR_EVER_MS, subjectHash } from "./deny-list.js";
+import { type Db, nextRevision } from "../store.js";
+import { deny, FOR_EVER_MS } from "./deny-list.js";
 
 declare module "../tables.js" {
   interface Tables {
@@ -25,8 +24,15 @@ const FIRST_SWEEP_MS = MINUTE_MS;
 const LAST_SWEEP_MS = HOUR_MS;
 
 export interface Targets {
+  /** What was derived from these goes: verdicts, labels, cases and so on. */
   sessionKeys: string[];
+  /** These records go. Of a trace that holds several sessions, one is named as TRACE/KEY, with that session's key. */
   traceIds: string[];
+}
+
+export interface ErasurePlan extends Targets {
+  /** The hashes to put on the deny-list. */
+  refused: string[];
 }
 
 export interface PendingErasure extends Targets {
@@ -35,22 +41,10 @@ export interface PendingErasure extends Targets {
   isScrubbed: boolean;
 }
 
-/** Refuses the sessions from now on, and makes their content unreadable. A trace takes its whole session with it. */
-export async function startErasure(tx: Db, targets: Targets, nowMs: number): Promise<PendingErasure> {
-  const named = [...(await readTraces(tx, targets.traceIds)).values()];
-  const keys = [...new Set([...targets.sessionKeys, ...named.flatMap((trace) => trace.sessionKey ?? [])])];
-  const stored = [...named, ...(await tracesOfSessions(tx, keys))];
-  const traceIds = [...new Set([...targets.traceIds, ...stored.map((trace) => trace.id)])];
+export async function startErasure(tx: Db, plan: ErasurePlan, nowMs: number): Promise<PendingErasure> {
+  const { sessionKeys, traceIds, refused } = plan;
   const revision = await nextRevision(tx, nowMs);
-  const hashes = [
-    ...keys.map((key) => subjectHash("session key", key)),
-    ...traceIds.map((id) => subjectHash("trace", id)),
-  ];
-  await deny(tx, hashes, { untilMs: FOR_EVER_MS, revision });
-  for (const chunk of chunksOf(traceIds)) await tx.deleteFrom("traces").where("id", "in", chunk).execute();
-  // Before its root came, a trace may have been evaluated as a session of its own.
-  const sessionKeys = [...new Set([...keys, ...traceIds.map(loneSessionKey)])];
-  const isScrubbed = !stored.length;
+  await deny(tx, refused, { untilMs: FOR_EVER_MS, revision });
   await tx
     .insertInto("erasures")
     .values({
@@ -59,10 +53,10 @@ export async function startErasure(tx: Db, targets: Targets, nowMs: number): Pro
       traceIds: JSON.stringify(traceIds),
       startedMs: nowMs,
       dueMs: nowMs + FIRST_SWEEP_MS,
-      isScrubbed: Number(isScrubbed),
+      isScrubbed: 1,
     })
     .execute();
-  return { revision, sessionKeys, traceIds, startedMs: nowMs, isScrubbed };
+  return { revision, sessionKeys, traceIds, startedMs: nowMs, isScrubbed: true };
 }
 
 const listOf = (json: string): string[] => z.array(z.string()).parse(JSON.parse(json));

@@ -1,16 +1,16 @@
+import { randomUUID } from "node:crypto";
 import { readFileSync } from "node:fs";
 import { sql } from "kysely";
 import { afterAll, beforeAll, describe, expect, test } from "vitest";
 import { engines, POSTGRES_URL } from "../../../test/support/stores.js";
 import { DAY_MS } from "../../schemas/time.js";
-import { recordArrivals } from "../arrivals.js";
 import { migrateStore } from "../migrate.js";
-import { getSessionRow } from "../sessions.js";
+import { dropReleasedIndex } from "../released-index.js";
 import type { Db, Store } from "../store.js";
 import { deniedUntil, FOR_EVER_MS, subjectHash } from "./deny-list.js";
 import { dueErasures, finishSweep, startErasure } from "./erasures.js";
-import { expireLogs, expireTraces } from "./expiry.js";
-import { deleteSessionData, EXPIRING_TABLES, findStored, LASTING_TABLES, scrubStore } from "./session-data.js";
+import { expireLogs, rememberOwners } from "./expiry.js";
+import { deleteSessionData, EXPIRING_TABLES, findKept, LASTING_TABLES, scrubStore } from "./session-data.js";
 
 const START_MS = Date.UTC(2026, 0);
 
@@ -36,30 +36,13 @@ for (const engine of ["sqlite", "postgres"] as const) {
     beforeAll(async () => {
       ({ store, remove } = await engines[engine]());
       await migrateStore(store);
+      await store.transaction(dropReleasedIndex);
     });
     afterAll(() => store.close().then(remove));
 
-    /** A session with one trace and one case. */
-    async function add(name: string, nowMs: number) {
-      const claims = {
-        sessionClaim: `0${name}-session`,
-        userClaim: `1${name}-user`,
-        environmentClaim: null,
-        serviceClaim: null,
-      };
-      const trace = {
-        id: String(nowMs),
-        sessionKey: null,
-        ...claims,
-        hasRoot: 1,
-        positions: `${nowMs}000`,
-        bytes: 1,
-        receivedMs: nowMs,
-      };
-      await store.transaction((tx) =>
-        recordArrivals(tx, [{ trace, activeMs: nowMs }], { nowMs, quietMs: 0, perService: false }),
-      );
-      const { key } = await getSessionRow(store.db, `${name}-session`);
+    /** A session with one case. */
+    async function add(name: string) {
+      const key = randomUUID();
       await store.db
         .insertInto("cases")
         .values({ signalId: "s", id: key, sessionKey: key, revision: 1, body: `${name}-said` })
@@ -71,14 +54,14 @@ for (const engine of ["sqlite", "postgres"] as const) {
       const tables = await store.db.introspection.getTables();
       const keyed = tables.filter(({ columns }) => columns.some(({ name }) => name === "sessionKey"));
       expect(keyed.map(({ name }) => name).sort()).toEqual(
-        [...EXPIRING_TABLES, ...LASTING_TABLES, "keptSessions", "traces"].sort(),
+        [...EXPIRING_TABLES, ...LASTING_TABLES, "keptSessions"].sort(),
       );
     });
 
     test("an erased user is in no file, and is denied", async () => {
-      const [key] = [await add("erased", START_MS + 5 * DAY_MS), await add("spared", START_MS + 6 * DAY_MS)];
+      const [key] = [await add("erased"), await add("spared")];
       expect(await bytesOnDisk[engine](store.db)).toContain("erased-said");
-      const found = await findStored(store.db, { userIds: ["erased-user"], sessionIds: [] });
+      const found = { sessionKeys: [key], traceIds: [], refused: [subjectHash("session key", key)] };
       await store.transaction((tx) => startErasure(tx, found, START_MS));
       const due = await dueErasures(store.db, START_MS + DAY_MS);
       expect(await store.transaction((tx) => deleteSessionData(tx, due[0]?.sessionKeys ?? []))).toBe(true);
@@ -91,11 +74,10 @@ for (const engine of ["sqlite", "postgres"] as const) {
     });
 
     test("an expired session's case can still be found by its user", async () => {
-      const [old] = [await add("old", START_MS - 1), await add("new", START_MS)];
-      await store.transaction((tx) => expireTraces(tx, START_MS, ""));
-      await expect(getSessionRow(store.db, "old-session")).rejects.toThrow("expired");
-      expect((await getSessionRow(store.db, "new-session")).named).toBe(1);
-      expect((await findStored(store.db, { userIds: ["old-user"], sessionIds: [] })).sessionKeys).toEqual([old]);
+      const old = await add("old");
+      await rememberOwners(store.db, [{ session: old, sessionId: "old-session", userId: "old-user" }]);
+      expect(await findKept(store.db, { userIds: ["old-user"], sessionIds: [] })).toEqual([old]);
+      expect(await findKept(store.db, { userIds: ["other-user"], sessionIds: [] })).toEqual([]);
     });
 
     test("old pages and events go, unless the trouble is still open or the event unread", async () => {

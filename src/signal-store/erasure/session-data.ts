@@ -1,9 +1,9 @@
 /** Every place in the store that holds something of a session. A new table with such data must be added here. */
-import { PostgresAdapter, sql } from "kysely";
+import { sql } from "kysely";
 import { Page } from "../../schemas/api/alerts.js";
 import type { Erasure } from "../../schemas/api/erasure.js";
 import { UnavailableError } from "../../schemas/errors.js";
-import { chunksOf, type Db } from "../store.js";
+import { chunksOf, type Db, isPostgres } from "../store.js";
 import { subjectHash } from "./deny-list.js";
 
 declare module "../tables.js" {
@@ -26,39 +26,16 @@ export interface Subjects {
   sessionIds: string[];
 }
 
-/** Every session in which one of the users appears, and every trace of theirs that has no session yet. */
-export async function findStored(
-  db: Db,
-  { userIds, sessionIds }: Subjects,
-): Promise<{ sessionKeys: string[]; traceIds: string[] }> {
-  const none = [""];
-  const claims = (ids: string[]): string[] => ids.flatMap((id) => ["0", "1", "2"].map((rank) => rank + id));
-  const traces = await db
-    .selectFrom("traces")
-    .select(["id", "sessionKey"])
-    .where((eb) =>
-      eb.or([
-        eb("userClaim", "in", [...none, ...claims(userIds)]),
-        eb("sessionClaim", "in", [...none, ...claims(sessionIds)]),
-      ]),
-    )
-    .execute();
-  const ids = [...none, ...sessionIds];
-  const sessions = await db
-    .selectFrom("sessions")
-    .select("key as sessionKey")
-    .where((eb) => eb.or([eb("id", "in", ids), eb("key", "in", ids)]))
-    .execute();
+/** The sessions of the subjects whose content has expired, and which have labels or cases. */
+export async function findKept(db: Db, { userIds, sessionIds }: Subjects): Promise<string[]> {
+  const ids = ["", ...sessionIds];
   const hashes = [...userIds.map((id) => subjectHash("user", id)), ...ids.map((id) => subjectHash("session id", id))];
   const kept = await db
     .selectFrom("keptSessions")
     .select("sessionKey")
     .where((eb) => eb.or([eb("hash", "in", hashes), eb("sessionKey", "in", ids)]))
     .execute();
-  return {
-    sessionKeys: [...traces, ...sessions, ...kept].flatMap((row) => row.sessionKey ?? []),
-    traceIds: traces.flatMap((trace) => (trace.sessionKey ? [] : trace.id)),
-  };
+  return kept.map((row) => row.sessionKey);
 }
 
 export async function readLasting(db: Db, sessionKeys: string[]): Promise<Pick<Erasure, "labels" | "cases">> {
@@ -93,10 +70,9 @@ async function removeFromPages(tx: Db, sessionKeys: ReadonlySet<string>): Promis
 export async function deleteSessionData(tx: Db, sessionKeys: string[]): Promise<boolean> {
   let deleted = 0n;
   for (const keys of chunksOf(sessionKeys)) {
-    for (const table of [...KEYED_TABLES, "traces"] as const) {
+    for (const table of KEYED_TABLES) {
       deleted += (await tx.deleteFrom(table).where("sessionKey", "in", keys).executeTakeFirst()).numDeletedRows;
     }
-    deleted += (await tx.deleteFrom("sessions").where("key", "in", keys).executeTakeFirst()).numDeletedRows;
   }
   return (await removeFromPages(tx, new Set(sessionKeys))) || deleted > 0n;
 }
@@ -106,14 +82,14 @@ const LARGEST_REWRITE_BYTES = 256 * 2 ** 20;
 
 /** Rewrites the files, since a deleted row stays readable in free space and in SQLite's log. Not in a transaction. */
 export async function scrubStore(db: Db): Promise<void> {
-  if (!(db.getExecutor().adapter instanceof PostgresAdapter)) {
+  if (!isPostgres(db)) {
     await sql`VACUUM`.execute(db);
     const { rows } = await sql<{ busy: number }>`PRAGMA wal_checkpoint(TRUNCATE)`.execute(db);
     if (rows[0]?.busy)
       throw new UnavailableError("Another program is reading store.sqlite. Close it; the server keeps trying.");
     return;
   }
-  for (const table of [...KEYED_TABLES, "traces", "sessions", "pages"]) {
+  for (const table of [...KEYED_TABLES, "pages"]) {
     const { rows } = await sql<{ bytes: number }>`SELECT pg_total_relation_size(${`"${table}"`}) AS bytes`.execute(db);
     const isSmall = (rows[0]?.bytes ?? 0) <= LARGEST_REWRITE_BYTES;
     // The planner's statistics hold sample values too.

@@ -1,4 +1,5 @@
 /** Every reply that a judge was paid for. */
+import { isErased } from "../erasure/deny-list.js";
 import { chunksOf, type Db } from "../store.js";
 
 export interface Answer {
@@ -44,7 +45,7 @@ export async function readAnswers(db: Db, signalId: string, sessionKeys: string[
 
 /** A reason quotes the conversation, so it is not kept for a session that was erased while the judge read it. */
 export async function saveAnswer(tx: Db, row: AnswerRow): Promise<void> {
-  if (!(await tx.selectFrom("sessions").select("key").where("key", "=", row.sessionKey).executeTakeFirst())) return;
+  if (await isErased(tx, row.sessionKey)) return;
   await tx
     .insertInto("judgeAnswers")
     .values(row)

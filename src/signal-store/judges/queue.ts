@@ -41,6 +41,8 @@ export async function queueJudgeJobs(db: Db, jobs: NewJudgeJob[]): Promise<void>
             version: ref("excluded.version"),
             revision: ref("excluded.revision"),
             activeMs: ref("excluded.activeMs"),
+            // A job that only waited for its session to go quiet need wait no more.
+            dueMs: sql`CASE WHEN "judgeQueue".attempts = 0 THEN 0 ELSE "judgeQueue"."dueMs" END`,
             writesVerdict: sql`CASE WHEN "judgeQueue".version = excluded.version AND "judgeQueue"."writesVerdict" = 1
                                THEN 1 ELSE excluded."writesVerdict" END`,
           }))
@@ -50,12 +52,9 @@ export async function queueJudgeJobs(db: Db, jobs: NewJudgeJob[]): Promise<void>
   }
 }
 
-/** A session that is back in the work queue is still going on, and is judged when it has gone quiet again. */
-function jobsOfQuietSessions(db: Db, signalId: string, queuedByMs: number) {
+function jobsOf(db: Db, signalId: string, queuedByMs: number) {
   return db
     .selectFrom("judgeQueue")
-    .leftJoin("sessions", "sessions.key", "judgeQueue.sessionKey")
-    .where("sessions.dueMs", "is", null)
     .where("judgeQueue.signalId", "=", signalId)
     .where("judgeQueue.queuedMs", "<=", queuedByMs);
 }
@@ -65,7 +64,7 @@ export function dueJudgeJobs(
   db: Db,
   { signalId, limit, queuedByMs }: { signalId: string; limit: number; queuedByMs: number },
 ): Promise<JudgeJob[]> {
-  return jobsOfQuietSessions(db, signalId, queuedByMs)
+  return jobsOf(db, signalId, queuedByMs)
     .selectAll("judgeQueue")
     .where("judgeQueue.dueMs", "<=", Date.now())
     .where("judgeQueue.leasedUntilMs", "<=", Date.now())
@@ -77,7 +76,7 @@ export function dueJudgeJobs(
 
 /** When the signal's next job may be tried, if no worker holds it. Null if it has none. */
 export async function nextJudgeDueMs(db: Db, signalId: string, queuedByMs: number): Promise<number | null> {
-  const { dueMs } = await jobsOfQuietSessions(db, signalId, queuedByMs)
+  const { dueMs } = await jobsOf(db, signalId, queuedByMs)
     .select(({ fn }) => fn.min<number | null>("judgeQueue.dueMs").as("dueMs"))
     .executeTakeFirstOrThrow();
   return dueMs;

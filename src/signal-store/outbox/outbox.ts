@@ -1,8 +1,9 @@
 import type { z } from "zod";
 import { SignalEvent } from "../../schemas/events.js";
-import { MINUTE_MS } from "../../schemas/time.js";
+import { DAY_MS, MINUTE_MS } from "../../schemas/time.js";
 import { withLease } from "../leases.js";
 import { type Db, nextRevision, type Store } from "../store.js";
+import type { Tables } from "../tables.js";
 
 export async function publishEvent(tx: Db, event: z.input<typeof SignalEvent>): Promise<void> {
   const id = await nextRevision(tx, event.atMs);
@@ -15,13 +16,35 @@ export async function publishEvent(tx: Db, event: z.input<typeof SignalEvent>): 
 /** May be called twice with one event, so it must be idempotent by `eventId`. */
 export type EventHandler = (event: SignalEvent, eventId: number) => Promise<void>;
 
-async function nextEvent(db: Db, consumer: string): Promise<{ id: number; event: string } | undefined> {
+/** Ids need not commit in order, so a cursor stays this far behind, in microseconds. No transaction lasts so long. */
+const CURSOR_LAG = DAY_MS * 1000;
+
+async function nextEvent(db: Db, consumer: string): Promise<Tables["outbox"] | undefined> {
   const cursor = await db.selectFrom("outboxCursors").selectAll().where("consumer", "=", consumer).executeTakeFirst();
-  const later = db
+  const handled = db.selectFrom("outboxHandled").select("id").where("consumer", "=", consumer);
+  return db
     .selectFrom("outbox")
     .selectAll()
-    .where("id", ">", cursor?.position ?? 0);
-  return later.orderBy("id").limit(1).executeTakeFirst();
+    .where("id", ">", cursor?.position ?? 0)
+    .where("id", "not in", handled)
+    .orderBy("id")
+    .limit(1)
+    .executeTakeFirst();
+}
+
+async function markHandled(tx: Db, consumer: string, id: number): Promise<void> {
+  const position = id - CURSOR_LAG;
+  await tx
+    .insertInto("outboxHandled")
+    .values({ consumer, id })
+    .onConflict((c) => c.doNothing())
+    .execute();
+  await tx
+    .insertInto("outboxCursors")
+    .values({ consumer, position })
+    .onConflict((c) => c.column("consumer").doUpdateSet({ position }).where("outboxCursors.position", "<", position))
+    .execute();
+  await tx.deleteFrom("outboxHandled").where("consumer", "=", consumer).where("id", "<=", position).execute();
 }
 
 /**
@@ -32,22 +55,24 @@ export async function relayEvents(store: Store, consumer: string, handle: EventH
   if (!(await nextEvent(store.db, consumer))) return true;
   return withLease(store, { name: `outbox ${consumer}`, leaseMs: MINUTE_MS / 2 }, async () => {
     for (let row = await nextEvent(store.db, consumer); row; row = await nextEvent(store.db, consumer)) {
-      const position = row.id;
-      await handle(SignalEvent.parse(JSON.parse(row.event)), position);
-      await store.db
-        .insertInto("outboxCursors")
-        .values({ consumer, position })
-        .onConflict((c) =>
-          c.column("consumer").doUpdateSet({ position }).where("outboxCursors.position", "<", position),
-        )
-        .execute();
+      const { id, event } = row;
+      await handle(SignalEvent.parse(JSON.parse(event)), id);
+      await store.transaction((tx) => markHandled(tx, consumer, id));
     }
   });
 }
 
-/** When the oldest event that some consumer has yet to read was made, or null if all have read everything. */
-export async function oldestUnreadMs(db: Db): Promise<number | null> {
-  const slowest = await db.selectFrom("outboxCursors").select("position").orderBy("position").executeTakeFirst();
-  const unread = db.selectFrom("outbox").where("id", ">", slowest?.position ?? 0);
-  return (await unread.select("createdMs").orderBy("id").limit(1).executeTakeFirst())?.createdMs ?? null;
+/** The oldest event that some consumer has yet to read. */
+async function oldestUnread(db: Db): Promise<Tables["outbox"] | undefined> {
+  const consumers = (await db.selectFrom("outboxCursors").select("consumer").execute()).map((row) => row.consumer);
+  const unread = await Promise.all((consumers.length ? consumers : [""]).map((consumer) => nextEvent(db, consumer)));
+  return unread.flatMap((event) => event ?? []).sort((a, b) => a.id - b.id)[0];
+}
+
+/** When that event was made, or null if all have read everything. */
+export const oldestUnreadMs = async (db: Db): Promise<number | null> => (await oldestUnread(db))?.createdMs ?? null;
+
+export async function expireEvents(tx: Db, beforeMs: number): Promise<void> {
+  const unreadId = (await oldestUnread(tx))?.id ?? Number.MAX_SAFE_INTEGER;
+  await tx.deleteFrom("outbox").where("createdMs", "<", beforeMs).where("id", "<", unreadId).execute();
 }

@@ -71,7 +71,7 @@ export async function applySignal(tx: Db, definition: SignalDefinition, act: Act
       closedBy: "detector change",
       reason: `The detector changed: version ${detectorVersion} replaced the one that fired. That closes the incident, and does not mean that the failure has stopped.`,
     });
-    await updateSignal(tx, id, { detectorVersion, watchRevision, firstSeenMs: null, lastSeenMs: null });
+    await updateSignal(tx, id, { detectorVersion, watchRevision });
     await recordHistory(tx, id, {
       ...act,
       action: "new version",

@@ -106,6 +106,7 @@ export async function deleteSignal(tx: Db, signal: StoredSignal, act: Act): Prom
     if (ON_DELETE[table] === "orphan") await moveRows(tx, table, signal.id, orphanId);
     else await tx.deleteFrom(table).where("signalId", "=", signal.id).execute();
   }
+  await tx.deleteFrom("seen").where("signalKey", "=", signal.key).execute();
   await tx.deleteFrom("signals").where("id", "=", signal.id).execute();
   await giveUpId(tx, signal, null, act);
 }

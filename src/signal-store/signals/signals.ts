@@ -10,14 +10,17 @@ export interface StoredSignal extends Omit<SignalRow, "definition"> {
   definition: SignalDefinition;
   /** The incident that is open now. */
   incidentId: string | null;
+  firstSeenMs: number | null;
+  lastSeenMs: number | null;
 }
 
 async function read(db: Db, id?: string): Promise<StoredSignal[]> {
   const all = db
     .selectFrom("signals")
     .leftJoin("incidents", (join) => join.onRef("signalId", "=", "signals.id").on("closedMs", "is", null))
+    .leftJoin("seen", (join) => join.onRef("signalKey", "=", "key").onRef("version", "=", "signals.detectorVersion"))
     .selectAll("signals")
-    .select("incidents.id as incidentId")
+    .select(["incidents.id as incidentId", "firstSeenMs", "lastSeenMs"])
     .orderBy("signals.id");
   const rows = await (id === undefined ? all : all.where("signals.id", "=", id)).execute();
   return rows.map((row) => ({ ...row, definition: SignalDefinition.parse(JSON.parse(row.definition)) }));
@@ -28,10 +31,6 @@ export const listSignals = (db: Db): Promise<StoredSignal[]> => read(db);
 /** The signals that are evaluated: all but the ignored ones. */
 export async function activeSignals(db: Db): Promise<StoredSignal[]> {
   return (await read(db)).filter((signal) => signal.status !== "ignored");
-}
-
-export async function resolvedSignalIds(db: Db): Promise<string[]> {
-  return (await db.selectFrom("signals").select("id").where("status", "=", "resolved").execute()).map(({ id }) => id);
 }
 
 export async function findSignal(db: Db, id: string): Promise<StoredSignal | undefined> {
@@ -48,28 +47,6 @@ export async function getSignal(db: Db, id: string): Promise<StoredSignal> {
 
 export async function updateSignal(tx: Db, id: string, values: Partial<SignalRow>): Promise<void> {
   await tx.updateTable("signals").set(values).where("id", "=", id).execute();
-}
-
-export interface Seen {
-  version: number;
-  firstSeenMs: number;
-  lastSeenMs: number;
-}
-
-/** By signal key. What an older detector version saw is left out. */
-export async function widenSeen(tx: Db, seen: ReadonlyMap<string, Seen>): Promise<void> {
-  const rows = await tx
-    .selectFrom("signals")
-    .select(["id", "key", "detectorVersion", "firstSeenMs", "lastSeenMs"])
-    .execute();
-  for (const stored of rows) {
-    const times = seen.get(stored.key);
-    if (times?.version !== stored.detectorVersion) continue;
-    await updateSignal(tx, stored.id, {
-      firstSeenMs: Math.floor(Math.min(times.firstSeenMs, stored.firstSeenMs ?? Infinity)),
-      lastSeenMs: Math.floor(Math.max(times.lastSeenMs, stored.lastSeenMs ?? 0)),
-    });
-  }
 }
 
 export function detectorOf(signal: StoredSignal): DetectorVersion {

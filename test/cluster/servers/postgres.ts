@@ -8,7 +8,7 @@ import { startRelay } from "./relay.js";
 
 const DEBIAN = "/usr/lib/postgresql";
 /** PostgreSQL refuses to run as root. */
-const NOBODY = 65_534;
+export const NOBODY = 65_534;
 /** It has the characters that need care in an address. */
 export const POSTGRES_PASSWORD = "p@ss/w%rd#1";
 

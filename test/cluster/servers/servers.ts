@@ -10,8 +10,8 @@ export interface Addresses {
 }
 
 /** Starts each server that the environment does not name. */
-export async function startServers(name: string) {
-  const starting = [startKafka(name), startClickHouse(name), startPostgres(name)] as const;
+export async function startServers(name: string, brokerCount = 1) {
+  const starting = [startKafka(name, brokerCount), startClickHouse(name), startPostgres(name)] as const;
   async function close() {
     for (const outcome of await Promise.allSettled(starting)) {
       if (outcome.status === "fulfilled") await outcome.value.close();
