@@ -1,5 +1,7 @@
 /** Reads and alert passes on a month of verdicts. */
+
 import { join } from "node:path";
+import { createAlertWorker } from "../../src/alerts/worker.js";
 import { openEmbeddedWarehouse } from "../../src/warehouse/embedded.js";
 import { migrateWarehouse } from "../../src/warehouse/migrations.js";
 import { signalOf, startTestServer } from "../../test/support/server.js";
@@ -25,13 +27,15 @@ export async function timeReads(folder: string, sessions: number, runs: number):
   const signals = Array.from({ length: SIGNALS }, (_, index) =>
     signalOf({ id: seededSignalId(index), detector: TOOL_ERROR }),
   );
-  const { api, send, close } = await startTestServer({ dataDir: dataOf(folder), signals });
+  const { api, context, send, close } = await startTestServer({ dataDir: dataOf(folder), signals });
   const times: ReadTimes = { list: [], "list with users": [], signal: [], "alert pass": [] };
+  const worker = createAlertWorker(context);
   try {
     for (let run = 0; run < runs; run++) {
-      // New verdicts before each round, as on a live server.
+      times["alert pass"].push(await secondsOf(() => worker.pass({ flushed: true })));
+      // New verdicts arrive between reads, as on a live server.
       await send(turns({ session: `live-${run}`, atMs: Date.now() - 1000 }));
-      times["alert pass"].push(await secondsOf(() => api.flush()));
+      await api.flush();
       const check = (signal): void => {
         const { evaluated } = signal.sessions;
         if (evaluated < sessions + run + 1) throw new Error(`Counted ${evaluated} sessions.`);

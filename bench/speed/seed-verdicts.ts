@@ -46,5 +46,9 @@ export async function seedVerdicts(
     );
   }
   await warehouse.command(`INSERT INTO places (session, ${PLACE}, rev) SELECT session, ${PLACE}, rev FROM facts`);
+  // Without these, the server would take the sessions for an earlier release's, and index them.
+  await warehouse.command(
+    "INSERT INTO texts (session, day, rev) SELECT session, toDate(intDiv(endedMs, 1000)), rev FROM facts WHERE NOT gone",
+  );
   while (await rebuildRollups(warehouse));
 }
