@@ -1,7 +1,9 @@
 /** What the server made of the story, read back through the API. */
+
 import type { Client } from "../client/client.js";
 import type { SentPage } from "../schemas/api/alerts.js";
 import type { Tally } from "../schemas/api/measures.js";
+import type { Canary } from "../schemas/api/releases.js";
 import type { SignalSummary } from "../schemas/api/signals.js";
 import { DAY_MS, iso } from "../schemas/time.js";
 import { BAD_RELEASE, FIX, STORY_MS, SURGE } from "./story.js";
@@ -15,6 +17,8 @@ export interface Outcome {
   /** The surge, and the same hours of the day before. */
   surge: { during: Counts; before: Counts };
   cases: Record<string, number>;
+  /** Of the bad release. */
+  canary: Canary;
 }
 
 export async function readOutcome(api: Client, endMs: number): Promise<Outcome> {
@@ -29,5 +33,6 @@ export async function readOutcome(api: Client, endMs: number): Promise<Outcome> 
     pages: (await api.listPages()).pages.reverse(),
     surge: { during: await surgeHours(endMs), before: await surgeHours(endMs - DAY_MS) },
     cases,
+    canary: await api.getCanary({ release: BAD_RELEASE.release }),
   };
 }

@@ -27,7 +27,9 @@ const ROLLOUTS = [
 const FIRST_RELEASE = "1.0.0";
 
 export function releaseAt(ageMs: number, random: Random): string {
-  const rollout = ROLLOUTS.find((one) => random.chance(one.share * Math.min(1, (one.ageMs - ageMs) / one.rampMs)));
+  // The story ends with the canary's verdict on the bad release, which is then rolled back.
+  const running = ageMs > 0 ? ROLLOUTS : ROLLOUTS.slice(1);
+  const rollout = running.find((one) => random.chance(one.share * Math.min(1, (one.ageMs - ageMs) / one.rampMs)));
   return rollout?.release ?? FIRST_RELEASE;
 }
 

@@ -75,6 +75,7 @@ test("every read of a signal or a session answers", async () => {
   expect((await api.getBrief({ id })).text).toContain("timeout");
   // The client checks each reply against its schema.
   await api.compareSignal({ id, before: "v0", after: "v1" });
+  expect(await api.getCanary({ release: "v0", against: "v1", signals: id })).toMatchObject({ verdict: "worse" });
   await api.backtestSignal({ id });
   await api.getAlert({ id });
   await api.listPages();

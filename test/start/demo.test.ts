@@ -24,6 +24,7 @@ test("tells its story, keeps serving, and leaves nothing behind", async () => {
   expect(output.stderr).toBe("");
   const url = /web interface is at (\S+)/.exec(output.stdout)![1]!;
   expect(output.stdout).toMatch(/data is synthetic.*Nobody was paged.*Regressed: .*promoted.*Escalating: .*promoted/s);
+  expect(output.stdout).toMatch(/The canary is stopped.*false-refund +worse/s);
 
   const api = createClient({ url });
   const { pages } = await api.listPages();

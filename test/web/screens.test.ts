@@ -85,6 +85,14 @@ describe.skipIf(!CHROMIUM)("the web interface", () => {
     await judge?.close();
   });
 
+  test("shows each release's canary verdict, with the signals and sessions behind it", async () => {
+    const page = await browser.open("/releases");
+    const shop = region(page, "shop");
+    await button(shop, "Worse against 1.0").waitFor();
+    await shop.getByRole("row", { name: /The lookup times out Worse 100% \(\d+ of \d+\) 0%/ }).waitFor();
+    await shop.getByRole("list", { name: "Sessions that show The lookup times out" }).getByText("s178").waitFor();
+  });
+
   test("lists what is escalating first, and keeps the filters in the address", async () => {
     const page = await browser.open("/");
     const rows = page.locator("tbody tr");
@@ -204,7 +212,7 @@ describe.skipIf(!CHROMIUM)("the web interface", () => {
       "/calibrate",
       "/signals/rude/calibrate",
     ];
-    for (const address of [...screens, "/discover", "/status", "/signals/markup"]) {
+    for (const address of [...screens, "/releases", "/discover", "/status", "/signals/markup"]) {
       await page.goto(address);
       expect(await accessibilityFaults(page), address).toEqual([]);
       expect(await page.getByRole("alert").allInnerTexts(), address).toEqual([]);

@@ -2,10 +2,12 @@ import type { Outcome } from "../../demo/outcome.js";
 import type { Sent } from "../../demo/play.js";
 import { BAD_RELEASE, FIX, RELAPSE, SURGE } from "../../demo/story.js";
 import type { SentPage } from "../../schemas/api/alerts.js";
+import { summaryText } from "../../text/canary.js";
 import { count, counted, share } from "../../text/figures.js";
 import { DEFAULT_URL } from "../connection.js";
 import { invocation } from "../invocation.js";
 import { print, printHeading, printTable } from "../output.js";
+import { canaryTable } from "./releases.js";
 import { sparkline } from "./sparkline.js";
 import { stateCell } from "./words.js";
 
@@ -59,6 +61,16 @@ export function viewDemo(outcome: Outcome, sent: Sent): void {
   printText(`The prompt of release ${BAD_RELEASE.release} says to stay positive, even when a refund has failed.`);
   printPagesOf(outcome, BAD_RELEASE.signalId);
 
+  printHeading("4. The canary is stopped");
+  const { canary } = outcome;
+  printText(
+    `Release ${canary.release} runs beside ${canary.against}, and its deploy job waits on ` +
+      `\`signals canary ${canary.release}\`. The verdict is ${canary.verdict}: ${summaryText(canary)} ` +
+      `Without a pass the job rolls back, so the traffic from now on is all on ${RELAPSE.release}.`,
+  );
+  print();
+  canaryTable({ ...canary, signals: canary.signals.filter(({ verdict }) => verdict === canary.verdict) }, "   ");
+
   printHeading(`After ${count(sent.sessions)} synthetic sessions (${count(sent.spans)} spans)`);
   const rows = signals.map((signal) => [
     signal.id,
@@ -75,6 +87,7 @@ export function viewDemoNextSteps(url: string): void {
   if (url !== DEFAULT_URL) print(`   export SIGNALS_URL=${url}`);
   const commands: [string, string][] = [
     [`show ${id}`, "its rate in each release"],
+    [`canary ${BAD_RELEASE.release}`, "the verdict that stopped it"],
     [`promote ${id}`, `its cases, as datasets/${id}.jsonl`],
     [`dispatch ${id} --dry-run`, "the brief for a coding agent"],
     ["discover --all", "the traffic's failures, grouped by cause"],

@@ -15,7 +15,7 @@ import { prefixOf } from "../path-prefix.js";
 const ROOT = fileURLToPath(new URL("../../../dist/web", import.meta.url));
 
 /** The paths of the routes in `web/screens/routes.ts`. */
-const SCREENS = ["/", "/signals/*", "/sessions/*", "/calibrate/*", "/discover/*", "/status/*", "/new"];
+const SCREENS = ["/", "/signals/*", "/sessions/*", "/releases/*", "/calibrate/*", "/discover/*", "/status/*", "/new"];
 
 const SELF = ["'self'"];
 const NONE = ["'none'"];

@@ -15,6 +15,7 @@ import { Toast } from "./toast.js";
 const SECTIONS = {
   Signals: "/",
   Sessions: "/sessions",
+  Releases: "/releases",
   Discover: "/discover",
   Calibrate: "/calibrate",
   Status: "/status",

@@ -5,6 +5,7 @@ import { ChooserScreen } from "./calibrate/chooser-screen.js";
 import { DiscoverScreen } from "./discover/discover-screen.js";
 import { LabelsScreen } from "./labels/labels-screen.js";
 import { ListScreen } from "./list/list-screen.js";
+import { ReleasesScreen } from "./releases/releases-screen.js";
 import { SessionScreen } from "./session/session-screen.js";
 import { SessionsScreen } from "./sessions/sessions-screen.js";
 import { SignalScreen } from "./signal/signal-screen.js";
@@ -26,6 +27,7 @@ export const ROUTES: [path: string, section: SectionName, screen: Screen][] = [
   ["/sessions/:id", "Sessions", SessionScreen],
   ["/signals/:id/calibrate", "Calibrate", CalibrateScreen],
   ["/calibrate", "Calibrate", ChooserScreen],
+  ["/releases", "Releases", ReleasesScreen],
   ["/discover", "Discover", DiscoverScreen],
   ["/status", "Status", StatusScreen],
 ];
