@@ -9,7 +9,7 @@ const FOLDERS = [
   ["collector", "warehouse", "signal-store", "stream", "ingest", "sessions"],
   ["detectors", "signal-files", "feedback"],
   ["measures", "search", "discovery", "privacy"],
-  ["alerts", "regression"],
+  ["alerts", "regression", "import"],
   ["server", "demo", "cli", "web"],
 ].flat();
 

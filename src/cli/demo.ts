@@ -7,6 +7,7 @@ import { DAY_MS } from "../schemas/time.js";
 import { count } from "../text/figures.js";
 import { print, showProgress } from "./output.js";
 import { createLog } from "./serve.js";
+import { stopSignal } from "./stopping.js";
 import { viewDemo, viewDemoNextSteps } from "./views/demo.js";
 
 export interface DemoFlags {
@@ -15,15 +16,6 @@ export interface DemoFlags {
 }
 
 const DAYS = STORY_MS / DAY_MS;
-const STOP_SIGNALS = ["SIGINT", "SIGTERM", "SIGHUP"] as const;
-
-/** Listens from the start, so that the temporary data goes even if the user stops half way. */
-function stopSignal(): AbortSignal {
-  const stopping = new AbortController();
-  // Under `npm run`, one Ctrl-C arrives twice, so a repeat must not cut the clean-up short.
-  for (const name of STOP_SIGNALS) process.on(name, () => stopping.abort());
-  return stopping.signal;
-}
 
 function onProgress(day: number, { sessions }: { sessions: number }): void {
   const done = Math.min(day, DAYS);

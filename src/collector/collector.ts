@@ -2,6 +2,7 @@
 import type { Config } from "../schemas/config/index.js";
 import type { Batch } from "../schemas/records.js";
 import { BatchBuilder } from "./batch-builder.js";
+import { spanOfAgentEvent } from "./coding-agents.js";
 import { ContentCache } from "./content/content-cache.js";
 import { DialectReader } from "./dialects/reader.js";
 import { MAX_RECORDS, TooLargeError } from "./limits.js";
@@ -34,7 +35,8 @@ export function createCollector({ config, redactor }: { config: Config; redactor
       const bytes = Buffer.from(body.buffer, body.byteOffset, body.byteLength);
       const builder = new BatchBuilder(tools, receivedAtMs);
       let index = 0;
-      for (const record of kind === "traces" ? decoder.spans(bytes) : decoder.logs(bytes)) {
+      for (const raw of kind === "traces" ? decoder.spans(bytes) : decoder.logs(bytes)) {
+        const record = raw && !("events" in raw) ? (spanOfAgentEvent(raw) ?? raw) : raw;
         if (++index > MAX_RECORDS) throw new TooLargeError(`${MAX_RECORDS} records`);
         if (record) policy?.see(record);
         if (!record) builder.reject("unreadable");

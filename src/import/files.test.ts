@@ -1,8 +1,8 @@
 import { Readable } from "node:stream";
 import { gzipSync } from "node:zlib";
 import { expect, it } from "vitest";
-import { logRecord, logs, span, toProtobuf, traces } from "../../../test/support/otlp.js";
-import { requestsIn } from "./files.js";
+import { logRecord, logs, span, toProtobuf, traces } from "../../test/support/otlp.js";
+import { itemsIn } from "./files.js";
 
 const TRACES = traces([span(1, { note: 'a "}" and a\nnewline' })]);
 const LOGS = logs([logRecord(1, "gen_ai.choice", {})]);
@@ -16,7 +16,7 @@ async function read(file: string | Buffer) {
     bytes.subarray(index * 7, index * 7 + 7),
   );
   const requests = [];
-  for await (const request of requestsIn(Readable.from(pieces))) requests.push(request);
+  for await (const { request, ...item } of itemsIn(Readable.from(pieces))) requests.push({ ...request, ...item });
   return requests;
 }
 
@@ -54,11 +54,12 @@ it("reads protobuf that starts like JSON", async () => {
   ]);
 });
 
-it("marks a line that is not OTLP, and reads on", async () => {
-  expect(await read(`${one}\n{"name":"other"}\n{"resourceMetrics":[]}`)).toMatchObject([
-    { line: 1, fault: undefined },
-    { line: 2, fault: expect.stringContaining("not an OTLP request") },
-    { line: 3, kind: "metrics" },
+it.each(["{", '{"name":"cut', "Exported today"])("names the bad first line %s, and reads on", async (first) => {
+  expect(await read(`${first}\n${one}\n{"name":"other"}\n{"resourceMetrics":[]}`)).toMatchObject([
+    { line: 1, fault: expect.stringContaining("not valid JSON") },
+    { line: 2, kind: "traces" },
+    { line: 3, row: { name: "other" } },
+    { line: 4, kind: "metrics" },
   ]);
 });
 
@@ -68,7 +69,7 @@ it.each([
   [gzipSync(one), /gzip/],
   [indented(TRACES).slice(0, -9), /cut off/],
   [toProtobuf(TRACES).subarray(0, 40), /not a whole OTLP request/],
-  ["name,count\n", /not a whole OTLP request/],
+  ["Some notes\n", /not JSON, CSV or Parquet/],
 ])("names what is wrong with a file (%#)", async (file, message) => {
   await expect(read(file)).rejects.toThrow(message);
 });
