@@ -36,7 +36,12 @@ it.skipIf(!TEST_DATA)(
       await server.api.flush();
       for (const { id, sessions, occurrences, users } of (await server.api.listSignals({})).signals) {
         const { eligible, matched } = sessions;
-        expect(expected.signals[id], `${id} in round ${round}`).toMatchObject({ eligible, matched, occurrences, affectedUsers: users.affected });
+        expect(expected.signals[id], `${id} in round ${round}`).toMatchObject({
+          eligible,
+          matched,
+          occurrences,
+          affectedUsers: users.affected,
+        });
       }
     }
   },

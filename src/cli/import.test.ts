@@ -3,7 +3,7 @@ import { join } from "node:path";
 import { gzipSync } from "node:zlib";
 import { afterAll, beforeAll, expect, it, vi } from "vitest";
 import { runCli } from "../../test/support/cli.js";
-import { span, toProtobuf, traces } from "../../test/support/otlp.js";
+import { span, tool, toProtobuf, traces } from "../../test/support/otlp.js";
 import { startTestServer, type TestServer, tempFolder } from "../../test/support/server.js";
 
 const cwd = tempFolder();
@@ -16,7 +16,7 @@ afterAll(async () => {
   rmSync(cwd, { recursive: true });
 });
 
-const request = (trace: number) => traces([span(1, {}, { trace })]);
+const request = (trace: number) => traces([span(1, tool("t"), { trace })]);
 const line = (trace: number) => `${JSON.stringify(request(trace))}\n`;
 const run = (args: string[], input?: string) =>
   runCli(["import", ...args], { cwd, input, env: { SIGNALS_URL: server.url } });

@@ -135,7 +135,10 @@ export class BatchBuilder {
 
   /** An application's ordinary logs come through the same exporter. They are accepted and dropped. */
   addLog(log: RawLog, index: number): void {
-    if (!isGenAiEvent(log)) return;
+    if (!isGenAiEvent(log)) {
+      this.batch.droppedLogs = (this.batch.droppedLogs ?? 0) + 1;
+      return;
+    }
     const { cache, reader } = this.tools;
     const described = reader.describe({ ...log, events: [log] }, this.#resourceOf(log.resource).known);
     const content = conversationContent(cache, described.facts);

@@ -177,10 +177,11 @@ function countersOf(batches: Batch[]): Map<string, number> {
   const count = (name: string, amount: number): void => {
     if (amount) counters.set(name, (counters.get(name) ?? 0) + amount);
   };
-  for (const { spans, logs, rejected } of batches) {
+  for (const { spans, logs, rejected, droppedLogs = 0 } of batches) {
     for (const { dialect } of spans) count(`dialect:${dialect}`, 1);
     count("spans", spans.length);
     count("logs", logs.length);
+    count("dropped logs", droppedLogs);
     for (const [reason, amount] of Object.entries(rejected)) count(`rejected:${reason}`, amount);
   }
   return counters;

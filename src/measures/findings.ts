@@ -82,8 +82,9 @@ function onArrival({ spans, logs, dialects, lastReceivedAt, stream }: Facts, now
   const isEmpty = !spans.accepted && !spans.rejected && !stream?.records;
   return [
     isEmpty &&
-      (logs.accepted
-        ? "Log records arrive, but no spans, and logs alone make no session. Export traces too."
+      (logs.accepted + logs.dropped
+        ? "Log records arrive, but no spans. Only the logs of Claude Code, Codex and Gemini CLI make sessions by " +
+          "themselves. Export traces too."
         : "No span has arrived in this window. Point OTEL_EXPORTER_OTLP_ENDPOINT at this server, and flush the " +
           "exporter before the agent exits."),
     !isEmpty && isSilent && `No span has arrived since ${utcMinute(lastReceivedAt)}. Check the agent's exporter.`,

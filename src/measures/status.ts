@@ -83,7 +83,7 @@ export async function readStatus(
       reasons,
     },
     refusedRequests,
-    logs: { accepted: counters.get("logs") ?? 0 },
+    logs: { accepted: counters.get("logs") ?? 0, dropped: counters.get("dropped logs") ?? 0 },
     dialects: countersUnder(counters, "dialect:").map(([name, spans]) => ({ name, spans })),
     sessions: { total, partial, missing },
     emptySessions: { ...empty, from: iso(emptyFromMs), counted: config.countEmptySessions },

@@ -142,6 +142,8 @@ export interface Batch {
   messages: Map<MessageId, string>;
   /** How many records were refused, by reason. */
   rejected: Record<string, number>;
+  /** How many log records were accepted and not kept, because they are no events of an agent. */
+  droppedLogs?: number | undefined;
 }
 
 /** Resolves once the batch is durable, to all that is known to be refused of it. Rejects with `UnavailableError` when the sender should try again. */

@@ -14,7 +14,7 @@ export async function addToCounters(db: Db, amounts: ReadonlyMap<string, number>
   }
 }
 
-/** Totals from the start of the UTC day of `fromMs`. Names are `spans`, `logs`, `dialect:NAME` and `rejected:REASON`. */
+/** Totals from the start of the UTC day of `fromMs`. Names are `spans`, `logs`, `dropped logs`, `dialect:NAME` and `rejected:REASON`. */
 export async function readCounters(db: Db, fromMs: number): Promise<Map<string, number>> {
   const rows = await db
     .selectFrom("counters")

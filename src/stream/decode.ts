@@ -20,6 +20,7 @@ const Versioned = z.object({ format: z.number() });
 const Envelope = z.object({
   receivedAtMs: z.number().nonnegative(),
   rejected: z.record(z.string(), z.number()),
+  droppedLogs: z.number().optional(),
   spans: z.array(z.custom<SpanRecord>(isRecord)),
   logs: z.array(z.custom<LogRecord>(isRecord)),
   messages: z.array(z.tuple([Unbroken, Unbroken])),

@@ -109,10 +109,14 @@ export function encodeBatch(batch: Batch, maxBytes: number): Buffer[] {
 
   for (const span of batch.spans) add("spans", span);
   for (const log of batch.logs) add("logs", log);
-  if (draft.bytes === 0 && Object.keys(rejected).length === 0) return [];
+  if (draft.bytes === 0 && Object.keys(rejected).length === 0 && !batch.droppedLogs) return [];
 
   return drafts.map(({ spans, logs, messages }, index) => {
-    const head = { format: RECORD_FORMAT, receivedAtMs: batch.receivedAtMs, rejected: index === 0 ? rejected : {} };
+    const head = {
+      format: RECORD_FORMAT,
+      receivedAtMs: batch.receivedAtMs,
+      ...(index === 0 ? { rejected, droppedLogs: batch.droppedLogs } : { rejected: {} }),
+    };
     const lists = `"spans":[${spans.join()}],"logs":[${logs.join()}],"messages":[${[...messages.values()].join()}]`;
     return Buffer.from(`${JSON.stringify(head).slice(0, -1)},${lists}}`);
   });

@@ -34,7 +34,7 @@ function printIntake(status: Status): void {
       "Spans",
       `${count(spans.accepted)} accepted, ${count(spans.rejected)} rejected${lastReceivedAt ? `; last at ${when(lastReceivedAt)}` : ""}`,
     ],
-    ["Log records", `${count(logs.accepted)} accepted`],
+    ["Log records", `${count(logs.accepted)} accepted, ${count(logs.dropped)} dropped as no event of an agent`],
     ["Dialects", dialects.map((dialect) => `${dialect.name} (${count(dialect.spans)})`).join(", ") || "none seen"],
     ["Backlog", waiting.join("; ")],
     ["Last succeeded", jobs.map(({ name, lastSucceededAt: at }) => `${name} ${at ? when(at) : "never"}`).join("; ")],

@@ -141,7 +141,12 @@ export function createReceiver({ collector, sink, now, log, exportStatuses }: Ne
         }
         const request = { kind, encoding, body: await readBody(incoming, charge), receivedAtMs: now() };
         const batch = await timed("collect", () => collector.collect(request));
-        const isEmpty = !batch.spans.length && !batch.logs.length && !Object.keys(batch.rejected).length;
+        const isEmpty = !(
+          batch.spans.length ||
+          batch.logs.length ||
+          batch.droppedLogs ||
+          Object.keys(batch.rejected).length
+        );
         const rejected = isEmpty ? {} : await timed("make durable", () => sink(batch));
         tally(200);
         return successBody(kind, encoding, rejected);

@@ -48,7 +48,8 @@ export const Status = z.object({
   }),
   /** Exports refused whole, by HTTP status. It covers only the process that answers, since its start. */
   refusedRequests: z.array(z.object({ status: z.number(), count: z.number() })),
-  logs: z.object({ accepted: z.number() }),
+  /** `dropped` were answered with success and not kept, because they are no events of an agent. */
+  logs: z.object({ accepted: z.number(), dropped: z.number().default(0) }),
   dialects: z.array(z.object({ name: z.string(), spans: z.number() })),
   sessions: z.object({ total: z.number(), partial: z.number(), missing: z.array(Gap) }),
   /** Sessions whose id is that of a model's response, so that each turn counts as a session. */

@@ -73,7 +73,7 @@ function Totals({ status: { lastReceivedAt, spans, logs, sessions, backlog, stre
     <dl class="stats">
       <Stat name="Last received" value={lastReceivedAt ? ago(lastReceivedAt, Date.now()) : "Never"} />
       <Stat name="Spans accepted" value={count(spans.accepted)}>
-        {count(spans.rejected)} rejected, {counted(logs.accepted, "log record")}
+        {count(spans.rejected)} rejected, {counted(logs.accepted, "log record")} kept, {count(logs.dropped)} dropped
       </Stat>
       <Stat name="Sessions" value={count(sessions.total)}>
         {count(sessions.partial)} partial
