@@ -42,3 +42,4 @@ def test_from_traffic_to_the_gate(project, start_server):
     with pytest.raises(ApiError, match="no-such") as refused:
         client.resolve("no-such")
     assert refused.value.status == 404
+    assert client.canary("1.0.1", against="1.0.0", signals=["false-refund", "tool-error"])["verdict"] == "undecided"
