@@ -1,5 +1,6 @@
 /** Reads and alert passes on a month of verdicts. */
 
+import { randomUUID } from "node:crypto";
 import { join } from "node:path";
 import { createAlertWorker } from "../../src/alerts/worker.js";
 import { openEmbeddedWarehouse } from "../../src/warehouse/embedded.js";
@@ -34,7 +35,7 @@ export async function timeReads(folder: string, sessions: number, runs: number):
     for (let run = 0; run < runs; run++) {
       times["alert pass"].push(await secondsOf(() => worker.pass({ flushed: true })));
       // New verdicts arrive between reads, as on a live server.
-      await send(turns({ session: `live-${run}`, atMs: Date.now() - 1000 }));
+      await send(turns({ session: randomUUID(), atMs: Date.now() - 1000 }));
       await api.flush();
       const check = (signal): void => {
         const { evaluated } = signal.sessions;

@@ -7,6 +7,8 @@ import { readStoredSessions } from "../sessions/stored-sessions.js";
 import { readUnindexed, type TextRow, writeTexts } from "../warehouse/texts.js";
 
 const SESSIONS_PER_STEP = 500;
+/** Finding them reads every session's key, so it is not done for each step. */
+const SESSIONS_PER_SCAN = 100_000;
 /** Whatever an evaluation writes meanwhile replaces these rows. */
 const OLDEST_REVISION = 0;
 
@@ -14,16 +16,26 @@ const OLDEST_REVISION = 0;
 export function createIndexer(pipeline: Pipeline): () => Promise<boolean> {
   const { warehouse, config, now } = pipeline;
   let afterKey: string | undefined = "";
-  return async () => {
-    if (afterKey === undefined) return false;
+  let waiting: string[] = [];
+
+  async function scan(after: string): Promise<void> {
     const fromMs = Math.max(0, now() - durationMs(config.retention.content) - DAY_MS);
-    const keys = (await readUnindexed(warehouse, { fromMs, afterKey, limit: SESSIONS_PER_STEP })).map(({ key }) => key);
+    const found = await readUnindexed(warehouse, { fromMs, afterKey: after, limit: SESSIONS_PER_SCAN });
+    waiting = found.map(({ key }) => key);
+    afterKey = waiting[SESSIONS_PER_SCAN - 1];
+  }
+
+  return async () => {
+    if (!waiting.length && afterKey !== undefined) await scan(afterKey);
+    const keys = waiting.slice(0, SESSIONS_PER_STEP);
+    if (!keys.length) return false;
     const texts: TextRow[] = [];
     for await (const { key, records, traceDays } of readStoredSessions(pipeline, keys)) {
       if (records) texts.push(...textRowsOf({ sessionKey: key, session: assembleSession(records, config), traceDays }));
     }
     await writeTexts(warehouse, texts, OLDEST_REVISION);
-    afterKey = keys.at(SESSIONS_PER_STEP - 1);
-    return afterKey !== undefined;
+    // A flush may have taken the same step meanwhile.
+    if (waiting[0] === keys[0]) waiting = waiting.slice(keys.length);
+    return waiting.length > 0 || afterKey !== undefined;
   };
 }
