@@ -14,6 +14,8 @@ export interface Warehouse {
   command(sql: string, params?: Params): Promise<void>;
   /** For a statement that answers, and takes no format. */
   commandText(sql: string): Promise<string>;
+  /** What `select` puts after SETTINGS, for an INSERT that selects. */
+  readSettings: string;
   close(): Promise<void>;
 }
 
@@ -106,6 +108,7 @@ export function createWarehouse(
   }
 
   return {
+    readSettings: settings.join(", "),
     command,
     commandText: (query) => run(async ({ client }) => text((await client.exec({ query })).stream)),
     select: <Row>(sql: string, params?: Params) =>

@@ -2,7 +2,7 @@
 import { floorTo, HOUR_MS, SECOND_MS } from "../../schemas/time.js";
 import { factsIn, PLACE } from "../selection.js";
 import { BY_WEEK, DURABLE } from "../table-settings.js";
-import { READ_SETTINGS, type Warehouse } from "../warehouse.js";
+import type { Warehouse } from "../warehouse.js";
 import { type Rollup, stampsWhere, tableOf } from "./rollup.js";
 import { ROLLUPS } from "./shapes.js";
 
@@ -60,7 +60,7 @@ async function rebuildSome(warehouse: Warehouse, stale: StaleHour[], rollups: Ro
        FROM ${places} AS stale LEFT JOIN (
          SELECT ${PLACE}, ${names.map((name) => `groupArray(${name}) AS ${name}List`)}
          FROM (${rollup.cells({ facts, afterMs: 0 })}) GROUP BY ${PLACE}) AS computed USING (${PLACE})
-       SETTINGS ${READ_SETTINGS}, max_partitions_per_insert_block = 0`,
+       SETTINGS ${warehouse.readSettings}, max_partitions_per_insert_block = 0`,
     );
   }
   return taken.length;
