@@ -48,18 +48,20 @@ function cellsOf(rows: KindCounts[], table: KindTable, { staleReleases }: Freshn
 
 function withCells(buckets: Bucket[], cells: Map<number, Cell[]>, fineFromMs: number): LineBucket[] {
   return buckets.map((bucket, index) => {
-    const hourMs = floorTo(bucket.startMs, HOUR_MS);
-    if (hourMs >= fineFromMs) return { ...bucket, cells: cells.get(bucket.startMs), hourCells: undefined };
+    const { startMs, seen, evaluated, matched, errors, liveEvaluated, liveMatched, liveErrors } = bucket;
+    const hourMs = floorTo(startMs, HOUR_MS);
     const isLast = (buckets[index + 1]?.startMs ?? Infinity) >= hourMs + HOUR_MS;
-    const hourCells = cells.get(hourMs);
-    return { ...bucket, cells: isLast ? hourCells : undefined, hourCells };
+    const hourCells = hourMs < fineFromMs ? cells.get(hourMs) : undefined;
+    const own = hourMs >= fineFromMs ? cells.get(startMs) : isLast ? hourCells : undefined;
+    // Spelled out, the object is smaller and quicker to read than a spread would make it.
+    return { startMs, seen, evaluated, matched, errors, liveEvaluated, liveMatched, liveErrors, cells: own, hourCells };
   });
 }
 
 export type LineQuery = KindQuery & Freshness & { kinds: KindTable };
 
 /** Detectors times hours. It bounds the size of one reply. */
-const HOURS_PER_QUERY = 10_000;
+const HOURS_PER_QUERY = 50_000;
 
 /** By signal key. A metric's level changes the facts that are read, so one that has a level must come alone. */
 export async function readLines(

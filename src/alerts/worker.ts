@@ -11,7 +11,7 @@ import { blindnessOf } from "./deciding/blindness.js";
 import { BUCKET_MS } from "./deciding/counts.js";
 import { type Checkpoint, readMemory, writeCheckpoint, writeNotified } from "./memory.js";
 import { closing, isOver, newsIn, opening, sightTransition, type Transition } from "./transitions.js";
-import { createWatchedReader, type Subject } from "./watched.js";
+import { createWatchedReader, type Subject, type Watched } from "./watched.js";
 
 /** An exporter holds spans for some seconds before it sends them. */
 const EXPORT_DELAY_MS = 10 * SECOND_MS;
@@ -36,9 +36,24 @@ export interface AlertWorker {
   pass(options?: PassOptions): Promise<boolean>;
 }
 
+const relevant = ({ firstSeenMs: _first, lastSeenMs: _last, ...rest }: StoredSignal): object => rest;
+
+/** It changes whenever anything that an assessment reads does, down to a session that has moved between buckets. */
+function inputsOf({ signal, memory, scope, levels, buckets, lines }: Watched, horizon: object): string {
+  let sum = 0;
+  const mix = (value: number): void => {
+    sum = (Math.imul(sum, 31) + value) | 0;
+  };
+  for (const { seen, errors } of buckets) mix(seen + 1009 * errors);
+  for (const bucket of lines.flatMap((line) => line.buckets)) {
+    mix(bucket.startMs / BUCKET_MS + 1009 * bucket.evaluated + 7919 * bucket.matched);
+    mix(bucket.liveEvaluated + 1009 * bucket.liveMatched + 7919 * (bucket.cells?.length ?? 0));
+  }
+  return JSON.stringify([relevant(signal), memory.notified, scope, levels, horizon, sum]);
+}
+
 /** Does nothing if a person or another worker got there first. The next pass starts from what they did. */
 async function commit({ store, now }: Pipeline, { signal, memory }: Subject, transitions: Transition[]): Promise<void> {
-  const relevant = ({ firstSeenMs: _first, lastSeenMs: _last, ...rest }: StoredSignal): object => rest;
   await store.transaction(async (tx) => {
     let { notified } = await readMemory(tx, signal.id, now());
     const current = await getSignal(tx, signal.id);
@@ -55,6 +70,8 @@ export function createAlertWorker(pipeline: Pipeline): AlertWorker {
   const readWatched = createWatchedReader(pipeline);
   let importingSinceMs: number | null = null;
   let isRunning = false;
+  /** The inputs that gave no news in the last pass. Most passes come before the next bucket has closed. */
+  let uneventful = new Set<string>();
 
   async function transitionsOf(assessment: Assessment, isImporting: boolean): Promise<Transition[]> {
     const { signal, memory, buckets, levels, throughMs } = assessment;
@@ -101,14 +118,19 @@ export function createAlertWorker(pipeline: Pipeline): AlertWorker {
     const pace = createPacer();
     const checkpoints = new Map<string, Checkpoint>();
     const due = new Map<Subject, Transition[]>();
+    const quiet = new Set<string>();
     for (const watched of await readWatched(subjects.filter(isWatched), {
       throughMs,
       isExact: options.flushed === true,
     })) {
       try {
-        const assessment = assess(watched, config, throughMs);
-        due.set(watched, await transitionsOf(assessment, isImporting));
-        if (assessment.checkpoint) checkpoints.set(watched.signal.id, assessment.checkpoint);
+        const inputs = inputsOf(watched, { throughMs, isImporting });
+        if (!uneventful.has(inputs)) {
+          const assessment = assess(watched, config, throughMs);
+          due.set(watched, await transitionsOf(assessment, isImporting));
+          if (assessment.checkpoint) checkpoints.set(watched.signal.id, assessment.checkpoint);
+        }
+        if (!due.get(watched)?.length) quiet.add(inputs);
       } catch (error) {
         // One signal's fault must not keep the others from paging. The next pass tries it again.
         log.error(
@@ -118,6 +140,7 @@ export function createAlertWorker(pipeline: Pipeline): AlertWorker {
       }
       await pace();
     }
+    uneventful = quiet;
     for (const subject of subjects.filter((one) => !isWatched(one))) {
       const ending = sightTransition(subject.signal, subject.memory.notified.blind, null);
       if (ending) due.set(subject, [ending]);

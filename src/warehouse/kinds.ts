@@ -1,8 +1,10 @@
 import { z } from "zod";
-import type { Selection } from "../schemas/selection.js";
+import type { Lens, Selection } from "../schemas/selection.js";
 import { HOUR_MS, MINUTE_MS } from "../schemas/time.js";
-import { KINDS } from "./rollups/kinds.js";
+import { lensOf } from "./lens.js";
+import { KINDS, kindsBy } from "./rollups/kinds.js";
 import { cellsOf } from "./rollups/rollup.js";
+import { FINEST_STEP_MS } from "./rollups/shapes.js";
 import { type DetectorVersion, detectorNamed } from "./verdicts.js";
 import type { Warehouse } from "./warehouse.js";
 
@@ -36,22 +38,42 @@ export interface KindQuery {
 
 const Labels = z.array(z.tuple([z.string(), z.string()]));
 
+type Row = Omit<KindCounts, "signalKey" | "labels"> & { detector: string; labels: string };
+
+function readRows(warehouse: Warehouse, cells: string, afterMs: number): Promise<Row[]> {
+  const isRecent = `hourMs + ${HOUR_MS} > ${afterMs}`;
+  return warehouse.select(
+    `SELECT detector, service, release, labels, arraySort(groupArray(counted)) AS counts FROM (
+       SELECT detector, service, release, labels,
+         [toUInt64(hourMs + minute * ${MINUTE_MS}) AS step, user, sum(evaluated), sum(matches),
+          sumIf(liveEvaluated, ${isRecent}), sumIf(liveMatches, ${isRecent})] AS counted
+       FROM ${cells} GROUP BY detector, service, release, labels, step, user)
+     GROUP BY detector, service, release, labels ORDER BY detector, service, release, labels`,
+  );
+}
+
+const isEmpty = ({ fromMs, toMs, hours }: Selection): boolean =>
+  fromMs >= toMs || hours?.every((hourMs) => hourMs + HOUR_MS <= fromMs || hourMs >= toMs) === true;
+
 export async function readKinds(
   warehouse: Warehouse,
   detectors: DetectorVersion[],
   { window, afterMs, fineFromMs }: KindQuery,
 ): Promise<KindCounts[]> {
-  const isRecent = `hourMs + ${HOUR_MS} > ${afterMs}`;
-  const rows = await warehouse.select<Omit<KindCounts, "signalKey" | "labels"> & { detector: string; labels: string }>(
-    `SELECT detector, service, release, labels, groupArray(counted) AS counts FROM (
-       SELECT detector, service, release, labels,
-         [toUInt64(if(hourMs < ${fineFromMs}, hourMs, hourMs + minute * ${MINUTE_MS})) AS step, user, sum(evaluated),
-          sum(matches), sumIf(liveEvaluated, ${isRecent}), sumIf(liveMatches, ${isRecent})] AS counted
-       FROM ${cellsOf(KINDS, { window, detectors, afterMs })} GROUP BY detector, service, release, labels, step, user
-       ORDER BY step, user)
-     GROUP BY detector, service, release, labels ORDER BY detector, service, release, labels`,
-  );
-  return rows.map(({ detector, labels, ...row }) => ({
+  const old = { ...window, toMs: Math.min(window.toMs, fineFromMs) };
+  // The facts are read for the recent days, and a lens spares the work on other detectors' verdicts.
+  const lens: Lens =
+    window.lens ?? (detectors.length === 1 && detectors[0] ? lensOf(detectors[0], {}) : (facts) => facts);
+  const recent: Selection = { ...window, fromMs: Math.max(window.fromMs, fineFromMs), lens };
+  const parts = [
+    { rollup: KINDS, window: old },
+    { rollup: kindsBy(FINEST_STEP_MS), window: recent },
+  ];
+  const rows: Row[][] = [];
+  for (const part of parts.filter((one) => !isEmpty(one.window))) {
+    rows.push(await readRows(warehouse, cellsOf(part.rollup, { window: part.window, detectors, afterMs }), afterMs));
+  }
+  return rows.flat().map(({ detector, labels, ...row }) => ({
     ...row,
     signalKey: detectorNamed(detector).signalKey,
     labels: Labels.parse(JSON.parse(labels)),

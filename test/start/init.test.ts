@@ -12,7 +12,7 @@ function project() {
   return { cwd, read: (name: string) => readFileSync(join(cwd, name), "utf8") };
 }
 
-test("writes settings and five signals that load, and shows both languages", async () => {
+test("writes settings and seven signals that load, and shows both languages", async () => {
   const { cwd, read } = project();
   const { code, stdout } = await runCli(["init", "new/app"], { cwd });
   expect(code).toBe(0);
@@ -22,6 +22,8 @@ test("writes settings and five signals that load, and shows both languages", asy
     "cut-off-answer",
     "empty-answer",
     "model-error",
+    "session-cost",
+    "session-latency",
     "tool-error",
     "tool-loop",
   ]);

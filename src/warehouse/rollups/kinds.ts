@@ -1,4 +1,5 @@
-/** The rollup that tells the alert who and what is behind each five-minute count. */
+/** The rollup that tells the alert who and what is behind its counts. */
+import { HOUR_MS, MINUTE_MS } from "../../schemas/time.js";
 import { IS_EVALUATED, PLACE } from "../selection.js";
 import type { Rollup } from "./rollup.js";
 
@@ -7,6 +8,8 @@ const MAX_KEYS = 30;
 const MAX_KINDS = 100;
 /** For each detector, the users with the most matches. A further one has too small a part in the hour to matter. */
 const NAMED_USERS = 10;
+/** Among more matches than this, a user with only one is not named. */
+const FEW_MATCHES = 4;
 /** An id with this share of the sessions is named even without a match, as it may stand for everyone. */
 const LARGE_USER = 0.25;
 
@@ -26,14 +29,14 @@ const namedUsers = (facts: string): string => `
     SELECT * FROM (
       SELECT ${PLACE}, name, userHash, count() AS size, sum(size) OVER (PARTITION BY ${PLACE}, name) AS total
       FROM ${facts} ARRAY JOIN arrayPushFront(matched, '') AS name GROUP BY ${PLACE}, name, userHash)
-    WHERE userHash != 0 AND (name != '' OR size >= ${LARGE_USER} * total)
+    WHERE userHash != 0 AND if(name = '', size >= ${LARGE_USER} * total, size > 1 OR total <= ${FEW_MATCHES})
     ORDER BY size DESC, userHash LIMIT ${NAMED_USERS} BY ${PLACE}, name)
   GROUP BY ${PLACE}, userHash`;
 
 const COUNTS = ["evaluated", "matches", "liveEvaluated", "liveMatches"];
 
 /** `labels` is a JSON list of dimensions and keys, and `user` is 0 for all who are not named. */
-export const KINDS: Rollup = {
+export const kindsBy = (stepMs: number): Rollup => ({
   name: "kinds",
   columns: {
     detector: "LowCardinality(String)",
@@ -53,7 +56,7 @@ export const KINDS: Rollup = {
           ${COUNTS.map((name) => `sumForEach(${name}Flags) AS ${name}OfEach`)},
           sum(count()) OVER (PARTITION BY ${PLACE}, release, kept) AS kindSize
         FROM (
-          SELECT ${PLACE}, release, userHash, ${LABELS} AS given, intDiv(endedMs - hourMs, 300000) * 5 AS minute,
+          SELECT ${PLACE}, release, userHash, ${LABELS} AS given, intDiv(endedMs - hourMs, ${stepMs}) * ${stepMs / MINUTE_MS} AS minute,
             verdicts.detector AS detectors, cityHash64(verdicts.detector) AS list,
             arrayMap(status -> status ${IS_EVALUATED}, verdicts.status) AS evaluatedFlags,
             arrayMap(status -> status = 'match', verdicts.status) AS matchesFlags,
@@ -67,4 +70,7 @@ export const KINDS: Rollup = {
           if(empty(namedFor), 0, userHash) AS namedUser))
     ARRAY JOIN names AS detector, ${COUNTS.map((name) => `${name}OfEach AS ${name}OfOne`)}
     GROUP BY ${PLACE}, detector, release, labels, user, minute HAVING evaluated > 0`,
-};
+});
+
+/** Only the last days are needed by five minutes, and storing all of them so would take as much room as the facts. */
+export const KINDS = kindsBy(HOUR_MS);

@@ -27,7 +27,9 @@ export function DetailsPanel({ signal }: { signal: SignalDetail }): VNode {
           <Priority priority={signal.priority} />
         </Fact>
         <Fact name="Severity">{capitalised(signal.severity)}</Fact>
-        <Fact name="Last seen">{signal.lastSeenAt ? <Ago at={signal.lastSeenAt} /> : "Never"}</Fact>
+        <Fact name="Last seen">
+          {signal.lastSeenAt ? <Ago at={signal.lastSeenAt} /> : signal.detectorKind !== "metric" && "Never"}
+        </Fact>
         <Fact name="First seen">{signal.firstSeenAt && <Ago at={signal.firstSeenAt} />}</Fact>
         <Fact name="Id">
           <code>{signal.id}</code>
