@@ -49,7 +49,10 @@ async function pages(query: Query) {
 
 beforeAll(async () => {
   server = await startTestServer({
-    signals: [signalOf({ id: "tool-error", detector: TOOL_ERROR })],
+    signals: [
+      signalOf({ id: "tool-error", detector: TOOL_ERROR }),
+      signalOf({ id: "cost", detector: { metric: "costUsd" } }),
+    ],
     config: { redaction: { hashUserIds: true } },
   });
   await server.send(turns(...crowd, ...few));
@@ -136,6 +139,7 @@ test.for<[Query, RegExp]>([
   [{ where: "toolCals.size() > 0" }, /^where: .*toolCals/s],
   [{ score: "helpful<low" }, /such as helpful<0.5/],
   [{ signal: "nothing" }, /no signal "nothing"/],
+  [{ signal: "cost" }, /costUsd > LIMIT/],
   [{ verdict: "error" }, /name the signal/],
   [{ cursor: "page-2" }, /nextCursor/],
 ])("refuses %j", async ([query, message]) => {

@@ -3,6 +3,7 @@ import type { Redactor } from "../collector/redaction/redactor.js";
 import type { SessionFilters } from "../schemas/api/search.js";
 import { InputError } from "../schemas/errors.js";
 import type { Selection } from "../schemas/selection.js";
+import type { VerdictStatus } from "../schemas/verdict.js";
 import { fold } from "../sessions/passages.js";
 import { detectorOf, getSignal } from "../signal-store/signals/signals.js";
 import type { Db } from "../signal-store/store.js";
@@ -16,6 +17,13 @@ function phrasesOf(text: string, redactor: Redactor): string[] {
   const phrases = spellings(...[text, redactor.text(text)].map((one) => fold(one).trim()));
   if (phrases.includes("")) throw new InputError("text: the phrase has no visible character.");
   return phrases;
+}
+
+async function verdictFilter(db: Db, id: string, status: VerdictStatus): Promise<FactFilters["verdict"]> {
+  const signal = await getSignal(db, id);
+  const metric = signal.definition.detector?.metric;
+  if (!metric || status !== "match") return { detector: detectorOf(signal), status };
+  throw new InputError(`signal: "${id}" is a metric, and matches no session. Search with CEL: ${metric} > LIMIT`);
 }
 
 export async function factFiltersOf(
@@ -33,6 +41,6 @@ export async function factFiltersOf(
     model,
     tool,
     score: score ? parseScoreFilter(score) : undefined,
-    verdict: signal ? { detector: detectorOf(await getSignal(db, signal)), status: verdict ?? "match" } : undefined,
+    verdict: signal ? await verdictFilter(db, signal, verdict ?? "match") : undefined,
   };
 }

@@ -312,7 +312,7 @@ describe.skipIf(!CHROMIUM)("the web interface", () => {
 
     await page.goto("/");
     const rise = page.locator(".rise");
-    expect(await rise.innerText()).toMatch(/^100% \(1 of 1\) since .* · release 2\.1 · Page held back since/);
+    expect(await rise.innerText()).toMatch(/^Regressed .* at 100% \(1 of 1\) · release 2\.1 · page held back/);
     await rise.getByRole("link", { name: "Evidence" }).click();
     await page.getByRole("heading", { name: "Session again" }).waitFor();
   });

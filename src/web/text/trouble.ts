@@ -22,13 +22,15 @@ export function placeOf({ concentration, releases = [] }: TroubleSummary): strin
   return [concentration && sliceName(concentration), on].filter(Boolean).join(" on ") || undefined;
 }
 
-const FATES: Record<TroubleSummary["delivery"], string> = {
-  delivered: "Paged",
-  pending: "Page not delivered yet, made",
-  held: "Page held back since",
-  failed: "Page could not be delivered",
-  dropped: "Page held back and never sent",
-  none: "No channel to page,",
+/** What became of the page. */
+export const FATES: Record<TroubleSummary["delivery"], string> = {
+  delivered: "paged",
+  pending: "page not delivered yet",
+  held: "page held back",
+  failed: "page could not be delivered",
+  dropped: "page never sent",
+  none: "no channel to page",
 };
 
-export const fateOf = ({ delivery, at }: TroubleSummary): string => `${FATES[delivery]} ${moment(at)}`;
+export const startOf = ({ type, at }: TroubleSummary): string =>
+  `${type === "regressed" ? "Regressed" : "Fired"} ${moment(at)}`;

@@ -9,8 +9,8 @@ import { Ago } from "../../components/time.js";
 import { sessionHref, signalHref } from "../../state/address.js";
 import { useWindow } from "../../state/window.js";
 import { count, outOf, percent, range, share } from "../../text/numbers.js";
-import { moment, msOf, withLocalTimes } from "../../text/times.js";
-import { fateOf, headlineOf, placeOf } from "../../text/trouble.js";
+import { msOf, withLocalTimes } from "../../text/times.js";
+import { FATES, headlineOf, placeOf, startOf } from "../../text/trouble.js";
 import { samplingName } from "../../text/words.js";
 import { Sparkline } from "./sparkline.js";
 
@@ -18,13 +18,10 @@ import { Sparkline } from "./sparkline.js";
 function Rise({ id, trouble }: { id: string; trouble: TroubleSummary }): VNode {
   const [headline, session] = [trouble.metric ? null : headlineOf(trouble), trouble.sessions[0]];
   const usual = headline?.usual ? `, usually ${percent(headline.usual)}` : "";
-  const figures =
-    headline?.evaluated && trouble.evidence
-      ? `${share(headline)} since ${moment(trouble.evidence.from)}${usual}`
-      : withLocalTimes(trouble.reason);
+  const figures = headline?.evaluated ? ` at ${share(headline)}${usual}` : `. ${withLocalTimes(trouble.reason)}`;
   return (
     <div class="rise">
-      {[figures, placeOf(trouble), fateOf(trouble)].filter(Boolean).join(" · ")}
+      {[startOf(trouble) + figures, placeOf(trouble), FATES[trouble.delivery]].filter(Boolean).join(" · ")}
       {session && (
         <>
           {" · "}
@@ -42,7 +39,11 @@ function figureOf({
   rate,
   sessions,
 }: SignalSummary): [value: string, basis: string] {
-  if (metric) return [amount(metric.p50, metricUnit), `median, 95th ${amount(metric.p95, metricUnit)}`];
+  if (metric)
+    return [
+      amount(metric.p50, metricUnit),
+      `median; 95th:\u00a0${amount(metric.p95, metricUnit).replace(" ", "\u00a0")}`,
+    ];
   return rate
     ? [percent((correctedRate ?? rate).value), outOf(sessions.matched, sessions.evaluated)]
     : ["–", "none evaluated"];

@@ -5,6 +5,7 @@ import { SECOND_MS } from "../../../schemas/time.js";
 import { Dialog, Form } from "../../components/dialog.js";
 import { SelectField } from "../../components/fields.js";
 import { Loaded } from "../../components/states.js";
+import { toast } from "../../components/toast.js";
 import { hereWith, useNavigate, useParam } from "../../state/address.js";
 import { call, reloadAll, useQuery } from "../../state/api.js";
 import { counted, judgeCost, outOf } from "../../text/numbers.js";
@@ -19,7 +20,11 @@ const REACHES = [
 function BackfillDialog({ id, onClose }: { id: string; onClose(): void }): VNode {
   const [since, setSince] = useState<string>();
   const plan = useQuery("startBackfill", { id, since, dryRun: true }, { refreshMs: 0, slow: true });
-  const start = (): Promise<void> => call("startBackfill", { id, since }).then(reloadAll);
+  async function start(): Promise<void> {
+    await call("startBackfill", { id, since });
+    toast("The backfill has started");
+    reloadAll();
+  }
   return (
     <Dialog title="Run it on the stored sessions" onClose={onClose}>
       <Loaded query={plan} rows={3}>
@@ -47,15 +52,18 @@ function BackfillDialog({ id, onClose }: { id: string; onClose(): void }): VNode
 /** The address holds the question, so that saving a judge can lead to it. */
 export const backfillHref = (): string => hereWith({ backfill: "ask" });
 
-export function Backfill({ id }: { id: string }): VNode {
+/** `hasGap` says that the screen's figures may lack sessions. Otherwise a backfill changes nothing in view. */
+export function Backfill({ id, hasGap }: { id: string; hasGap: boolean }): VNode {
   const navigate = useNavigate();
   const [wasRunning, setWasRunning] = useState(false);
-  const run = useQuery("getBackfill", { id }, { refreshMs: wasRunning ? SECOND_MS : 0 }).data;
+  const run = useQuery("getBackfill", hasGap || wasRunning ? { id } : null, {
+    refreshMs: wasRunning ? SECOND_MS : 0,
+  }).data;
   const isRunning = run?.state === "running";
   useEffect(() => {
-    if (wasRunning && !isRunning) reloadAll();
+    if (run?.state === "done") reloadAll();
     setWasRunning(isRunning);
-  }, [isRunning]);
+  }, [run?.state]);
   return (
     <>
       {isRunning && (

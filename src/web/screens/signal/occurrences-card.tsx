@@ -74,7 +74,7 @@ export function OccurrencesCard({ signal }: { signal: SignalDetail }): VNode {
           )
         }
       </Loaded>
-      {signal.occurrences > 0 && (
+      {signal.occurrences > 0 && !isMetric && (
         <p class="card-foot">
           <a href={screenHref("/sessions", { signal: signal.id, ...window, since: window.since ?? DEFAULT_SINCE })}>
             Search these sessions

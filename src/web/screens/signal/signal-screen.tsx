@@ -119,7 +119,7 @@ function Signal({ signal }: { signal: SignalDetail }): VNode {
       <Trouble signal={signal} evidenceHref={evidenceHref} />
       <div class="columns">
         <div class="stack wide">
-          <Backfill id={id} />
+          <Backfill id={id} hasGap={signal.caveats.length > 0} />
           {[...signal.warnings, ...signal.caveats].map((warning) => (
             <Warning key={warning}>
               <Sentence text={warning} />

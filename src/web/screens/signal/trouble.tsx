@@ -5,8 +5,8 @@ import type { SignalDetail, TroubleSummary } from "../../../schemas/api/signals.
 import { Stat } from "../../components/page.js";
 import { signalHref } from "../../state/address.js";
 import { counted, multiple, outOf, percent, share } from "../../text/numbers.js";
-import { ago, moment, withLocalTimes } from "../../text/times.js";
-import { fateOf, headlineOf, placeOf } from "../../text/trouble.js";
+import { moment, withLocalTimes } from "../../text/times.js";
+import { FATES, headlineOf, placeOf, startOf } from "../../text/trouble.js";
 import { capitalised } from "../../text/words.js";
 
 function Headline({ signal, trouble }: { signal: SignalDetail; trouble: TroubleSummary }): VNode | null {
@@ -14,7 +14,10 @@ function Headline({ signal, trouble }: { signal: SignalDetail; trouble: TroubleS
   if (!rate || trouble.metric) return null;
   const users = trouble.users?.affected;
   return (
-    <Stat name={trouble.cause ? "Rate when it fired" : "Rate when it came back"} value={percent(rate.value)}>
+    <Stat
+      name={trouble.type === "regressed" ? "Rate when it came back" : "Rate when it fired"}
+      value={percent(rate.value)}
+    >
       {outOf(matched, evaluated)} {signal.sampling < 1 && "sampled "}sessions
       {users ? `, ${counted(users, "user")}` : ""}
       {usual && rate.value > usual ? ` · ${multiple(rate.value / usual)} the usual ${percent(usual)}` : ""}
@@ -51,7 +54,7 @@ export function Trouble({
         <dl class="stats">
           <Headline signal={signal} trouble={trouble} />
           <Stat name="Counted since" value={moment(since)}>
-            {capitalised(ago(since, Date.now()))} · {fateOf(trouble)}
+            {startOf(trouble)} · {FATES[trouble.delivery]}
           </Stat>
           <Place trouble={trouble} />
         </dl>

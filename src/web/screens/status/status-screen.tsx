@@ -68,7 +68,11 @@ function FunnelTable({ signals }: { signals: SignalStatus[] }): VNode {
   );
 }
 
-function Totals({ status: { lastReceivedAt, spans, logs, sessions, backlog, stream } }: { status: Status }): VNode {
+function Totals({
+  status: { lastReceivedAt, spans, logs, sessions, emptySessions, backlog, stream },
+}: {
+  status: Status;
+}): VNode {
   return (
     <dl class="stats">
       <Stat name="Last received" value={lastReceivedAt ? ago(lastReceivedAt, Date.now()) : "Never"} />
@@ -77,6 +81,8 @@ function Totals({ status: { lastReceivedAt, spans, logs, sessions, backlog, stre
       </Stat>
       <Stat name="Sessions" value={count(sessions.total)}>
         {count(sessions.partial)} partial
+        {emptySessions.total > 0 &&
+          `, ${count(emptySessions.total)} with no step of an agent${emptySessions.counted ? "" : " left out"}`}
       </Stat>
       <Stat name="Queued" value={count(backlog.queued)}>
         {count(backlog.due)} due{backlog.oldestDueAt && ` (oldest ${ago(backlog.oldestDueAt, Date.now())})`},{" "}
