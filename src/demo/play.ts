@@ -57,6 +57,8 @@ export async function playStory({ traffic, server: options, onProgress, signal }
       }
     }
     for (const { signalId } of [FIX, BAD_RELEASE]) await api.promoteCases({ id: signalId, limit: CASES });
+    // The story's clock has jumped two weeks, which would put retention on hold.
+    await api.trustClock({});
     return sent;
   } finally {
     await server.close();

@@ -146,11 +146,11 @@ function membersOf({ trace, sessions, pieces }: Arrival, denied: ReadonlySet<str
   const current = new Set(sessions.map(({ session }) => session));
   const named = new Set(pieces.flatMap(({ summary }) => summary.claims.flatMap((claim) => claim.session || [])));
   const isFew = sessions.length <= MAX_SESSIONS_TOLD || !named.size;
-  const told = sessions.filter(
+  const notified = sessions.filter(
     (one) => (isFew || named.has(one.sessionId)) && !denied.has(targetOf({ ...one, traceId })),
   );
   return [
-    ...told.map((identity) => Object.assign({ gone: false }, identity, common)),
+    ...notified.map((identity) => Object.assign({ gone: false }, identity, common)),
     ...trace.sessions
       .filter((key) => !current.has(key))
       .map((session) => Object.assign({ gone: true, session }, NO_SESSION, common)),

@@ -1,4 +1,5 @@
 import { expect, test } from "vitest";
+import { recordDeployments } from "../../src/signal-store/releases/deployments.js";
 import { otlp, turn } from "../support/traffic.js";
 import { useFleet } from "./fleet.js";
 
@@ -128,4 +129,18 @@ test("a fix release that is skipped arrives with the next version", async () => 
   await happen({ release: "3.0.2", failing: 0 });
   expect(await awaited()).toBeNull();
   expect(await happen({ release: "3.0.2" })).toBe("regressed");
+});
+
+test("thousands of releases from before the fix do not stop the alert pass", async () => {
+  const place = { service: fleet.shop, environment: "production" };
+  const old = Array.from({ length: 3000 }, (_, n) => {
+    const atMs = fleet.nowMs - 10_000 + n;
+    return { ...place, release: String(n).padStart(40, "a"), firstSeenMs: atMs, lastSeenMs: atMs };
+  });
+  await fleet.server.context.store.transaction((tx) => recordDeployments(tx, old));
+  await happen({ release: "f".repeat(40), failing: 0 });
+  await resolve({ release: "f".repeat(40) });
+  expect(await happen({ release: old[0]?.release })).toBe("resolved");
+  expect(await happen({ release: "f".repeat(40) })).toBe("regressed");
+  expect((await fleet.api.getStatus()).jobs[0]).toMatchObject({ name: "alert pass", error: null });
 });

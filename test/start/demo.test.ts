@@ -27,6 +27,7 @@ test("tells its story, keeps serving, and leaves nothing behind", async () => {
   expect(output.stdout).toMatch(/The canary is stopped.*false-refund +worse/s);
 
   const api = createClient({ url });
+  expect((await api.getStatus()).retentionHold).toBeNull();
   const { pages } = await api.listPages();
   expect(pages.map(({ type, signal }) => `${signal.id} ${type}`)).toEqual([
     "false-refund escalated",

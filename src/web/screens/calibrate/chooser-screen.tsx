@@ -10,7 +10,7 @@ import { outOf } from "../../text/numbers.js";
 import { detectorName } from "../../text/words.js";
 
 export function ChooserScreen(): VNode {
-  const query = useQuery("listSignals", {});
+  const query = useQuery("listSignals", { users: false });
   const mayWrite = useMayWrite();
   useKeys({ j: () => focusRow(1), k: () => focusRow(-1) });
   return (

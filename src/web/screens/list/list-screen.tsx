@@ -1,6 +1,7 @@
 import { Plus, Search, SearchX } from "lucide-preact";
 import type { VNode } from "preact";
 import { useRef } from "preact/hooks";
+import type { RouteReply } from "../../../schemas/api/index.js";
 import type { SignalSummary } from "../../../schemas/api/signals.js";
 import { PRIORITIES, SignalState } from "../../../schemas/signal.js";
 import { Choice } from "../../components/choice.js";
@@ -9,7 +10,7 @@ import { Empty, Loaded } from "../../components/states.js";
 import { Tabs, WindowPicker } from "../../components/tabs.js";
 import { useMayWrite } from "../../state/access.js";
 import { hereWith, screenHref, useNavigate, useParam } from "../../state/address.js";
-import { useQuery } from "../../state/api.js";
+import { type Query, useQuery } from "../../state/api.js";
 import { focusRow, useKeys } from "../../state/keys.js";
 import { useWindow } from "../../state/window.js";
 import { period } from "../../text/times.js";
@@ -112,8 +113,16 @@ function FilteredSignals({ signals }: { signals: SignalSummary[] }): VNode {
   );
 }
 
+/** Counting users takes longer than all the rest, so the list is first drawn without them. */
+function useSignals(): Query<RouteReply<"listSignals">> {
+  const window = useWindow();
+  const quick = useQuery("listSignals", { ...window, users: false }, { refreshMs: 0 });
+  const whole = useQuery("listSignals", quick.loading ? null : window);
+  return whole.data && !whole.loading ? whole : { ...quick, failure: quick.failure ?? whole.failure };
+}
+
 export function ListScreen(): VNode {
-  const query = useQuery("listSignals", useWindow());
+  const query = useSignals();
   const mayWrite = useMayWrite();
   const actions = (
     <>
