@@ -1,6 +1,7 @@
 #!/usr/bin/env bash
-# Installs the last commit outside the checkout, from `npm pack` and from a git URL, uses each copy as a new user would,
-# and prints how long the demo takes to show its result. `bench/install.sh pack` or `git` does only one.
+# Installs the last commit outside the checkout, from `npm pack` and from a git URL, follows the README's three paths
+# with each copy, and prints how long the demo takes to show its result.
+# `bench/install.sh pack` or `git` does only one.
 set -euo pipefail
 
 checkout=$(cd "$(dirname "$0")/.." && pwd)
@@ -20,6 +21,11 @@ pack() {
   git clone --quiet "$checkout" "$work/source"
   (cd "$work/source" && npm ci --ignore-scripts && npm pack --pack-destination "$work") >/dev/null
   rm -rf "$work/source"
+}
+
+gate() {
+  AGENT_RELEASE=$1 npx --no signals replay datasets --command "node replay.js" >/dev/null || true
+  npx --no signals queue build >/dev/null && npx --no signals queue gate >/dev/null
 }
 
 try() {
@@ -52,10 +58,19 @@ const [, script] = /src="([^"]+\.js)"/.exec(await (await fetch(url)).text());
 assert.match((await fetch(new URL(script, url))).headers.get("content-type"), /javascript/);
 assert.equal((await createClient({ url }).getSignal({ id: "false-refund" })).state, "escalating");
 JS
+  export SIGNALS_URL=$url
+  cp -r node_modules/llm-signals/examples .
+  npx --no signals scan examples/chats.jsonl | grep 'A tool call fails' >/dev/null || fail "$route: scan found nothing."
+
   npx --no signals init >/dev/null
-  npx --no signals apply --dry-run --url "$url" >/dev/null
-  npx --no signals promote false-refund --url "$url" >/dev/null
-  [ -s datasets/false-refund.jsonl ] || fail "$route: promote wrote no case."
+  npx --no signals apply >/dev/null
+  npx --no signals show tool-error --by release >/dev/null
+
+  npm install @opentelemetry/{api,sdk-node,resources,exporter-trace-otlp-proto}
+  cd examples/support-agent
+  npx --no signals promote false-refund >/dev/null
+  gate 1.3.0 && fail "$route: the gate passed the bug."
+  gate 1.3.1 || fail "$route: the gate blocked the fix."
   npx --no signals mcp --url "$url" </dev/null
 
   kill "$demo" && wait "$demo"

@@ -27,6 +27,24 @@ jobs:
       - run: npm run typecheck
       - run: npm test
 
+  python:
+    runs-on: ubuntu-24.04
+    timeout-minutes: 15
+    strategy:
+      matrix:
+        python: ["3.10", "3.13"]
+    steps:
+      - uses: actions/checkout@v5
+      - uses: actions/setup-node@v5
+        with:
+          node-version: 24
+          cache: npm
+      - uses: actions/setup-python@v6
+        with:
+          python-version: ${{ matrix.python }}
+      - run: npm ci
+      - run: python/check.sh
+
   cluster:
     runs-on: ubuntu-24.04
     timeout-minutes: 30

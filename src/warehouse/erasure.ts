@@ -142,10 +142,6 @@ function expiredRows(beforeMs: number): Record<string, string> {
   };
 }
 
-export async function hasVerdictsBefore(warehouse: Warehouse, beforeMs: number): Promise<boolean> {
-  return (await warehouse.select(`SELECT 1 FROM facts WHERE ${expiredRows(beforeMs).facts} LIMIT 1`)).length > 0;
-}
-
 export async function deleteVerdictsBefore(warehouse: Warehouse, beforeMs: number): Promise<void> {
   let hasDeleted = false;
   for (const [table, condition] of Object.entries(expiredRows(beforeMs))) {

@@ -44,12 +44,7 @@ export function factsIn(selection: Selection, places = "true"): string {
   return selection.lens?.(facts) ?? facts;
 }
 
-/** A FROM and WHERE clause with a row for each verdict of the detectors, which is `v`. */
-export function verdictsIn(selection: Selection, detectors: DetectorVersion[]): string {
-  return `${factsIn(selection)} ARRAY JOIN verdicts AS v WHERE ${isOneOf("v.detector", detectors.map(detectorName))}`;
-}
-
-/** The sessions that one detector has a verdict on, with its `status`. It is much quicker than `verdictsIn`. */
+/** The sessions that one detector has a verdict on, with its `status`. */
 export function verdictsOf(detector: DetectorVersion, selection: Selection): string {
   return `(SELECT *, indexOf(verdicts.detector, ${detectorLiteral(detector)}) AS slot, verdicts.status[slot] AS status
            FROM ${factsIn(selection)} WHERE slot > 0)`;
