@@ -22,7 +22,7 @@ import { SPANS_PER_TURN } from "./traffic.js";
 const LEAST_FAULTS = Number(process.env.SIGNALS_TEST_FAULTS || 1);
 const SEED = Number(process.env.SIGNALS_TEST_SEED || 1);
 /** A pause lasts as long as a whole round, and leaves one worker to do all the work. */
-const ROUNDS_PER_PAUSE = 8;
+const ROUNDS_PER_PAUSE = 57;
 const MOST_FAULTS_IN_A_ROUND = 17;
 /** Every signal runs on every session, so a long run has a page for only some of its faults. */
 const FAULTS_PER_PAGE = Math.ceil(LEAST_FAULTS / 100);

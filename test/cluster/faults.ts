@@ -14,6 +14,8 @@ export interface Fault {
 }
 
 const LONGER_THAN_A_LEASE_MS = 32_000;
+/** Neither is a multiple of 2 or 3, so that each process and each broker has its turn. */
+const [ROUNDS_PER_REBALANCE, ROUNDS_PER_KILL] = [5, 19];
 const KAFKA_SESSION_MS = 7000;
 
 export function createFaults(cluster: Cluster, servers: Servers, random: Random) {
@@ -23,7 +25,7 @@ export function createFaults(cluster: Cluster, servers: Servers, random: Random)
   function fault(kind: string, target: object, run: (downMs: number) => Promise<unknown>): Fault {
     const lock = locks.get(target) ?? pLimit(1);
     locks.set(target, lock);
-    const downMs = random.between(300, 3000);
+    const downMs = random.between(200, 2000);
     return { kind, run: () => lock(async () => void (await run(downMs))) };
   }
 
@@ -71,31 +73,36 @@ export function createFaults(cluster: Cluster, servers: Servers, random: Random)
         worker.signal("SIGCONT");
       }),
 
-    /** One of each brief fault, in a seeded order, on the processes whose turn it is. */
+    /**
+     * One of each brief fault, in a seeded order, on the processes whose turn it is. A restart takes many seconds of
+     * processor time, so only some rounds have the faults that need one.
+     */
     round(turn: number): Fault[] {
       const roles = { ...cluster.roles, detector: detectors };
       const targets = Object.entries(roles).map(([role, all]) => [role, inTurn(all, turn)] as const);
       const broker = kafka.daemons && inTurn(kafka.daemons, turn);
-      const faults = [
-        ...targets.map(([role, target]) => end(`kill ${role}`, target, "SIGKILL")),
-        end("stop a process gracefully", inTurn(targets, turn + 1)[1], "SIGTERM"),
-        fault("a detector joins or leaves", spare, toggle),
-        stall(
-          "stall a detector until it loses its partitions",
-          inTurn(detectors, turn + 1),
-          undefined,
-          KAFKA_SESSION_MS,
-        ),
-        ...(["collector", "detector", "alerts"] as const).map((role) =>
-          stall(`stall ${role}`, inTurn(roles[role], turn)),
-        ),
-        outage("crash ClickHouse", clickhouse),
-        outage("crash PostgreSQL", postgres),
+      const stalls = [
+        ...targets.flatMap(([role, target]) => (role === "api" ? [] : stall(`stall ${role}`, target))),
         fault("cut PostgreSQL's connections", postgres, () => queryPostgres(cluster.config.postgres.url, CUT)),
         ...(clickhouse.daemon ? [stall("stall ClickHouse", clickhouse.daemon, clickhouse)] : []),
         // One broker at a time, which is as many as the topics' replicas allow for.
-        ...(broker ? [outage("kill a broker", { crash: () => broker.stop(), recover: broker.start }, kafka)] : []),
         ...(broker ? [stall("stall a broker", inTurn(kafka.daemons ?? [], turn + 1), kafka)] : []),
+      ];
+      const rebalances = [
+        fault("a detector joins or leaves", spare, toggle),
+        stall("stall a detector out of its partitions", inTurn(detectors, turn + 1), undefined, KAFKA_SESSION_MS),
+      ];
+      const kills = [
+        ...targets.map(([role, target]) => end(`kill ${role}`, target, "SIGKILL")),
+        end("stop a process gracefully", inTurn(targets, turn + 1)[1], "SIGTERM"),
+        outage("crash ClickHouse", clickhouse),
+        outage("crash PostgreSQL", postgres),
+        ...(broker ? [outage("kill a broker", { crash: () => broker.stop(), recover: broker.start }, kafka)] : []),
+      ];
+      const faults = [
+        ...stalls,
+        ...(turn % ROUNDS_PER_REBALANCE ? [] : rebalances),
+        ...(turn % ROUNDS_PER_KILL ? [] : kills),
       ];
       const places = new Map(faults.map((one) => [one, random.next()]));
       return faults.sort((a, b) => (places.get(a) ?? 0) - (places.get(b) ?? 0));

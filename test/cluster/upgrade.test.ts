@@ -3,7 +3,6 @@ import { rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, inject, onTestFinished, test } from "vitest";
 import { stringify } from "yaml";
-import { signalOf } from "../support/server.js";
 import { current, released } from "../upgrade/versions.js";
 import { clusterConfig } from "./cluster.js";
 import { eventually, scratchFolder } from "./servers/daemon.js";
@@ -21,7 +20,12 @@ test("a released cluster upgrades with records in its topic, sessions in its que
   onTestFinished(() => Promise.all(running.map((one) => one.stop())).then(() => rmSync(folder, { recursive: true })));
   const send = (spans: ReturnType<typeof spansOf>) => collector.call("POST /v1/traces", requestOf(spans));
 
-  await old.call("PUT /api/signals/tool-calls", signalOf({ id: "tool-calls", detector: { rule: "toolCalls" } }));
+  await old.call("PUT /api/signals/tool-calls", {
+    id: "tool-calls",
+    name: "Tool calls",
+    definition: "It calls a tool.",
+    detector: { rule: "toolCalls" },
+  });
   const evaluated = ["done", "resumed"].flatMap((session) => spansOf({ session }));
   await send(evaluated);
   await old.call("POST /api/flush");
