@@ -5,12 +5,13 @@ import { decodeChanges, encodeChanges } from "../schemas/changes.js";
 import { UnavailableError } from "../schemas/errors.js";
 import { durationMs, MINUTE_MS } from "../schemas/time.js";
 import { readPartitions, reportPartitions } from "../signal-store/partitions.js";
-import { logChanges, readChanges, trimChanges } from "../warehouse/changes.js";
+import { clearChanges, logChanges, readChanges, trimChanges } from "../warehouse/changes.js";
 import type { Engines } from "./pipeline.js";
 import { type SessionQueue, trackBatches } from "./queue.js";
 import { Timers } from "./timers.js";
 
 const ENTRIES_PER_READ = 200;
+const ENTRIES_WORTH_CLEARING = 20;
 const FLUSH_PATIENCE_MS = MINUTE_MS;
 /** While one batch is in a thread, the others are read and written. */
 const FLUSH_BATCHES_AT_ONCE = 3;
@@ -27,6 +28,14 @@ export async function openEmbeddedQueue({ config, store, warehouse, now }: Engin
   }
   const [appending, committing] = [pLimit(1), pLimit(1)];
   let nextOffset = timers.nextOffset;
+  let cleared = committed;
+
+  /** A server that is never idle drops its log by partitions instead. */
+  async function clearIfDone(): Promise<void> {
+    if (committed !== nextOffset) return;
+    await clearChanges(warehouse);
+    cleared = committed;
+  }
 
   return {
     ...trackBatches(),
@@ -47,6 +56,7 @@ export async function openEmbeddedQueue({ config, store, warehouse, now }: Engin
         await reportPartitions(store.db, [{ ...backlog, partition: 0, evaluated: 0, heardMs: Math.floor(now()) }]);
         await trimChanges(warehouse, committed, backlog.position);
         committed = backlog.position;
+        if (committed - cleared >= ENTRIES_WORTH_CLEARING) await appending(clearIfDone);
       }),
     backlog: async () => timers.backlog(now()),
     async flush(work) {

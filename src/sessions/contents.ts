@@ -26,7 +26,9 @@ export class Contents {
   }
 
   parts(ids: MessageId[] = []): Part[] {
-    return ids.flatMap((id) => this.get(id)?.parts ?? []);
+    const parts: Part[] = [];
+    for (const id of ids) for (const part of this.get(id)?.parts ?? []) parts.push(part);
+    return parts;
   }
 
   text(ids?: MessageId[]): string {
@@ -34,17 +36,21 @@ export class Contents {
   }
 
   shared(ids: MessageId[] = []): SharedValue[] {
-    return ids.flatMap((id) => this.get(id) ?? []);
+    return ids.map((id) => this.get(id)).filter((value) => value !== undefined);
   }
 }
 
-export const wordsOfParts = (parts: Part[]): string =>
-  parts.flatMap((part) => (part.type === "text" && part.text) || []).join("\n");
+export function wordsOfParts(parts: Part[]): string {
+  let words = "";
+  for (const part of parts) if (part.type === "text" && part.text) words = words ? `${words}\n${part.text}` : part.text;
+  return words;
+}
 
 /** The words, with a marker for each image or file. */
 export const textOfParts = (parts: Part[]): string =>
   parts
-    .flatMap((part) => (part.type === "media" ? markerOf(part.description) : (part.type === "text" && part.text) || []))
+    .map((part) => (part.type === "media" ? markerOf(part.description) : part.type === "text" && part.text))
+    .filter(Boolean)
     .join("\n");
 
 /** The collector parses objects and lists. A number or a boolean is read here, unless that would lose digits. */

@@ -2,7 +2,14 @@
 import { unpackHistories } from "../ingest/history.js";
 import { LACKS_MESSAGES } from "../ingest/pieces.js";
 import { recordsBySession } from "../ingest/split-trace.js";
-import { type AnyRecord, isAgentStep, isSpan, type PostedFeedback, type SessionRecords } from "../schemas/records.js";
+import {
+  type AnyRecord,
+  isAgentStep,
+  isSpan,
+  type LogRecord,
+  type PostedFeedback,
+  type SessionRecords,
+} from "../schemas/records.js";
 import type { Member } from "../warehouse/members.js";
 import { messagesOf, parsePieces, type StoredPiece } from "../warehouse/pieces.js";
 import { groupBy } from "./tree.js";
@@ -50,7 +57,9 @@ interface ReadTrace {
 function traceOf(pieces: StoredPiece[]): ReadTrace {
   const stored = pieces.filter(({ records }) => records);
   return {
-    records: distinct(stored.flatMap(({ records }): AnyRecord[] => JSON.parse(records))),
+    records: distinct(
+      stored.length === 1 ? JSON.parse(stored[0]?.records ?? "") : stored.flatMap(({ records }) => JSON.parse(records)),
+    ),
     pieces: new Set(stored.map(({ digest }) => digest)).size,
     hasAllMessages: !stored.some(({ digest }) => digest.endsWith(LACKS_MESSAGES)),
   };
@@ -83,7 +92,7 @@ export function* decodeSessions(
       return "unread";
     const spans = records.filter(isSpan);
     if (!spans.length || !(countEmptySessions || records.some(isAgentStep))) return "empty";
-    const logs = records.flatMap((record) => (isSpan(record) ? [] : record));
+    const logs = records.filter((record): record is LogRecord => !isSpan(record));
     return {
       id: plan.id,
       spans,

@@ -1,13 +1,19 @@
 /** What a session's records amount to. A redelivery leaves it as it was, so an old session does not become news. */
 import { hash } from "node:crypto";
-import type { SessionRecords } from "../schemas/records.js";
+import { type AnyRecord, isSpan, type SessionRecords } from "../schemas/records.js";
 
 const LENGTH = 22;
 
-/** Whatever the order of the records. A message's id is a hash of its text, so the records stand for that too. */
+/** A fuller version of a record has more fields or other messages, and a message's id is a hash of its text. */
+function outlineOf(record: AnyRecord): string {
+  const { traceId, endMs, input, output } = record;
+  return `${traceId}${isSpan(record) ? record.spanId : record.id} ${endMs} ${Object.keys(record).length} ${input?.at(-1)} ${output}`;
+}
+
+/** Whatever the order of the records. */
 export function fingerprintOf({ spans, logs, feedback }: SessionRecords): string {
-  const records = [...spans, ...logs].map((record) => hash("sha1", JSON.stringify(record), "base64url"));
-  return hash("sha256", records.sort().join() + JSON.stringify(feedback), "base64url").slice(0, LENGTH);
+  const outlines = [...spans, ...logs].map(outlineOf).sort();
+  return hash("sha256", outlines.join() + JSON.stringify(feedback), "base64url").slice(0, LENGTH);
 }
 
 /** Release 0.1 counted the spans and the log records, and added the scores. */

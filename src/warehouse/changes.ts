@@ -23,3 +23,5 @@ export async function trimChanges(warehouse: Warehouse, fromOffset: number, toOf
     await warehouse.command(`ALTER TABLE changes DROP PARTITION ${partition}`);
   }
 }
+
+export const clearChanges = (warehouse: Warehouse): Promise<void> => warehouse.command("TRUNCATE TABLE changes");

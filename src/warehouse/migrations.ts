@@ -2,7 +2,7 @@ import { InputError } from "../schemas/errors.js";
 import { DAY_MS, HOUR_MS } from "../schemas/time.js";
 import { finishIfEmpty } from "./conversion.js";
 import { createRollups } from "./rollups/rebuild.js";
-import { BY_WEEK, DURABLE, SETTLED, WEEK_MS } from "./table-settings.js";
+import { BY_WEEK, DURABLE, NO_STATISTICS, SETTLED, WEEK_MS } from "./table-settings.js";
 import type { Warehouse } from "./warehouse.js";
 
 const SESSION_COLUMNS = `
@@ -55,9 +55,9 @@ const MIGRATIONS: string[][] = [
   [
     `CREATE TABLE IF NOT EXISTS texts (
        session UUID, day Date, rev UInt64 CODEC(ZSTD(1)), traceIds Array(String) CODEC(ZSTD(1)),
-       opening String CODEC(ZSTD(1)), text String CODEC(ZSTD(1))
+       opening String CODEC(ZSTD(1)), text String CODEC(ZSTD(3))
      ) ENGINE = ReplacingMergeTree(rev) PARTITION BY day ORDER BY session
-     SETTINGS ${DURABLE}, index_granularity = 128, merge_selector_base = 20`,
+     SETTINGS ${DURABLE}, index_granularity = 128, min_compress_block_size = 1048576, merge_selector_base = 20, ${NO_STATISTICS}`,
   ],
   // These replace `verdicts` and `sessions`, which `conversion.ts` converts and then drops.
   [
@@ -111,7 +111,7 @@ const MIGRATIONS: string[][] = [
        version UInt64 CODEC(ZSTD(1)), records String CODEC(ZSTD(3)), messages String CODEC(ZSTD(3))
      ) ENGINE = ReplacingMergeTree(version) PARTITION BY intDiv(position, ${DAY_MS * 1000})
      ORDER BY (position, traceId, digest)
-     SETTINGS ${DURABLE}, index_granularity = 256, min_compress_block_size = 1048576, merge_selector_base = 20`,
+     SETTINGS ${DURABLE}, index_granularity = 256, min_compress_block_size = 1048576, merge_selector_base = 20, ${NO_STATISTICS}`,
     // Every write looks up its traces here, so the granules are small.
     `CREATE TABLE IF NOT EXISTS traces (
        traceId String, digest String, position UInt64 CODEC(T64, ZSTD(1)), bytes UInt64 CODEC(T64, ZSTD(1)),
@@ -121,7 +121,7 @@ const MIGRATIONS: string[][] = [
        name String, scope String, joined UInt64 MATERIALIZED length(sessions)
      ) ENGINE = ReplacingMergeTree(joined) PARTITION BY intDiv(receivedMs, ${DAY_MS}) ORDER BY (traceId, digest, position)
      SETTINGS ${DURABLE}, ${SETTLED}, index_granularity = 512, min_compress_block_size = 16384,
-       default_compression_codec = 'ZSTD(1)'`,
+       default_compression_codec = 'ZSTD(1)', merge_selector_base = 10, ${NO_STATISTICS}`,
     // A trace leaves its session when its first piece expires.
     `CREATE TABLE IF NOT EXISTS members (
        session UUID, traceId String, pieces UInt32, gone Bool, sessionId String, named Bool, environment String,
@@ -131,9 +131,10 @@ const MIGRATIONS: string[][] = [
        INDEX ids sessionId TYPE bloom_filter(0.001) GRANULARITY 16
      ) ENGINE = ReplacingMergeTree(pieces) PARTITION BY intDiv(firstPosition, ${DAY_MS * 1000}) ORDER BY (session, traceId)
      SETTINGS ${DURABLE}, ${SETTLED}, index_granularity = 512, min_compress_block_size = 16384,
-       default_compression_codec = 'ZSTD(1)'`,
+       default_compression_codec = 'ZSTD(1)', merge_selector_base = 10, ${NO_STATISTICS}`,
     `CREATE TABLE IF NOT EXISTS changes (\`offset\` UInt64, changes String CODEC(ZSTD(1)))
-     ENGINE = MergeTree PARTITION BY intDiv(\`offset\`, 10000) ORDER BY \`offset\` SETTINGS ${DURABLE}`,
+     ENGINE = MergeTree PARTITION BY intDiv(\`offset\`, 10000) ORDER BY \`offset\`
+     SETTINGS ${DURABLE}, merge_selector_base = 20, ${NO_STATISTICS}`,
     // `records` is only read from now on.
     "DROP VIEW IF EXISTS records_fan_out",
     "DROP TABLE IF EXISTS records_intake",

@@ -39,6 +39,9 @@ export function wellFormedJson(row: object): string {
 /** An asynchronous insert could be acknowledged before it is stored. An object for a String column keeps its text. */
 export const INSERT_SETTINGS = {
   async_insert: 0,
+  // Inserts are small and frequent. Threads to parse one, and statistics of each column, cost more than its rows.
+  input_format_parallel_parsing: 0,
+  materialize_statistics_on_insert: 0,
   input_format_json_read_objects_as_strings: 1,
   // The sessions of one import may lie years apart.
   max_partitions_per_insert_block: "0",

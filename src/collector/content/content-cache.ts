@@ -51,6 +51,8 @@ export class ContentCache {
   readonly #byBytes = new Memo<Content>(CACHE_BYTES);
   readonly #history = new Memo<HistoryItem>(2 * CACHE_BYTES);
   readonly #latest = new Map<string, { bytes: Buffer; content: Content }>();
+  /** The first item of the latest list, which is often a long system prompt. */
+  #opening: HistoryItem | undefined;
 
   constructor(private readonly redactor: Redactor) {}
 
@@ -132,12 +134,13 @@ export class ContentCache {
     let previous: HistoryItem | undefined;
     let at = nextItem(bytes, start + 1);
     for (let count = 0; bytes[at] === OPEN_OBJECT && count < MAX_MESSAGES_PER_RECORD; count++) {
-      const expected = previous?.next;
+      const expected = previous ? previous.next : this.#opening;
       const isExpected = expected && text.slice(at, at + expected.bytes.length) === expected.bytes;
       const item = isExpected ? expected : this.#readItem(bytes, at);
       if (!item) break;
       if (previous) previous.next = item;
-      else if (!item.isMessage) return undefined;
+      else if (item.isMessage) this.#opening = item;
+      else return undefined;
       for (const stored of item.stored) content.stored.push(stored);
       content.cut ||= item.cut;
       previous = item;

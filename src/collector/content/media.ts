@@ -35,6 +35,9 @@ const ENCODED_FILE = new RegExp(
   "g",
 );
 
+/** Much quicker to look for, and nearly always absent. */
+const SIGN_OF_FILE = new RegExp([";base64,", ...SIGNATURES.keys()].join("|"));
+
 interface Found {
   mime?: string | undefined;
   bytes?: number;
@@ -57,10 +60,11 @@ function kindOf(part: JsonObject): string | undefined {
   if (typed) return stringOf(part.modality) ?? typed[1] ?? "file";
   if (part.type === "resource" && isObject(part.resource) && part.resource.blob) return "file";
   const key = MEDIA_KEYS.find((name) => isObject(part[name]));
+  if (!key) return undefined;
   const isOnlyKey = Object.entries(part).every(
     ([name, value]) => name === key || value === null || NOTE_KEY.test(name),
   );
-  return key && isOnlyKey ? (/^(?:image|document|video)$/.test(key) ? key : "file") : undefined;
+  return isOnlyKey ? (/^(?:image|document|video)$/.test(key) ? key : "file") : undefined;
 }
 
 /** Such as "image/png, 48213 bytes". Media behind a link has no size. Undefined if the part is no media. */
@@ -73,10 +77,12 @@ export function describeMedia(part: JsonObject): string | undefined {
 
 export const markerOf = (description: string): string => `[${description}]`;
 
-export const textWithoutMedia = (text: string): string =>
-  text.replace(ENCODED_FILE, (_, mime: string | undefined, signature: string, data: string) =>
+export function textWithoutMedia(text: string): string {
+  if (!SIGN_OF_FILE.test(text)) return text;
+  return text.replace(ENCODED_FILE, (_, mime: string | undefined, signature: string, data: string) =>
     markerOf(`${mime ?? SIGNATURES.get(signature)}, ${Buffer.byteLength(data, "base64")} bytes`),
   );
+}
 
 /** A tool's own record may well have `type: "file"`, so a block counts only if it has a media type and its bytes. */
 function isMediaBlock(value: JsonObject): boolean {
@@ -85,11 +91,21 @@ function isMediaBlock(value: JsonObject): boolean {
   return bytes !== undefined && (mime !== undefined || bytes >= 256);
 }
 
-/** For the arguments and results of tools. A block of media becomes a block of text. */
+/** For the arguments and results of tools. A block of media becomes a block of text. What has none is not copied. */
 export function withoutMedia(value: Json): Json {
   if (typeof value === "string") return textWithoutMedia(value);
-  if (Array.isArray(value)) return value.map(withoutMedia);
+  if (Array.isArray(value)) {
+    const items = value.map(withoutMedia);
+    return items.some((item, index) => item !== value[index]) ? items : value;
+  }
   if (!isObject(value)) return value;
   if (isMediaBlock(value)) return { type: "text", text: markerOf(describeMedia(value) ?? "") };
-  return Object.fromEntries(Object.entries(value).map(([key, item]) => [key, withoutMedia(item)]));
+  let result = value;
+  for (const key in value) {
+    const item = value[key] ?? null;
+    const cleaned = withoutMedia(item);
+    if (cleaned !== item)
+      result = Object.defineProperty(result === value ? { ...value } : result, key, { value: cleaned });
+  }
+  return result;
 }
