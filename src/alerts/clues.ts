@@ -3,10 +3,12 @@ import type { Pipeline } from "../ingest/pipeline.js";
 import { fixServiceOf } from "../measures/releases/resolution.js";
 import { representativeSessions } from "../measures/representatives.js";
 import type { Evidence, SignalEvent, Trouble } from "../schemas/events.js";
+import type { Selection } from "../schemas/selection.js";
+import type { Window } from "../schemas/time.js";
 import type { StoredSignal } from "../signal-store/signals/signals.js";
 import { readVerdictsOfSessions, type StoredVerdict } from "../warehouse/evidence.js";
 import { readTraffic, scopeOf, type Traffic } from "./scope.js";
-import { measureTrouble, type Subject, sessionsOf } from "./trouble.js";
+import { type Label, measureTrouble, type Subject, sessionsOf } from "./trouble.js";
 
 export interface Clues {
   evidence: Evidence;
@@ -52,6 +54,22 @@ function withCulpritFirst(trouble: Trouble, { environment, service, release, occ
   };
 }
 
+function blamedBy({ slice, concentration }: Partial<Pick<Trouble, "slice" | "concentration">>): Label | undefined {
+  return slice ?? (concentration ? { by: concentration.by, key: concentration.key ?? "" } : undefined);
+}
+
+/** The sessions of a window that a page is about: those that may page, in the slice that it blames. */
+export async function sessionsBehind(
+  pipeline: Pipeline,
+  signal: StoredSignal,
+  { window, trouble = {} }: { window: Window; trouble: Partial<Pick<Trouble, "slice" | "concentration">> | undefined },
+): Promise<Selection> {
+  const scope = scopeOf(signal, await readTraffic(pipeline));
+  // The signal may have been resolved since the page, which must not empty its window.
+  const afterMs = Math.min(scope.afterMs, window.fromMs - 1);
+  return (await sessionsOf(pipeline, signal, { ...window, scope: { ...scope, afterMs } }))(blamedBy(trouble));
+}
+
 /** The alert's events come with their figures. Those of a return on one occurrence are measured here. */
 export async function cluesOf(pipeline: Pipeline, current: StoredSignal, event: SignalEvent): Promise<Clues> {
   const { warehouse } = pipeline;
@@ -66,9 +84,7 @@ export async function cluesOf(pipeline: Pipeline, current: StoredSignal, event: 
     event.evidence && event.trouble
       ? { evidence: event.evidence, trouble: event.trouble }
       : await measureTrouble(pipeline, signal, subject);
-  const { slice, concentration } = trouble;
-  const select = await sessionsOf(pipeline, signal, subject);
-  const window = select(slice ?? (concentration && { by: concentration.by, key: concentration.key ?? "" }));
+  const window = (await sessionsOf(pipeline, signal, subject))(blamedBy(trouble));
   const varied = await representativeSessions(warehouse, signal, { window, limit: SESSIONS });
   if (!culprit) return { evidence, trouble, sessions: varied };
   const others = varied.filter(({ sessionKey }) => sessionKey !== culprit.sessionKey);

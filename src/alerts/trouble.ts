@@ -30,7 +30,7 @@ export interface Subject extends Pick<Evidence, "fromMs" | "toMs" | "baselineRat
   slice?: Trouble["slice"];
 }
 
-type Label = { by: string; key: string; service?: string | null };
+export type Label = { by: string; key: string; service?: string | null };
 
 const COMPARED_MS = 7 * DAY_MS;
 const MAX_NAMED = 5;

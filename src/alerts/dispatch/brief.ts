@@ -7,6 +7,7 @@ import type { SignalState } from "../../schemas/signal.js";
 import { iso, type Window } from "../../schemas/time.js";
 import { loadSessions } from "../../sessions/stored-sessions.js";
 import { getSignal, type StoredSignal } from "../../signal-store/signals/signals.js";
+import { sessionsBehind } from "../clues.js";
 import type { PagingContext } from "../paging.js";
 import { briefText } from "./brief-text.js";
 import { cutMiddle, excerptOf } from "./samples.js";
@@ -63,7 +64,12 @@ export async function composeBrief(context: PagingContext, request: BriefRequest
   const { name, definition, state, owner, priority, severity, detectorVersion, sampling, sessions, rate } = detail;
   const evidence = page?.evidence;
   // What failed before the rise may have failed for another reason.
-  const sampleWindow = evidence ? { ...window, fromMs: Math.max(window.fromMs, Date.parse(evidence.from)) } : window;
+  const sampleWindow = evidence
+    ? await sessionsBehind(context, signal, {
+        window: { ...window, fromMs: Math.max(window.fromMs, Date.parse(evidence.from)) },
+        trouble: page,
+      })
+    : window;
   const url = `${context.publicUrl()}/signals/${id}`;
   const brief: Omit<Brief, "text"> = {
     format: 1,

@@ -7,8 +7,9 @@ import type { Dataset, Promotion } from "../../schemas/api/cases.js";
 import type { Case } from "../../schemas/case.js";
 import { canonicalJson, sha256 } from "../../schemas/case-id.js";
 import { InputError } from "../../schemas/errors.js";
+import type { Selection } from "../../schemas/selection.js";
 import type { Session } from "../../schemas/session.js";
-import { DAY_MS, type Window } from "../../schemas/time.js";
+import { DAY_MS } from "../../schemas/time.js";
 import { getSessionRow } from "../../sessions/lookup.js";
 import { loadSessions } from "../../sessions/stored-sessions.js";
 import { addCases, type NewCase, readCaseRows } from "../../signal-store/cases/cases.js";
@@ -30,7 +31,7 @@ export interface Promoter extends Pipeline {
 
 export interface PromoteOptions extends Act {
   limit: number;
-  window: Window;
+  window: Selection;
   /** Ids or keys. */
   sessions?: string[] | undefined;
   examples?: boolean;
@@ -120,7 +121,11 @@ async function picksOf(promoter: Promoter, signal: StoredSignal, options: Promot
 const USUAL_MS = 30 * DAY_MS;
 
 /** The window may be that of a rise, so the month before it has a say in what is usual. */
-async function usualValue({ warehouse }: Promoter, signal: StoredSignal, window: Window): Promise<number> {
+async function usualValue(
+  { warehouse }: Promoter,
+  signal: StoredSignal,
+  { lens: _, ...window }: Selection,
+): Promise<number> {
   const windows = [window, { ...window, fromMs: window.fromMs - USUAL_MS, toMs: window.fromMs }];
   const figures = await Promise.all(windows.map((one) => readMetric(warehouse, detectorOf(signal), { window: one })));
   return Math.min(...figures.flat().map(({ p50 }) => p50));

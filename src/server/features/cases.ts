@@ -1,3 +1,4 @@
+import { sessionsBehind } from "../../alerts/clues.js";
 import { promoteCases } from "../../regression/promote/promote.js";
 import type { Dataset } from "../../schemas/api/cases.js";
 import { datasetVersion } from "../../schemas/case-id.js";
@@ -55,13 +56,14 @@ export function cases(context: Context): Feature {
       },
     },
 
-    async onEvent({ type, signalId, evidence, sessionKey, atMs }) {
+    async onEvent({ type, signalId, evidence, trouble, sessionKey, atMs }) {
       if (type !== "escalated" && type !== "regressed") return;
       const signal = await findSignal(store.db, signalId);
       if (!signal?.definition.alert.promote) return;
       const nowMs = context.now();
       // Only what caused the page. Its end is the event's time, so a second delivery draws the same sessions.
-      const window = { fromMs: evidence?.fromMs ?? atMs - DAY_MS, toMs: atMs + 1 };
+      const during = { fromMs: evidence?.fromMs ?? atMs - DAY_MS, toMs: atMs + 1 };
+      const window = await sessionsBehind(context, signal, { window: during, trouble });
       const options = { limit: signal.definition.alert.promote, window, actor: SYSTEM, nowMs };
       try {
         const { skipped } = await promoteCases(context, signal, {
