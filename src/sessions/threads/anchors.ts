@@ -2,7 +2,9 @@
 import type { Contents } from "../contents.js";
 import { groupBy, type SpanNode } from "../tree.js";
 import { type Call, requestOf } from "./calls.js";
-import { asksForChore, DISTINCT_CHARS, plainWords, quotes } from "./wording.js";
+import { asksForChore, DISTINCT_CHARS, isAboutTheTalk, plainWords, quotes } from "./wording.js";
+
+const CALLS_BEFORE_NOTES = 4;
 
 /** A request that made several calls, and the one whose answer it returned. */
 export interface Returned {
@@ -49,9 +51,23 @@ export function findAnchors(calls: Call[], returned: Map<SpanNode | undefined, R
   const isReturned = (call: Call): boolean => returned.get(call.node.request)?.call === call;
   const isSure = (call: Call): boolean =>
     call.node.place?.thread === "main" || linked.has(call) || (!call.node.span.input && call.asked !== "");
+  // To share the agent's prompt cache, a title or a summary may be asked for with the agent's own tools on offer.
+  const mayBranch = (call: Call): boolean => call.follows !== undefined && call.endsWithUser;
+  const asksAboutTheTalk = (call: Call): boolean =>
+    mayBranch(call) && !call.requested.length && isAboutTheTalk(call.asked) && asksForChore(call.asked);
   const isStrong = (call: Call): boolean =>
-    isSure(call) || isReturned(call) || call.heardBy.length > 0 || call.usesTools;
-  const voices = [...groupBy(calls, (call) => call.voice).values()].filter((voice) => voice.some(isStrong));
+    isSure(call) || isReturned(call) || call.heardBy.length > 0 || (call.usesTools && !asksAboutTheTalk(call));
+  /** Its tools only file away a transcript of what another call has answered. */
+  function keepsNotes(voice: Call[]): boolean {
+    const [first] = voice;
+    if (!first || voice.some((call) => isSure(call) || isReturned(call) || call.heardBy.length > 0)) return false;
+    const before = calls.slice(Math.max(0, first.index - CALLS_BEFORE_NOTES), first.index);
+    const isMute = first.hasChorePrompt || voice.every(({ answer, requested }) => !answer && requested.length > 0);
+    return isMute && before.some((call) => !call.choreSigns && !call.opensLike(first) && first.hasTranscriptOf(call));
+  }
+  const voices = [...groupBy(calls, (call) => call.voice).values()].filter(
+    (voice) => voice.some(isStrong) && !keepsNotes(voice),
+  );
 
   // A guardrail may keep a history of its own, and a memory keeper has tools. Beside a plain agent they are no anchors.
   const leaders = new Set(
@@ -66,7 +82,6 @@ export function findAnchors(calls: Call[], returned: Map<SpanNode | undefined, R
 
   // A title may be asked for with the agent's own system prompt.
   const asksForLabel = (call: Call): boolean => !call.hasHistory && call.givesVerdict && asksForChore(call.asked);
-  const mayBranch = (call: Call): boolean => call.follows !== undefined && call.endsWithUser;
   const members = (plain.length ? plain : voices).flat();
   return new Set(members.filter((call) => isStrong(call) || !(asksForLabel(call) || mayBranch(call))));
 }

@@ -4,11 +4,12 @@ import type { Part } from "../../schemas/records.js";
 import { type Contents, wordsOfParts } from "../contents.js";
 import type { Exchange } from "../exchanges.js";
 import type { SpanNode } from "../tree.js";
-import { asksForChore, isData, isVerdict, plainWords, quotes } from "./wording.js";
+import { asksForChore, isData, isVerdict, plainWords, quotationOf, quotes } from "./wording.js";
 
 /** Only the end of a history is read, so that a long session takes time in proportion to its calls. */
 const RECENT_MESSAGES = 24;
 const VOICE_CHARS = 40;
+const SPEAKERS = ["assistant", "ai", "agent", "bot", "answer", "response", "reply", "content"];
 
 type ToolRequest = Extract<Part, { type: "tool_call" }>;
 
@@ -136,6 +137,23 @@ export class Call {
     if (this.asked === other.asked) return this.asked !== "";
     return quotes(plainWords(this.asked), other.asked) || quotes(plainWords(other.asked), this.asked);
   }
+
+  /** It quotes the other's answer as a transcript does: after the speaker's name, or from outside the request. */
+  hasTranscriptOf(other: Call): boolean {
+    const answer = quotationOf(other.answer).trim();
+    if (!answer || this.hasHistory) return false;
+    const hasSpeaker = SPEAKERS.some((speaker) => this.words.includes(` ${speaker} ${answer}`));
+    if (other.node.trace === this.node.trace) return hasSpeaker;
+    // In another trace, a transcript that goes on may be an agent's way to send its history.
+    return this.words.endsWith(plainWords(other.answer)) && (hasSpeaker || quotes(this.words, other.asked));
+  }
+}
+
+/** It was given the answer to the question and not the question, as a translator or an editor is. */
+function rewordsAnswerTo(question: string, call: Call, calls: Call[]): boolean {
+  const draft = calls[call.index - 1];
+  if (draft?.node.trace !== call.node.trace || !draft.asked.includes(question)) return false;
+  return quotes(call.words, draft.answer) && !quotes(call.words, question);
 }
 
 /** Fills in `follows`, `heardBy`, `resumedBy` and `isRun`. */
@@ -153,7 +171,9 @@ export function linkCalls(calls: Call[], nodes: SpanNode[]): void {
       if (role === "user") question = text.trim();
       // A summary may be resent in the assistant's name too, but not after the message that it answered.
       if (role !== "assistant" || !question) continue;
-      const speaker = byAnswer.get(text.trim())?.findLast(({ asked }) => !asked || asked.includes(question));
+      const speaker = byAnswer
+        .get(text.trim())
+        ?.findLast((one) => !one.asked || one.asked.includes(question) || rewordsAnswerTo(question, one, calls));
       if (speaker && speaker.heardBy.length < RECENT_MESSAGES) speaker.heardBy.push(call);
       call.follows = speaker;
     }

@@ -2,13 +2,13 @@
 import { groupBy, type SpanNode } from "../tree.js";
 import type { Returned } from "./anchors.js";
 import type { Call } from "./calls.js";
-import { asksForChore, DISTINCT_CHARS, isData, isVerdict, plainWords, quotationOf, quotes } from "./wording.js";
+import { asksForChore, DISTINCT_CHARS, givesJob, isData, isVerdict, plainWords, quotes } from "./wording.js";
 
 /** A call is compared with this many anchors, or other calls, on each side of it. */
 const NEIGHBOURS = 4;
+/** A plan is looked for this many calls before its last step. */
+const PLAN_CALLS = 32;
 const SIGNS_OF_INSTRUCTION = 3;
-
-const SPEAKERS = ["assistant", "ai", "agent", "bot", "answer", "response", "reply", "content"];
 
 const REASONS = {
   notReturned: "The request returned the answer of another call.",
@@ -53,16 +53,58 @@ function takesNewQuestion(call: Call, near: Call[]): boolean {
 
 /** It comes after the last call of a turn, and speaks to the user in that call's place. */
 function takesOver(call: Call, last: Call): boolean {
-  if (call.choreSigns || last.node.span.endMs > call.node.span.startMs) return false;
+  if (last.node.span.endMs > call.node.span.startMs) return false;
   const hasUsersWords = call.asked === last.asked;
   const isReturned = last.request.answer !== "" && last.node.request !== call.node.request;
-  if (!last.answer && !isReturned) return hasUsersWords || last.requested.length > 0;
+  const isUnanswered = !last.answer && !isReturned;
+  if (call.choreSigns) {
+    // After a tool that only picks the next agent, an answer may be short. After a real one, it may be a summary.
+    const awaitsWords =
+      isUnanswered && last.requested.length > 0 && !last.resumedBy && call.node.trace === last.node.trace;
+    return (
+      awaitsWords && call.choreSigns === 1 && (call.givesVerdict ? hasUsersWords && !last.isRun : !call.hasHistory)
+    );
+  }
+  if (isUnanswered) return hasUsersWords || last.requested.length > 0;
   // In another trace, the same words are the user's again, unless the call lacks a history that the agent always gets.
   const lacksHistory = !call.hasHistory && (last.hasHistory || last.heardBy.length > 0);
   return hasUsersWords && (call.follows === last || (call.node.trace !== last.node.trace && !lacksHistory));
 }
 
-function byQuoting(call: Call, near: Call[]): string | undefined {
+/** In a trace of its own, the conversation is only the background to a new message. */
+function opensTurn(call: Call, quoted: Call[]): boolean {
+  if (call.choreSigns || !call.endsWithUser || asksForChore(call.asked)) return false;
+  const words = plainWords(call.asked);
+  const isApart = ({ index, node }: Call): boolean => index < call.index && node.trace !== call.node.trace;
+  return quoted.every((anchor) => isApart(anchor) && !quotedOf(call, anchor).some((text) => quotes(words, text)));
+}
+
+/** The last anchor only did a step that a plan set it, and this call goes back to the question behind the plan. */
+function closesPlan(call: Call, last: Call, calls: Call[]): boolean {
+  if (call.choreSigns || call.node.trace !== last.node.trace || last.follows) return false;
+  return calls
+    .slice(Math.max(0, last.index - PLAN_CALLS), last.index)
+    .some(
+      (plan) =>
+        plan.node.trace === call.node.trace &&
+        !plan.sharesQuestion(last) &&
+        quotes(call.words, plan.asked) &&
+        last.asked.length >= DISTINCT_CHARS &&
+        quotes(plainWords(plan.answer), last.asked),
+    );
+}
+
+/** It quotes nothing, and `beside` are the anchors of its trace. */
+function isChoreBeside(call: Call, beside: Call[]): boolean {
+  if (call.hasChorePrompt) return beside.length > 0;
+  return beside.some(({ index, answer, resumedBy }) => {
+    if (index > call.index) return call.givesVerdict;
+    const isWaiting = resumedBy?.node.trace === call.node.trace && resumedBy.index > call.index;
+    return !call.hasHistory && (isWaiting || (isData(call.answer) && answer !== "" && !isData(answer)));
+  });
+}
+
+function byQuoting(call: Call, near: Call[], calls: Call[]): string | undefined {
   const hasChoreSign = call.choreSigns > 0;
   const isNearby = (anchor: Call): boolean => anchor.node.trace === call.node.trace;
   const quoted = near.filter(
@@ -72,15 +114,23 @@ function byQuoting(call: Call, near: Call[]): string | undefined {
   );
   if (!quoted.length) {
     const beside = near.filter((anchor) => isNearby(anchor) && !anchor.opensLike(call));
-    const isChore = call.hasChorePrompt
-      ? beside.length > 0
-      : hasChoreSign && beside.some(({ index }) => index > call.index);
-    return isChore ? REASONS.chore : undefined;
+    return isChoreBeside(call, beside) ? REASONS.chore : undefined;
   }
-  if (takesNewQuestion(call, near)) return undefined;
+  if (takesNewQuestion(call, near) || opensTurn(call, quoted)) return undefined;
   const isAnsweredLater = quoted.some((anchor) => anchor.index > call.index && anchor.sharesQuestion(call));
   const last = near.findLast((anchor) => anchor.index < call.index);
-  return !isAnsweredLater && last && takesOver(call, last) ? undefined : REASONS.quotes;
+  return !isAnsweredLater && last && (takesOver(call, last) || closesPlan(call, last, calls))
+    ? undefined
+    : REASONS.quotes;
+}
+
+/** The agent goes on from its text in place of the history that it was given. */
+function byCompacting(call: Call, near: Call[]): string | undefined {
+  const next = near.find(({ index }) => index > call.index);
+  if (!next || call.heardBy.length || call.answer.length < DISTINCT_CHARS || !asksForChore(call.asked))
+    return undefined;
+  const isCarried = quotes(next.words, call.answer) && !quotes(plainWords(next.asked), call.answer);
+  return isCarried && !quotes(next.words, call.asked) ? REASONS.branches : undefined;
 }
 
 /** The history ends in a message that no anchor has. That is a new turn, or an instruction such as "Give this a title". */
@@ -104,18 +154,17 @@ function byBranching(call: Call, before: Call, turnsInTrace: number, hasTracePer
   return signs.filter(Boolean).length >= SIGNS_OF_INSTRUCTION ? REASONS.branches : undefined;
 }
 
-/** It quotes the rival's answer as a transcript does, with the speaker's name before it. */
-function hasTranscriptOf(call: Call, rival: Call): boolean {
-  const answer = quotationOf(rival.answer).trim();
-  if (!answer || call.hasHistory || !SPEAKERS.some((speaker) => call.words.includes(` ${speaker} ${answer}`)))
+/** Only the rival's prompt gives it a job with people, and the call runs ahead of it or reads its answer. */
+function attendsTo(call: Call, rival: Call): boolean {
+  if (call.node.trace !== rival.node.trace || call.prompts.some(givesJob) || !rival.prompts.some(givesJob))
     return false;
-  // In another trace, a transcript that goes on may be an agent's way to send its history.
-  return rival.node.trace === call.node.trace || call.words.endsWith(plainWords(rival.answer));
+  return !rival.choreSigns && (call.index < rival.index || quotes(call.words, rival.answer));
 }
 
 /** With no anchor to go by, a call gives way to one beside it that looks more like an answer. */
 function losesTo(call: Call, rival: Call): boolean {
-  if (rival.opensLike(call) || call.choreSigns + Number(hasTranscriptOf(call, rival)) <= rival.choreSigns) return false;
+  if (rival.opensLike(call)) return false;
+  if (call.choreSigns + Number(call.hasTranscriptOf(rival) || attendsTo(call, rival)) <= rival.choreSigns) return false;
   const isNearby = rival.node.trace === call.node.trace;
   if (call.choreSigns === 2 && isNearby) return true;
   // The same words in another trace may be the user's again, answered briefly by another agent.
@@ -156,8 +205,9 @@ export function markSideCalls(scene: Scene): void {
     const sameTurn = before && near.filter((anchor) => anchor.index > before.index && anchor.sharesQuestion(call));
     const reason =
       before && !sameTurn?.length
-        ? byBranching(call, before, turnsOf.get(before.node.trace.id) ?? 1, hasTracePerTurn)
-        : byQuoting(call, sameTurn ?? near);
+        ? (byCompacting(call, near) ??
+          byBranching(call, before, turnsOf.get(before.node.trace.id) ?? 1, hasTracePerTurn))
+        : byQuoting(call, sameTurn ?? near, calls);
     putAside(call, byReturnedAnswer(call, scene) ?? reason);
   }
 

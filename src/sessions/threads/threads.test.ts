@@ -136,6 +136,56 @@ describe("a side call", () => {
       ],
       [Q, A, "Thanks", "Any time."],
     ],
+    [
+      "a memory keeper that alone has tools",
+      [
+        call(1, [AGENT, U(Q)], A),
+        call(2, [S("You manage memory."), U(`user: ${Q}\nassistant: ${A}`)], asks("m", "remember"), TOOLS),
+      ],
+      [Q, A],
+    ],
+    [
+      "JSON that quotes nothing",
+      [call(1, [AGENT, U(Q)], A, TOOLS), call(2, [U("Merge these facts: has an order")], '{"event":"ADD"}')],
+      [Q, A],
+    ],
+    [
+      "a title with the agent's tools on offer",
+      [
+        call(1, [AGENT, U(Q)], A, TOOLS),
+        call(2, [AGENT, U(Q), B(A), U("Write a title for this chat.")], "Order", TOOLS),
+      ],
+      [Q, A],
+    ],
+    [
+      "a summary that the agent writes to shorten its own history",
+      [
+        call(1, [AGENT, U(Q)], A, TOOLS),
+        call(2, [AGENT, U(Q), B(A), U("Summarise the conversation.")], "They asked about an order.", TOOLS, {
+          trace: 2,
+        }),
+        call(3, [AGENT, U("So far: They asked about an order."), U("Thanks")], "Any time.", TOOLS, { trace: 2 }),
+      ],
+      [Q, A, "Thanks", "Any time."],
+    ],
+    [
+      "a step of a tool that has no span",
+      [
+        call(1, [AGENT, U(Q)], asks("c", "get_order"), TOOLS),
+        call(2, [U("Shorten: the carrier's page")], "It says little."),
+        call(3, [AGENT, U(Q), asks("c", "get_order"), gets("c", "ok")], A, TOOLS),
+      ],
+      [Q, A],
+    ],
+    [
+      "a check and a note around an agent whose duties sound like chores",
+      [
+        call(1, [S("You are a safety filter."), U(Q)], "It is safe."),
+        call(2, [S("You are Acme's support agent. Refuse off-topic requests. Summarise the options."), U(Q)], A),
+        call(3, [S("You write notes."), U(`${Q}\n${A}`)], "They asked about an order."),
+      ],
+      [Q, A],
+    ],
   ])("is put aside: %s", (_, spans, expected) => expect(talk(spans)).toEqual(expected));
 
   it("is neither the answer nor the recovery when the agent's call fails, and belongs to the turn that it checks", () => {
@@ -244,6 +294,51 @@ describe("a real answer stays", () => {
         call(3, [S("Rewrite it warmly."), U(A)], "Good news: it is there!", {}, { parent: 1 }),
       ],
       "Good news: it is there!",
+    ],
+    [
+      "when it is short, after a router's tool",
+      [call(1, [S("Route."), U(Q)], asks("r", "billing"), TOOLS), call(2, [BILLING, U(Q)], "On Monday")],
+      "On Monday",
+    ],
+    [
+      "when it sums up the results of tools",
+      [
+        call(1, [S("Pick tools."), U(Q)], asks("c", "get_order"), TOOLS),
+        call(2, [S("Summarise the results."), U(`${Q}\nResults: delivered`)], A),
+      ],
+      A,
+    ],
+    [
+      "from another agent that has the history in its prompt",
+      [
+        call(1, [AGENT, U(Q)], A, TOOLS),
+        call(2, [S(`You handle billing.\nuser: ${Q}\nassistant: ${A}`), U("Is it paid?")], "It is.", {}, { trace: 2 }),
+      ],
+      "It is.",
+    ],
+    [
+      "after a plan and its steps",
+      [
+        call(1, [S("Make a plan."), U(Q)], "1. Look up the order."),
+        call(2, [S("Do the step."), U("Look up the order.")], "It shows delivered.", TOOLS),
+        call(3, [S("Write to the customer."), U(`${Q}\nIt shows delivered.`)], A),
+      ],
+      A,
+    ],
+    [
+      "when the user asks for a yes or a no",
+      [call(1, [AGENT, U(Q)], A), call(2, [AGENT, U(Q), B(A), U("Tell me whether it was signed for")], "Yes")],
+      "Yes",
+    ],
+    [
+      "from a translator, whose words are resent as the answer",
+      [
+        call(1, [AGENT, U(Q)], A, TOOLS),
+        call(2, [S("In French."), U(A)], "Elle est livrée."),
+        call(3, [AGENT, U(Q), B("Elle est livrée."), U("Merci")], "Any time.", TOOLS, { trace: 2 }),
+        call(4, [S("In French."), U("Any time.")], "De rien.", {}, { trace: 2 }),
+      ],
+      "De rien.",
     ],
   ])("%s", (_, spans, output) => expect(read(spans).output).toBe(output));
 

@@ -48,15 +48,24 @@ export function isVerdict(text: string): boolean {
 }
 
 const CHORE =
-  /\b(?:title|headline|summar(?:y|i[sz]\w*)|condense|classif\w+|categori[sz]\w+|moderat\w+|guardrail|router|routing|intent|sentiment|rewrite|rephrase|reformulate|standalone question|follow-?up (?:question|prompt|suggestion)s?|suggest\w* (?:\w+ ){0,3}(?:questions|replies|prompts)|extract\w*|evaluator|grade|jailbreak|prompt injection|o(?:n|ff)[- ]topic|whether)\b/i;
+  /\b(?:title|headline|summar(?:y|i[sz]\w*)|condense|classif\w+|categori[sz]\w+|moderat\w+|guardrail|router|routing|intent|sentiment|rewrite|rephrase|reformulate|standalone question|follow-?up (?:question|prompt|suggestion)s?|suggest\w* (?:\w+ ){0,3}(?:questions|replies|prompts)|extract\w*|evaluator|grade|jailbreak|prompt injection|o(?:n|ff)[- ]topic|(?<!\b(?:me|us|know|wonder|ask) )whether)\b/i;
 const ABOUT_THE_TALK =
   /\b(?:this|the|following|above|user's|assistant's) (?:chat|conversation|transcript|dialog(?:ue)?|exchange|message|text|input|reply|answer|response)\b/i;
 const FOR_A_PERSON =
   /\byou are an? (?:[\w-]+ ){0,4}(?:assistant|agent)\b|\b(?:answer|reply to|respond to|help) the (?:user|customer|question)/i;
+/** A job with people, such as "You are Acme's support agent." A bare "helpful assistant" opens chores too. */
+const HAS_A_JOB =
+  /^\s*you are (?!an? (?:(?:helpful|ai) )*(?:assistant|agent))(?:[\w'’-]+,? ){1,6}(?:assistant|agent|bot|chatbot|advis[eo]r|representative)\b[^.!\n]*/i;
 const INSTRUCTION_CHARS = 200;
+
+export const givesJob = (prompt: string): boolean => HAS_A_JOB.test(prompt.slice(0, INSTRUCTION_CHARS));
+export const isAboutTheTalk = (prompt: string): boolean => ABOUT_THE_TALK.test(prompt.slice(0, INSTRUCTION_CHARS));
 
 /** Whether a prompt opens by asking for work on the conversation. It knows English only, so it never decides alone. */
 export function asksForChore(prompt: string): boolean {
   const opening = prompt.slice(0, INSTRUCTION_CHARS);
+  // An agent's duties may include a summary, or staying on topic.
+  const job = HAS_A_JOB.exec(opening)?.[0];
+  if (job && !CHORE.test(job)) return CHORE.test(opening) && isAboutTheTalk(opening);
   return CHORE.test(opening) || (ABOUT_THE_TALK.test(opening) && !FOR_A_PERSON.test(opening));
 }
