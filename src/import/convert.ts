@@ -5,16 +5,21 @@ import { InputError } from "../schemas/errors.js";
 import { foldedRow } from "./fields.js";
 import type { Item } from "./files.js";
 import { chat } from "./formats/chat.js";
+import { isSavedMessage } from "./formats/chat-messages.js";
 import type { Format, FormatName, ImportOptions, Reader } from "./formats/format.js";
 import { langfuse } from "./formats/langfuse.js";
 import { langSmith } from "./formats/langsmith.js";
 import { phoenix } from "./formats/phoenix.js";
+import { MessageRows } from "./message-rows.js";
 import { logJson, requestJson, spanJson } from "./otlp.js";
 
+/** A trace of Langfuse's has messages too, but only as its input or output. */
+const isTranscript = (row: JsonObject): boolean =>
+  "messages" in row || chat.fits({ ...row, input: null, output: null });
 /** The first that fits wins. A transcript may have an id, a timestamp and tags, as a trace of Langfuse's does. */
-const FORMATS: Format[] = [langSmith, phoenix, { ...chat, fits: (row) => "messages" in row }, langfuse, chat];
+const FORMATS: Format[] = [langSmith, phoenix, { ...chat, fits: isTranscript }, langfuse, chat];
 /** The keys under which an API's reply holds its rows. */
-const ENVELOPES = ["data", "runs", "spans", "traces", "conversations"];
+const ENVELOPES = ["data", "runs", "spans", "traces", "conversations", "sessions", "results", "items"];
 const REQUEST_CHARS = MIB;
 
 const UNKNOWN =
@@ -77,23 +82,40 @@ export async function* converted(
     tally.rows[format.name] = (tally.rows[format.name] ?? 0) + 1;
   }
 
-  try {
-    for await (const item of items) {
-      if (!item.row) yield item;
-      const rows = item.row ? rowsIn(item.row) : [];
-      for (const [index, row] of rows.entries()) {
-        try {
-          yield* convert(row);
-        } catch (error) {
-          if (!(error instanceof InputError)) throw error;
-          yield { line: item.line, fault: (row === item.row ? "" : `item ${index + 1}: `) + error.message };
-        }
+  const messageRows = new MessageRows(options, tally.warn);
+  const gatheredLists = new Set<number | undefined>();
+  /** In a list of messages, a call or a result may have no role. */
+  function isMessageRow(row: JsonObject, { list }: Item): boolean {
+    if (options.messages || (chosen ?? "chat") !== "chat" || (fitting(row) ?? langfuse) !== langfuse) return false;
+    const is = gatheredLists.has(list) || isSavedMessage(row);
+    if (is && list) gatheredLists.add(list);
+    return is;
+  }
+
+  function* take(item: Item): Generator<Item> {
+    if (!item.row) yield item;
+    for (const [index, row] of (item.row ? rowsIn(item.row) : []).entries()) {
+      try {
+        if (isMessageRow(row, item)) for (const whole of messageRows.add(row, item)) yield* take(whole);
+        else yield* convert(row);
+      } catch (error) {
+        if (!(error instanceof InputError)) throw error;
+        yield { line: item.line, fault: (row === item.row ? "" : `item ${index + 1}: `) + error.message };
       }
     }
+  }
+
+  function* finish(): Generator<Item> {
+    for (const whole of messageRows.release()) yield* take(whole);
+    yield* release();
+  }
+
+  try {
+    for await (const item of items) yield* take(item);
   } catch (error) {
     // What came before the place where a file breaks is still good.
-    yield* release();
+    yield* finish();
     throw error;
   }
-  yield* release();
+  yield* finish();
 }

@@ -13,6 +13,15 @@ export function foldedRow(row: JsonObject): JsonObject {
   return Object.fromEntries(filled.map(([key, value]) => [folded(key), value]));
 }
 
+/** `path` may have dots, and leads through JSON text too. */
+export function valueAt(row: JsonObject, path: string): Json | undefined {
+  const whole = foldedRow(row)[folded(path)];
+  const dot = path.indexOf(".");
+  if (whole !== undefined || dot < 0) return whole;
+  const inner = parsed(valueAt(row, path.slice(0, dot)) ?? null);
+  return valueAt(Array.isArray(inner) ? Object.fromEntries(inner.entries()) : objectOf(inner), path.slice(dot + 1));
+}
+
 const present = z.custom<Json>((value) => value !== undefined, "is missing");
 export const anything = present.optional();
 export const id = present.transform(textOf);

@@ -1,6 +1,5 @@
 /** Splits a file, whatever its encoding, into OTLP requests and the rows of other formats. */
 import type { Encoding } from "../collector/collector.js";
-import { isMessage } from "../collector/content/messages.js";
 import { isObject, type JsonObject } from "../collector/json.js";
 import { MAX_REQUEST_BYTES } from "../collector/limits.js";
 import { protobufDecoder } from "../collector/otlp/protobuf.js";
@@ -20,6 +19,8 @@ export interface FileRequest {
 /** One of three things. The items after a fault may still be good. */
 export interface Item {
   line?: number | undefined;
+  /** Counts the lists of the file, if it is in one. */
+  list?: number | undefined;
   request?: FileRequest;
   row?: JsonObject;
   fault?: string;
@@ -28,7 +29,7 @@ export interface Item {
 const BOM = Buffer.from("\ufeff");
 const HEAD_BYTES = 4096;
 /** Protobuf starts with a newline too, and its next byte may be a brace, so it takes a whole key to tell. */
-const JSON_START = /^\s*(?:\[\s*)?(?:\{\s*(?:"[ !#-\xff]+"\s*:|\})|\]\s*$)/;
+const JSON_START = /^\s*(?:\[\s*){0,2}(?:\{\s*(?:"[ !#-\xff]+"\s*:|\})|\]\s*$)/;
 // biome-ignore lint/suspicious/noControlCharactersInRegex: they tell protobuf from text
 const BINARY = /[\x00-\x08\x0e-\x1a]/;
 const CSV_HEADER = /^\s*[^\n{},;\t]*([,;\t])[^\n{}]*(?:\n|$)/;
@@ -76,20 +77,8 @@ function itemOf({ body, line }: JsonDocument): Item {
   return late ? { line, request: late } : { line, row: value };
 }
 
-/** A list of bare messages is one transcript. */
 async function* readJson(bytes: Bytes): AsyncGenerator<Item> {
-  let open: { list: number; line: number; row: { messages: Json[] } } | undefined;
-  for await (const document of jsonDocumentsIn(bytes)) {
-    const { list, line } = document;
-    const item = itemOf(document);
-    if (open && open.list !== list) yield { line: open.line, row: open.row };
-    if (open?.list !== list) open = undefined;
-    if (list && item.row && (open || isMessage(item.row))) {
-      open ??= { list, line, row: { messages: [] } };
-      open.row.messages.push(item.row);
-    } else yield item;
-  }
-  if (open) yield { line: open.line, row: open.row };
+  for await (const document of jsonDocumentsIn(bytes)) yield { ...itemOf(document), list: document.list };
 }
 
 /** The Collector's file exporter, with `format: proto`, writes each request's length before it. */

@@ -123,6 +123,86 @@ describe("transcripts", () => {
     ).toEqual(first.sessions.map(talk).sort());
   });
 
+  const table = [
+    { ChatID: "a", Sender: "Agent ", Body: "Hello.", time: "2026-01-02 10:00:05" },
+    { ChatID: "b", Sender: "customer", Body: "Yo", time: "2026-01-02 10:00:01" },
+    { ChatID: "a", Sender: "customer", Body: "Hi", time: "2026-01-02 10:00:00" },
+    { ChatID: "b", Sender: "agent", Body: "Hey.", time: "2026-01-02 10:00:09" },
+  ];
+  const [hi, hello, yo, hey] = ["Hi", "Hello.", "Yo", "Hey."].map((content, index) => ({
+    role: index % 2 ? "assistant" : "user",
+    content,
+  }));
+
+  it.each([
+    ["a line for each message", lines(...table)],
+    ["a list of the messages of several conversations", JSON.stringify(table)],
+    ["rows with a trace's fields", lines(...table.map((one, id) => ({ ...one, id, timestamp: one.time, tags: [] })))],
+    [
+      "transcripts with a trace's fields",
+      lines(
+        ...[
+          [hi, hello],
+          [yo, hey],
+        ].map((log, id) => ({ id, timestamp: AT_MS, tags: [], log })),
+      ),
+    ],
+    ["a table of messages", stringify(table, { header: true })],
+    [
+      "a list of lists",
+      JSON.stringify(
+        [
+          [hi, hello],
+          [yo, hey],
+        ],
+        null,
+        2,
+      ),
+    ],
+    [
+      "a log of requests",
+      lines(
+        { messages: [hi], completion: "Hello." },
+        { request: { messages: [yo] }, response: { choices: [{ message: hey }] } },
+      ),
+    ],
+  ])("are told apart and complete in %s", async (_, file) => {
+    const { sessions, faults, warnings } = await read(file);
+    expect([faults, warnings]).toEqual([[], []]);
+    expect(sessions.map(talk).sort()).toEqual([
+      ["Hi", "Hello."],
+      ["Yo", "Hey."],
+    ]);
+  });
+
+  it("keep a message's time and finish reason, and the tool calls that the AI SDK saves", async () => {
+    const refund = { type: "tool-refund", toolCallId: "a", state: "output-error", input: {}, errorText: "closed" };
+    const messages = [
+      { ...hi, createdAt: "2025-03-01T10:00:00Z" },
+      { role: "assistant", parts: [refund] },
+      { ...hello, finish_reason: "length" },
+    ];
+    expect((await read(lines({ messages }))).sessions).toMatchObject([
+      {
+        startedAt: new Date("2025-03-01T10:00:00Z"),
+        toolCalls: [{ name: "refund", error: "closed" }],
+        modelCalls: [{}, { finishReason: "length" }],
+      },
+    ]);
+  });
+
+  it("that share an id and have no time keep the file's order, and a second answer is not dropped in silence", async () => {
+    const parts = await read(lines({ id: 1, messages: [hi, hello] }, { id: 1, messages: [yo, hey, hey, hey] }));
+    expect(talk(parts.sessions[0]).slice(0, 3)).toEqual(["Hi", "Hello.", "Yo"]);
+    const trials = await read(lines({ id: 1, messages: [hi, hello] }, { id: 1, messages: [hi, hey] }));
+    expect(trials.warnings.join()).toMatch(/share an id/);
+  });
+
+  it("are refused if a role or the text cannot be read, since they would count as empty answers", async () => {
+    const file = lines({ messages: [hi, { ...hello, role: "clerk" }] }, { messages: [{ role: "user", said: "Hi" }] });
+    expect((await read(file)).faults.join("\n")).toMatch(/^1: .*role "clerk".*\n2: .*"content"/);
+  });
+
   it("that are bad are named by their line, and the rest goes on", async () => {
     const bad = [{ messages: [] }, { ...row, time: "03/04/2026" }, { messages: [{ text: "Hi" }] }, { question: "Hi" }];
     const { sessions, faults } = await read(lines(...bad, row));

@@ -58,19 +58,19 @@ async function lengthOfObject(bytes: Bytes): Promise<number> {
 async function* inSequence(bytes: Bytes): AsyncGenerator<JsonDocument> {
   let line = 1;
   let lists = 0;
-  let isInList = false;
+  let depth = 0;
   for (let held = await bytes.peek(1); held.length; held = await bytes.peek(1)) {
-    const isBracket = held[0] === (isInList ? CLOSE_LIST : OPEN_LIST);
-    if (isBracket) isInList = !isInList;
-    if (isBracket && isInList) lists++;
-    const skipped = isBracket ? 1 : nextItem(held, 0);
+    const step = held[0] === OPEN_LIST ? 1 : depth && held[0] === CLOSE_LIST ? -1 : 0;
+    depth += step;
+    if (step > 0) lists++;
+    const skipped = step ? 1 : nextItem(held, 0);
     const length = skipped || (held[0] === OPEN_OBJECT ? await lengthOfObject(bytes) : -1);
     if (length < 0) throw new InputError(`The JSON is cut off or malformed, from line ${line}.`);
     const body = await bytes.take(length);
-    if (!skipped) yield { body, line, list: isInList ? lists : undefined };
+    if (!skipped) yield { body, line, list: depth ? lists : undefined };
     line += newlinesIn(body);
   }
-  if (isInList) throw new InputError("The JSON is cut off or malformed: its list does not end.");
+  if (depth) throw new InputError("The JSON is cut off or malformed: its list does not end.");
 }
 
 export async function* jsonDocumentsIn(bytes: Bytes): AsyncGenerator<JsonDocument> {

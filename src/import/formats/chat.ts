@@ -1,56 +1,22 @@
 /** Chat transcripts: a row with a list of messages, in the shape of OpenAI, Anthropic or any other that spans can have. */
-import { isMessage, readMessages } from "../../collector/content/messages.js";
-import { isObject, type JsonObject, listOf, numberOf, objectOf, parsed, textOf } from "../../collector/json.js";
+import { isObject, type JsonObject, numberOf, objectOf, parsed, textOf } from "../../collector/json.js";
 import { InputError } from "../../schemas/errors.js";
 import type { Json, Message } from "../../schemas/records.js";
 import { writtenTimeMs } from "../../text/written-time.js";
-import { folded, foldedRow } from "../fields.js";
+import { valueAt } from "../fields.js";
 import { digestOf, type Score, scoreEvent } from "../otlp.js";
+import { isConversation, listIn, messagesOf } from "./chat-messages.js";
 import type { Format, ImportOptions, Reader } from "./format.js";
 import { spansOfTranscript } from "./transcript.js";
 
 /** Where each field is looked for, in the row and then in its `metadata`, unless a flag names another place. */
-const USUAL = {
-  id: ["session_id", "conversation_id", "thread_id", "id"],
+export const USUAL = {
+  id: ["session_id", "conversation_id", "thread_id", "chat_id", "id"],
   user: ["user", "user_id", "customer_id"],
   time: ["time", "timestamp", "created_at", "started_at", "start_time", "created", "date"],
   release: ["release", "version"],
   scores: ["scores", "score", "reward", "rating"],
 };
-
-function valueAt(row: JsonObject, path: string): Json | undefined {
-  const whole = foldedRow(row)[folded(path)];
-  const dot = path.indexOf(".");
-  if (whole !== undefined || dot < 0) return whole;
-  const inner = parsed(valueAt(row, path.slice(0, dot)) ?? null);
-  return valueAt(Array.isArray(inner) ? Object.fromEntries(inner.entries()) : objectOf(inner), path.slice(dot + 1));
-}
-
-/** ShareGPT's spelling, which many public datasets have. */
-function inUsualShape(message: Json): Json {
-  const { from, value } = objectOf(message);
-  return from && value !== undefined ? { role: from === "gpt" ? "assistant" : from, content: value } : message;
-}
-
-const isConversation = (value: Json): boolean => isMessage(inUsualShape(listOf(parsed(value))[0] ?? null));
-
-function messagesOf(row: JsonObject, field: string | undefined): Message[] {
-  const found = Object.keys(row).filter((key) => isConversation(row[key] ?? null));
-  const key = field ?? (valueAt(row, "messages") ? "messages" : found.length === 1 ? found[0] : undefined);
-  const list = parsed((key && valueAt(row, key)) ?? null);
-  if (!Array.isArray(list)) {
-    const hint = found.length ? `, such as --messages ${found[0]}` : "";
-    throw new InputError(
-      `It has no list of messages${key ? ` in "${key}"` : ""}. Name the field with --messages${hint}.`,
-    );
-  }
-  const given = list.map(inUsualShape);
-  const bad = given.findIndex((one) => !isMessage(one) && !objectOf(one).type);
-  if (bad >= 0) throw new InputError(`Its message ${bad + 1} has no role.`);
-  const { messages } = readMessages(given, "user");
-  if (messages.every(({ role }) => role === "system")) throw new InputError("It has no message of a user or an agent.");
-  return [...readMessages(valueAt(row, "system") ?? null, "system").messages, ...messages];
-}
 
 /** A number has its field's name. An object holds several scores, and so does a list of `{ name, value }`. */
 function scoresIn(name: string, given: Json | undefined): Score[] {
@@ -61,9 +27,27 @@ function scoresIn(name: string, given: Json | undefined): Score[] {
   return value === null ? [] : [{ name, value: numberOf(value) ?? textOf(value) }];
 }
 
+/** The last transcript with an id. */
+interface Earlier {
+  length: number;
+  digest: string;
+  opening: string;
+  startMs: number;
+  endMs: number;
+}
+
+const digestOfAll = (messages: Message[]): string =>
+  digestOf(JSON.stringify(messages.map(({ role, parts }) => [role, parts]))).slice(0, 8);
+const openingOf = (messages: Message[]): string =>
+  digestOfAll(messages.filter(({ role }) => role === "user").slice(0, 1));
+
+/** Of one that is shorter than the earlier, only the opening can be compared. */
+const isCopyOf = ({ length, digest, opening }: Earlier, messages: Message[]): boolean =>
+  messages.length < length ? openingOf(messages) === opening : digestOfAll(messages.slice(0, length)) === digest;
+
 function reader(options: ImportOptions, warn: (warning: string) => void): Reader {
   const copies = new Map<string, number>();
-  const openings = new Map<string, string>();
+  const earlier = new Map<string, Earlier>();
 
   /** The fields that a flag lists with commas, or else the first usual one that the row has. */
   function fieldsOf(row: JsonObject, flag: keyof typeof USUAL): { name: string; value: Json }[] {
@@ -83,17 +67,11 @@ function reader(options: ImportOptions, warn: (warning: string) => void): Reader
       .map(({ value }) => textOf(objectOf(value).id ?? value))
       .join("-");
 
-  function idOf(row: JsonObject, messages: Message[]): string {
+  const hasTime = (message: Json): boolean => fieldsOf(objectOf(message), "time").length > 0;
+
+  function idOf(row: JsonObject): string {
     const id = textIn(row, "id");
-    if (id) {
-      const opening = digestOf(JSON.stringify(messages.find(({ role }) => role === "user") ?? null)).slice(0, 8);
-      if ((openings.get(id) ?? opening) !== opening)
-        warn(
-          "Some transcripts share an id, and so count as one session. If they are not, name other fields with --id.",
-        );
-      openings.set(id, opening);
-      return id;
-    }
+    if (id) return id;
     // Two people may have had the very same short conversation.
     const digest = digestOf(JSON.stringify(row)).slice(0, 12);
     const copy = (copies.get(digest) ?? 0) + 1;
@@ -102,10 +80,11 @@ function reader(options: ImportOptions, warn: (warning: string) => void): Reader
   }
 
   return (row) => {
-    const messages = messagesOf(row, options.messages);
-    const time = textIn(row, "time");
+    const list = listIn(row, options.messages);
+    const messages = messagesOf(row, list);
+    const time = textIn(row, "time") || (options.time ? "" : textIn(objectOf(list.find(hasTime)), "time"));
     const startMs = time ? writtenTimeMs(time) : undefined;
-    const id = idOf(row, messages);
+    const id = idOf(row);
     const plain = Object.entries({ ...objectOf(parsed(valueAt(row, "metadata") ?? null)), ...row }).filter(
       ([, value]) => typeof value !== "object" && String(value).length <= 100,
     );
@@ -122,7 +101,14 @@ function reader(options: ImportOptions, warn: (warning: string) => void): Reader
     const last = spans.findLast(({ parent }) => !parent);
     if (!last) throw new InputError("Its messages are all empty.");
     last.events = fieldsOf(row, "scores").flatMap(({ name, value }) => scoresIn(name, value).map(scoreEvent));
-    const offsetMs = Math.floor(startMs ?? options.atMs - spans.length);
+    const before = earlier.get(id);
+    const isCopy = before && isCopyOf(before, messages);
+    if (before && !isCopy)
+      warn("Some transcripts share an id, and so count as one session. If they are not, name other fields with --id.");
+    // With no times, the rows of one session follow each other as they do in the file.
+    const offsetMs = Math.floor(startMs ?? (isCopy ? before.startMs : before?.endMs) ?? options.atMs - spans.length);
+    const shape = { length: messages.length, digest: digestOfAll(messages), opening: openingOf(messages) };
+    earlier.set(id, { ...shape, startMs: offsetMs, endMs: offsetMs + spans.length });
     return spans.map((span) => ({
       ...span,
       startMs: offsetMs + span.startMs,
@@ -134,6 +120,9 @@ function reader(options: ImportOptions, warn: (warning: string) => void): Reader
 
 export const chat: Format = {
   name: "chat",
-  fits: (row) => "messages" in row || Object.values(row).some(isConversation),
+  fits: (row) =>
+    "messages" in row ||
+    isConversation(valueAt(row, "request.messages") ?? null) ||
+    Object.values(row).some(isConversation),
   reader,
 };

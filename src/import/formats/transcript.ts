@@ -8,9 +8,11 @@ import { type Attributes, digestOf, type Span } from "../otlp.js";
 type Call = Extract<Part, { type: "tool_call" }>;
 type Result = Extract<Part, { type: "tool_result" }>;
 
+export type SavedMessage = Message & { finishReason?: string | undefined };
+
 export interface Transcript {
   id: string;
-  messages: Message[];
+  messages: SavedMessage[];
   /** For each turn's outermost span. */
   identity: Attributes;
   /** For the first model call. */
@@ -77,7 +79,7 @@ export function spansOfTranscript({ id, messages, identity, tools, model }: Tran
     add("execute_tool", attributes, isError || readsAsError(result) ? textOf(result) : undefined);
   }
 
-  function addAnswer(text: string, calls: Call[]): void {
+  function addAnswer(text: string, calls: Call[], finishReason: string | undefined): void {
     openTurn();
     add("chat", {
       "gen_ai.operation.name": "chat",
@@ -85,18 +87,18 @@ export function spansOfTranscript({ id, messages, identity, tools, model }: Tran
       "gen_ai.tool.definitions": hasCalled ? undefined : tools,
       "gen_ai.input.messages": unsent.length ? unsent : undefined,
       "gen_ai.output.messages": [said("assistant", text, calls)],
-      "gen_ai.response.finish_reason": calls.length ? "tool_call" : "stop",
+      "gen_ai.response.finish_reason": finishReason ?? (calls.length ? "tool_call" : "stop"),
     });
     [unsent, waiting, hasCalled] = [[], [...waiting, ...calls], true];
   }
 
-  for (const { role, parts } of messages) {
+  for (const { role, parts, finishReason } of messages) {
     const text = textOfParts(parts);
     const results = parts.filter((part) => part.type === "tool_result");
     const calls = parts.filter((part) => part.type === "tool_call");
     history = digestOf(JSON.stringify([history, role, text]));
     const isThought = parts.length > 0 && parts.every((part) => part.type === "reasoning");
-    if (role === "assistant" && !isThought) addAnswer(text, calls);
+    if (role === "assistant" && !isThought) addAnswer(text, calls, finishReason);
     for (const result of results) addResult(result);
     if (role === "assistant" || role === "tool" || !text) continue;
     if (role === "user") {
