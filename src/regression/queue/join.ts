@@ -96,13 +96,29 @@ function runsIn({ recorded, evidence: _, ...run }: Recorded, minPassRate?: numbe
   return [run.output === undefined ? { ...run, output, fingerprint, assertion } : { ...run, assertion }];
 }
 
+/**
+ * One report may put a case to several tests, as with two models. Those are not runs of one another, so a test that
+ * passes must not make one that always fails look flaky. The case is as bad as its worst test.
+ */
+function ofWorstTest(appearances: Appearance[], runs: JoinedRun[][]): JoinedRun[] {
+  const claims = appearances.filter(({ result }) => result.evidence).map(({ report }) => report);
+  if (new Set(claims).size === claims.length) return runs.flat();
+  const byTest = new Map<string, JoinedRun[]>();
+  for (const [index, { result }] of appearances.entries())
+    for (const run of runs[index] ?? []) addTo(byTest, keyOf(result), run);
+  const rateOf = (own: JoinedRun[]): number => passCountOf(own).passes / own.length;
+  const [worst = []] = [...byTest.values()].sort((a, b) => rateOf(a) - rateOf(b));
+  return rateOf(worst) > 0 ? worst : runs.flat().filter(({ status }) => status !== "passed");
+}
+
 function joined(id: string, appearances: Appearance[], files: EvidenceFile[], first: TestResult): JoinedCase {
   const evidence = appearances.findLast(({ result }) => result.evidence)?.result.evidence ?? files.at(-1)?.evidence;
-  const runs = withOwnEvidence(appearances, files).flatMap((own, index) =>
-    splitIntoTries(own)
+  const own = withOwnEvidence(appearances, files).map((tries, index) =>
+    splitIntoTries(tries)
       .flatMap((run) => runsIn(run, evidence?.minPassRate))
       .map((run) => ({ ...run, root: appearances[index]?.report.root })),
   );
+  const runs = ofWorstTest(appearances, own);
   const { suite, name } = evidence ?? first;
   return { id, suite, name, runs, evidence, isSuiteError: first.isSuiteError ?? false };
 }
