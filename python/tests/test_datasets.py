@@ -95,6 +95,51 @@ def test_a_run_that_stopped_blocks(project, cases):
     assert project.blockers() == ["run"]
 
 
+STYLES = """
+import asyncio, sys, pytest, pytest_asyncio
+from unittest import mock
+from llm_signals.testing import dataset
+
+class TestMethods:
+    @dataset("method.jsonl")
+    @mock.patch("os.getcwd", return_value="sent")
+    def test_agent(self, patched, case):
+        return patched()
+
+@pytest_asyncio.fixture
+async def loop():
+    return asyncio.get_running_loop()
+
+@dataset("fixture.jsonl")
+async def test_async_fixture(case, loop):
+    return "sent" if loop is asyncio.get_running_loop() else "on another loop"
+
+@dataset("exits.jsonl")
+def test_exits(case):
+    sys.exit(1)
+
+@pytest.mark.parametrize("model", ["sent", "lost"])
+@dataset("models.jsonl")
+def test_models(case, model):
+    return model
+"""
+
+
+def test_takes_methods_patches_async_fixtures_and_parameters(project):
+    project.write("test_agent.py", STYLES)
+    for name in ("method", "fixture", "exits", "models"):
+        project.write(f"{name}.jsonl", [asking(name, SENT, minPassRate=0.5)])
+    queue = project.queue()
+    assert outcomes(queue) == {
+        "method": "passed",
+        "fixture": "passed",
+        "exits": "AgentCrash",
+        "models": "OutputMismatch",
+    }
+    # The model that passes does not make up for the one that fails.
+    assert project.blockers() == ["undisposed", "undisposed"]
+
+
 def test_runs_scripts_and_commands_from_the_wheel(project):
     project.write("signals/rude.yaml", "id: rude\nname: Rude\ndefinition: It is rude.\ndetector: { script: rude.js }\n")
     project.write("signals/rude.js", "export default (session) => session.output.includes('away');")

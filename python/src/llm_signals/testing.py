@@ -8,7 +8,9 @@ import functools
 import inspect
 import os
 import traceback
+import warnings
 from collections.abc import Awaitable, Callable, Sequence
+from contextlib import suppress
 from typing import Any
 
 import pytest
@@ -26,11 +28,20 @@ Path = str | os.PathLike[str]
 
 
 @functools.cache
-def _event_loop() -> asyncio.AbstractEventLoop:
+def _shared_loop() -> asyncio.AbstractEventLoop:
     """One for all cases, since a model's client keeps its connections from one to the next."""
     loop = asyncio.new_event_loop()
     atexit.register(loop.close)
     return loop
+
+
+def _event_loop() -> asyncio.AbstractEventLoop:
+    """What an async fixture has made belongs to that fixture's loop, which is then the current one."""
+    with warnings.catch_warnings(), suppress(RuntimeError):
+        warnings.simplefilter("ignore", DeprecationWarning)
+        if not (current := asyncio.get_event_loop()).is_closed():
+            return current
+    return _shared_loop()
 
 
 def _awaited(answer: Awaitable[object], timeout: float) -> object:
@@ -68,7 +79,7 @@ def _run_once(dataset: int, case_id: str, agent: Callable[[Case], object], stub:
             if not isinstance(answer, (str, dict, type(None))):
                 raise TypeError(f"Return the agent's last text, a dict or None, and not a {type(answer).__name__}.")
             ending = {"answer": plain({"output": answer} if isinstance(answer, str) else answer)}
-        except Exception as error:
+        except (Exception, SystemExit, asyncio.CancelledError) as error:
             ending = {"crash": {"message": f"{type(error).__name__}: {error}", "detail": traceback.format_exc()}}
     engine.ask("end", ask_stub, run=run, **ending, **captured.exports())
 
@@ -102,9 +113,9 @@ def dataset(
             config=config and os.fspath(config),
         )
 
-        def test(case: str, _signals_node: pytest.Item, **fixtures: object) -> None:
+        def test(*instance: object, case: str, _signals_node: pytest.Item, **fixtures: object) -> None:
             for _ in range(runs):
-                _run_once(opened["dataset"], case, lambda one: agent(case=one, **fixtures), stub, timeout)
+                _run_once(opened["dataset"], case, lambda one: agent(*instance, case=one, **fixtures), stub, timeout)
             result = shared_engine().ask("result", dataset=opened["dataset"], caseId=case)
             _signals_node.stash[RECORDED] = result["evidence"]
             if result.get("complaint"):
@@ -112,13 +123,9 @@ def dataset(
 
         # pytest finds a test's fixtures by its signature, and must not see that the agent is async.
         functools.update_wrapper(test, agent)
-        names = dict.fromkeys([*signature.parameters, "_signals_node"])
-        wanted = [
-            name for name in names if name == "_signals_node" or signature.parameters[name].default is signature.empty
-        ]
-        vars(test)["__signature__"] = inspect.Signature(
-            [inspect.Parameter(name, inspect.Parameter.KEYWORD_ONLY) for name in wanted]
-        )
+        node = inspect.Parameter("_signals_node", inspect.Parameter.KEYWORD_ONLY)
+        named = [one for one in signature.parameters.values() if one.kind is not one.VAR_KEYWORD]
+        vars(test)["__signature__"] = inspect.Signature([*named, node])
         del vars(test)["__wrapped__"]
         cases = [
             pytest.param(
