@@ -147,6 +147,7 @@ describe("transcripts", () => {
         ].map((log, id) => ({ id, timestamp: AT_MS, tags: [], log })),
       ),
     ],
+    ["a table with stray spaces", stringify(table, { header: true, delimiter: ", " }).replace("\n", "\n  \n")],
     ["a table of messages", stringify(table, { header: true })],
     [
       "a list of lists",

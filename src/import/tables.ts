@@ -13,6 +13,8 @@ export async function* csvRowsIn(bytes: Bytes, delimiter: string): AsyncGenerato
     columns: (names: string[]) => names.map((name) => name.trim()),
     delimiter,
     info: true,
+    // Spaces after a separator, or alone on a line, are no data.
+    ltrim: delimiter !== "\t",
     max_record_size: MAX_REQUEST_BYTES,
     record_delimiter: ["\r\n", "\n", "\r"],
     skip_empty_lines: true,
