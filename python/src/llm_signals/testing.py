@@ -126,7 +126,6 @@ def dataset(
         node = inspect.Parameter("_signals_node", inspect.Parameter.KEYWORD_ONLY)
         named = [one for one in signature.parameters.values() if one.kind is not one.VAR_KEYWORD]
         vars(test)["__signature__"] = inspect.Signature([*named, node])
-        del vars(test)["__wrapped__"]
         cases = [
             pytest.param(
                 one["id"], id=one["name"], marks=[pytest.mark.skip(reason=one["skip"])] if "skip" in one else []

@@ -11,6 +11,7 @@
  *
  * Before a reply, the engine may ask about a call that is `unrecorded`. The runner's next line is then a `stub`.
  */
+import { setTimeout as sleep } from "node:timers/promises";
 import { z } from "zod";
 import { type AgentRequest, type Case, ToolReply } from "../../schemas/case.js";
 import { InputError, messageOf } from "../../schemas/errors.js";
@@ -123,6 +124,8 @@ class Engine {
 
   async end({ run, answer, crash, traces, logs }: Asked<"end">): Promise<object> {
     const { request, finish, spans, scored } = this.#running(run);
+    // The runner stops an agent at the time limit too. A timer that is due goes first, so that this is a timeout.
+    if (crash) await sleep(1);
     finish(() => {
       if (crash) throw new AgentFailure("AgentCrash", crash.message, crash.detail);
       const batches = [spans.collect("traces", "protobuf", traces), spans.collect("logs", "protobuf", logs)];
