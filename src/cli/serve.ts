@@ -4,11 +4,12 @@ import { type Logger, pino } from "pino";
 import { loadConfig } from "../runtime/settings.js";
 import { ROLES, type Role } from "../schemas/config/cluster.js";
 import { InputError } from "../schemas/errors.js";
+import { MINUTE_MS, SECOND_MS } from "../schemas/time.js";
 import { isCluster, type RunningServer, startServer } from "../server/server.js";
 import { DEFAULT_SIGNALS_FOLDER, loadSignalFiles } from "../signal-files/read.js";
 import { pulledRevisionOf } from "../signal-files/write.js";
 import { counted } from "../text/figures.js";
-import { print } from "./output.js";
+import { print, printError } from "./output.js";
 
 export interface ServeFlags {
   port: number;
@@ -41,6 +42,10 @@ export function createLog(defaultLevel = "info"): Logger {
   return pino({ level, base: null, formatters, timestamp: pino.stdTimeFunctions.isoTime }, pino.destination(2));
 }
 
+const SHUTDOWN_LIMIT_MS = 2 * MINUTE_MS;
+/** Time for the caller to tidy up. */
+const LINGER_MS = 5 * SECOND_MS;
+
 /** Waits for Ctrl-C or SIGTERM, and then shuts the server down. A second signal ends the process at once. */
 export async function serveUntilStopped(server: RunningServer): Promise<void> {
   await new Promise<void>((resolve) => {
@@ -50,7 +55,15 @@ export async function serveUntilStopped(server: RunningServer): Promise<void> {
     };
     process.on("SIGINT", stop).on("SIGTERM", stop);
   });
+  // All that was acknowledged is durable, so ending early loses nothing.
+  const deadline = setTimeout(() => {
+    printError("The server could not shut down in time, and ends now.");
+    process.exit(1);
+  }, SHUTDOWN_LIMIT_MS).unref();
   await server.close();
+  clearTimeout(deadline);
+  // A retry inside the Kafka client can open a socket after it was closed, which would keep the process alive.
+  setTimeout(() => process.exit(), LINGER_MS).unref();
 }
 
 export async function serve(flags: ServeFlags): Promise<void> {

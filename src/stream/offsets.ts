@@ -1,5 +1,7 @@
+import { setTimeout as sleep } from "node:timers/promises";
 import type { Admin, Kafka, SeekEntry } from "kafkajs";
-import { BRIEF_RETRY, unavailable } from "./kafka.js";
+import { backoffMs } from "../runtime/backoff.js";
+import { BRIEF_RETRY, errorTypeOf, unavailable } from "./kafka.js";
 
 /** Where a group stands in one partition. The records from `next` up to, but not including, `end` are still to read. */
 export interface Position {
@@ -8,8 +10,23 @@ export interface Position {
   end: number;
 }
 
+const LEADERLESS = ["NOT_LEADER_FOR_PARTITION", "LEADER_NOT_AVAILABLE", "UNKNOWN_TOPIC_OR_PARTITION"];
+const LEADER_TRIES = 10;
+
+/** A partition that is new, or is electing a leader, answers after a moment. kafkajs does not wait for that here. */
+async function rangesOf(admin: Admin, topic: string): ReturnType<Admin["fetchTopicOffsets"]> {
+  for (let tries = 1; ; tries++) {
+    try {
+      return await admin.fetchTopicOffsets(topic);
+    } catch (error) {
+      if (tries === LEADER_TRIES || !LEADERLESS.includes(errorTypeOf(error))) throw error;
+      await sleep(backoffMs(tries, { firstMs: 100, longestMs: 500 }));
+    }
+  }
+}
+
 export async function positionsOf(admin: Admin, topic: string, groupId: string): Promise<Position[]> {
-  const ranges = await admin.fetchTopicOffsets(topic);
+  const ranges = await rangesOf(admin, topic);
   const [committed] = await admin.fetchOffsets({ groupId, topics: [topic] });
   const offsets = new Map(committed?.partitions.map(({ partition, offset }) => [partition, Number(offset)]));
   return ranges.map(({ partition, low, high }) => ({
