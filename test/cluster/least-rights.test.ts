@@ -1,4 +1,5 @@
 /** A cluster with the rights that docs/permissions.md lists and no more: Kafka with ACLs, one ClickHouse database, PgBouncer. */
+
 import { rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import kafkajs from "kafkajs";
@@ -12,6 +13,7 @@ import { ensureTopics } from "../../src/stream/topics.js";
 import { connectWarehouse, openRemoteWarehouse } from "../../src/warehouse/remote.js";
 import { runCli, spawnServer } from "../support/cli.js";
 import { postOtlp, signalOf } from "../support/server.js";
+import { CLICKHOUSE_USER } from "./servers/clickhouse.js";
 import { eventually, isInstalled, scratchFolder, uniqueName } from "./servers/daemon.js";
 import { SASL_USER, silent, withAdmin } from "./servers/kafka.js";
 import { startPgBouncer } from "./servers/pgbouncer.js";
@@ -34,7 +36,7 @@ const kafkaAs = (username: string) => ({
   partitions: 2,
 });
 
-describe.runIf(kafka.secured && isInstalled("pgbouncer"))("with the least rights", () => {
+describe.runIf(kafka.secured && clickhouse.secured && isInstalled("pgbouncer"))("with the least rights", () => {
   const folder = scratchFolder("rights");
   let pgbouncer: Awaited<ReturnType<typeof startPgBouncer>>;
   let database: string;
@@ -42,20 +44,23 @@ describe.runIf(kafka.secured && isInstalled("pgbouncer"))("with the least rights
   beforeAll(async () => {
     const settings = KafkaSettings.parse({ brokers: kafka.brokers, topic: id, partitions: 2 });
     await ensureTopics(createKafka({ settings, log: silent }), settings);
-    await admin.command(`CREATE DATABASE ${id}`);
-    await admin.command(`CREATE USER ${id} IDENTIFIED BY '${password}'`);
+    await admin.command("CREATE DATABASE limited");
     database = await createDatabase(postgres.url, id);
     await queryPostgres(database, `CREATE USER ${id} PASSWORD '${password}'`);
     // Nothing may rely on the database's default.
     await queryPostgres(database, `ALTER DATABASE ${id} SET default_transaction_isolation = 'serializable'`);
     pgbouncer = await startPgBouncer(database, { user: id, password });
     const common = { publicUrl: "https://signals.example.com", redaction: { key: "the-key-of-the-cluster-tests" } };
-    const worker = {
-      kafka: kafkaAs("worker"),
-      clickhouse: { url: new URL(clickhouse.url).origin, database: id, username: id, password },
-      postgres: { url: pgbouncer.url },
-    };
-    writeFileSync(join(folder, "worker.yaml"), stringify({ ...common, ...worker }));
+    for (const username of ["limited", "reader"]) {
+      const own = {
+        url: new URL(clickhouse.url).origin,
+        database: "limited",
+        username,
+        password: CLICKHOUSE_USER.password,
+      };
+      const worker = { kafka: kafkaAs("worker"), clickhouse: own, postgres: { url: pgbouncer.url } };
+      writeFileSync(join(folder, `${username}.yaml`), stringify({ ...common, ...worker }));
+    }
     writeFileSync(join(folder, "collector.yaml"), stringify({ ...common, kafka: kafkaAs("collector") }));
   });
   afterAll(async () => {
@@ -63,7 +68,8 @@ describe.runIf(kafka.secured && isInstalled("pgbouncer"))("with the least rights
     rmSync(folder, { recursive: true });
   });
 
-  const WORKER = ["--config", "worker.yaml", "--role", "detector,alerts,api"];
+  const workerAs = (user: string) => ["--config", `${user}.yaml`, "--role", "detector,alerts,api"];
+  const [WORKER, READER] = [workerAs("limited"), workerAs("reader")];
   const COLLECTOR = ["--config", "collector.yaml", "--role", "collector"];
 
   async function failuresOf(flags: string[]) {
@@ -73,18 +79,22 @@ describe.runIf(kafka.secured && isInstalled("pgbouncer"))("with the least rights
     return new Map<string, string>(failed.map(({ name, text }) => [name, text]));
   }
 
-  test("the start and the doctor say what is missing, and the doctor's own statements mend it", async () => {
-    const start = await runCli(["serve", "--port", "0", ...WORKER], { cwd: folder });
-    expect([start.code, start.stderr]).toEqual([2, expect.stringContaining("signals doctor")]);
-    expect(start.stderr).not.toMatch(/^\s+at /m);
-
-    const failures = await failuresOf(WORKER);
+  test("the start and the doctor say what is missing, and the documented rights mend it", async () => {
+    async function expectRefusal() {
+      const { code, stderr } = await runCli(["serve", "--port", "0", ...READER], { cwd: folder });
+      expect([code, stderr]).toEqual([2, expect.stringContaining("signals doctor")]);
+      expect(stderr).not.toMatch(/^\s+at /m);
+    }
+    await expectRefusal();
+    const failures = await failuresOf(READER);
     const topics = ["", ".sessions", ".dead"].map((suffix) => `Topic ${id}${suffix}`);
     expect([...failures.keys()]).toEqual([...topics, "Kafka groups", "ClickHouse grants", "PostgreSQL grants"]);
-    const statementsOf = (name: string) => failures.get(name)?.match(/GRANT [^;]+/g) ?? [];
-    // A database on which a user has no right looks missing to it.
-    for (const sql of statementsOf("ClickHouse grants")) if (!sql.includes("CREATE DATABASE")) await admin.command(sql);
-    for (const sql of statementsOf("PostgreSQL grants")) await queryPostgres(database, sql);
+    expect(failures.get("ClickHouse grants")).toMatch(
+      /GRANT INSERT ON limited\.\* TO reader;.*TABLE ENGINE ON MergeTree/,
+    );
+    for (const sql of failures.get("PostgreSQL grants")?.match(/GRANT [^;]+/g) ?? [])
+      await queryPostgres(database, sql);
+    await expectRefusal();
     const allow = (user: string, operation: number, resourceType: number, resourcePatternType: number) => ({
       principal: `User:${user}`,
       host: "*",

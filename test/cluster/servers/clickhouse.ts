@@ -1,4 +1,4 @@
-import { existsSync, readdirSync, rmSync, writeFileSync } from "node:fs";
+import { existsSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { makeCertificate } from "./certificates.js";
 import { createDaemon, type Daemon, freePort, ROOT, type Server, scratchFolder } from "./daemon.js";
@@ -12,11 +12,21 @@ function library() {
   return found.find(existsSync) ?? "libchdb.so";
 }
 
+/** clickhouse-local cannot create users, so this one has from the start the grants that docs/permissions.md lists. */
+const documentedGrants = () =>
+  (
+    readFileSync(join(ROOT, "docs/permissions.md"), "utf8")
+      .split("### ")[2]
+      ?.match(/^GRANT .*(?= TO signals;)/gm) ?? []
+  ).map((grant) => `<query>${grant.replace("signals.*", "limited.*")}</query>`);
+
 const usersXml = ({ username, password }: typeof CLICKHOUSE_USER) => `<clickhouse>
   <profiles><default/></profiles>
   <users>
     <default><password/></default>
     <${username}><password>${password}</password><access_management>1</access_management></${username}>
+    <limited><password>${password}</password><grants>${documentedGrants().join("")}</grants></limited>
+    <reader><password>${password}</password><grants><query>GRANT SELECT ON limited.*</query></grants></reader>
   </users>
 </clickhouse>`;
 
@@ -34,6 +44,10 @@ export async function startOwnClickHouse(name: string) {
     `<clickhouse>
       <listen_host>127.0.0.1</listen_host>
       <http_port>${port}</http_port>
+      <access_control_improvements>
+        <table_engines_require_grant>true</table_engines_require_grant>
+        <select_from_system_db_requires_grant>true</select_from_system_db_requires_grant>
+      </access_control_improvements>
       <users_config>users.xml</users_config>
     </clickhouse>`,
   );
