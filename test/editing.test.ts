@@ -8,7 +8,7 @@ import { applyAtStart } from "../src/server/apply.js";
 import { loadBuiltIns } from "../src/signal-files/built-ins.js";
 import { loadSignalFiles } from "../src/signal-files/read.js";
 import { runCli } from "./support/cli.js";
-import { startTestServer, type TestServer, tempFolder } from "./support/server.js";
+import { signalOf, startTestServer, type TestServer, tempFolder } from "./support/server.js";
 import { turns } from "./support/traffic.js";
 
 const folder = tempFolder();
@@ -77,6 +77,7 @@ test("neither apply nor a start undoes an edit, and pull keeps it with the file'
 
   await signals("pull", "broken");
   const pulled = readFileSync(fileOf("broken"), "utf8");
+  expect(pulled).not.toMatch(/[^\r]\n/);
   expect(pulled).toMatch(/# Ask Ada first\.\r\n.*name: Edited\r\n/s);
   writeFileSync(fileOf("broken"), pulled.replace("It fails.", "It really fails."));
   expect(await signals("apply")).toMatchObject({ code: 0 });
@@ -86,10 +87,23 @@ test("neither apply nor a start undoes an edit, and pull keeps it with the file'
   });
 });
 
+test("pull keeps a change that has not been applied unless its signal is named, and shows what it replaces", async () => {
+  writeFileSync(fileOf("later"), textOf("later").replace("It fails.", "Work in hand."));
+  expect((await signals("pull")).stdout).toContain("later.yaml: kept");
+  expect(readFileSync(fileOf("later"), "utf8")).toContain("Work in hand.");
+  expect((await signals("pull", "later")).stdout).toMatch(/-definition: Work in hand.*\+definition: It fails/s);
+  expect(readFileSync(fileOf("later"), "utf8")).not.toContain("Work in hand.");
+});
+
 test("a rename keeps verdicts, labels, cases and links, and the old id leads on", async () => {
   await server.api.labelSession({ id: "broken", session: "s1", match: true });
   await server.api.promoteCases({ id: "broken", session: "s1" });
+  const line = (id: string) =>
+    `{"input":{"signal":"broken","order":12345678901234567891},"source":{"signal":"${id}"}}\n`;
+  mkdirSync(join(folder, "datasets"));
+  writeFileSync(join(folder, "datasets/broken.jsonl"), line("broken"));
   await signals("rename", "broken", "failing");
+  expect(readFileSync(join(folder, "datasets/failing.jsonl"), "utf8")).toBe(line("failing"));
   expect([existsSync(fileOf("broken")), existsSync(fileOf("failing"))]).toEqual([false, true]);
   expect(await server.api.getSignal({ id: "broken" })).toMatchObject({
     id: "failing",
@@ -104,6 +118,7 @@ test("prune ignores a signal whose file is gone, but not one that never had a fi
   rmSync(fileOf("later"));
   expect(JSON.parse((await signals("apply", "--prune", "--json")).stdout).pruned).toEqual(["later"]);
   expect((await server.api.getSignal({ id: "later" })).state).toBe("ignored");
+  expect((await server.api.applySignal(signalOf({ id: "later" }))).warnings.join()).toContain("signals reopen later");
 });
 
 test("a delete that loses people's work needs a yes, outlasts a start, and leaves nothing to the id", async () => {

@@ -28,7 +28,7 @@ const few = (
     { session: "greek", question: "Ο ΔΡΌΜΟΣ είναι κλειστός", model: "gpt-4o-2024-08-06" },
     { session: "japanese", question: "注文が届きません。ＡＢＣ 100%_\\", service: "desk" },
     { session: "mail", question: "I don’t get mail at bob@example.com any more" },
-    { session: "twin", environment: "staging" },
+    { session: "twin", environment: "staging", question: "About ORD-4711", answer: "state: held, tries: 2" },
     { session: "twin", environment: "production" },
     { session: "007", question: ` ${FORMULA}`, user: "@cmd" },
   ] as Omit<Turn, "atMs">[]
@@ -53,7 +53,7 @@ beforeAll(async () => {
       signalOf({ id: "tool-error", detector: TOOL_ERROR }),
       signalOf({ id: "cost", detector: { metric: "costUsd" } }),
     ],
-    config: { redaction: { hashUserIds: true } },
+    config: { redaction: { hashUserIds: true, patterns: ["ORD-\\d+"] } },
   });
   await server.send(turns(...crowd, ...few));
   await server.api.scoreSession({ id: "greek", scores: { helpful: 0.2 }, comment: "Utterly useless" });
@@ -91,6 +91,8 @@ test.for<[Query, string[]]>([
   [{ signal: "tool-error", user: "u3" }, ["crowd-13"]],
   [{ signal: "tool-error", verdict: "no_match", since: "90s" }, ["german"]],
   [{ text: "SHELF is", user: "u6" }, ["crowd-26"]],
+  [{ text: "about ord-4711" }, ["twin"]],
+  [{ text: '{"state":"held", "tries": 2}' }, ["twin"]],
   [{ text: "' OR 1=1 --" }, []],
 ])("filters by %j", async ([query, expected]) => {
   expect(await ids(query)).toEqual(expected);
@@ -99,6 +101,7 @@ test.for<[Query, string[]]>([
 test.for([
   ["grossen strasse, köln", "german", "GROẞEN Straße, Köln"],
   ["δρόμος", "greek", "ΔΡΌΜΟΣ"],
+  ["ΕΙΝΑΙ ΚΛΕΙΣΤΟΣ", "greek", "είναι κλειστός"],
   ["届きません。abc 100%_\\", "japanese", "届きません。ＡＢＣ 100%_\\"],
   ["don't get", "mail", "don’t get"],
   ["utterly", "greek", "Utterly"],

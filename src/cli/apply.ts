@@ -9,7 +9,7 @@ import { pulledRevisionOf } from "../signal-files/write.js";
 import { count, counted } from "../text/figures.js";
 import { connect, type ServerFlags } from "./connection.js";
 import { readSignalFiles } from "./definitions.js";
-import { print, printReply, printWarnings, showProgress } from "./output.js";
+import { print, printDifference, printReply, printWarnings, showProgress } from "./output.js";
 
 export interface ApplyFlags extends ServerFlags {
   dryRun?: boolean;
@@ -62,9 +62,7 @@ function viewApplied({ id, change, detectorVersion, conflict, warnings }: Applie
     return;
   }
   print(`${id}: `, { text: "not applied", style: "red" }, `. ${conflict.reason}`);
-  for (const line of conflict.difference.split("\n").filter(Boolean)) {
-    print("    ", { text: line, style: line.startsWith("-") ? "red" : line.startsWith("+") ? "green" : undefined });
-  }
+  printDifference(conflict.difference);
   print(`  To keep that change, run \`signals pull ${id}\` and commit the file. To apply yours, add --force.`);
 }
 

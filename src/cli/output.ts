@@ -42,6 +42,12 @@ export function printWarnings(warnings: string[], indent = ""): void {
   for (const warning of warnings) print(indent, { text: "Note: ", style: "yellow" }, warning);
 }
 
+export function printDifference(patch: string): void {
+  for (const line of patch.split("\n").filter(Boolean)) {
+    print("    ", { text: line, style: line.startsWith("-") ? "red" : line.startsWith("+") ? "green" : undefined });
+  }
+}
+
 export function printTable(rows: Cell[][], { head, indent = "" }: { head?: string[]; indent?: string } = {}): void {
   const all = head ? [head.map((text): Cell => ({ text, style: "dim" })), ...rows] : rows;
   const lineOf = (cell: Cell): string => textOf(cell).replace(/[\n\t]+/g, " ");

@@ -43,7 +43,7 @@ async function* pagesOf(
 
 function words({ opening, matches: [match] }: FoundSession): string {
   if (!match) return clip(opening, 70);
-  const before = match.before.length > 30 ? `…${match.before.slice(-30)}` : match.before;
+  const before = match.before.length > 30 ? `…${match.before.slice(-30).replace(/^\p{Surrogate}/u, "")}` : match.before;
   return clip(`${match.source}: ${before}«${match.text}»${match.after}`, 110);
 }
 

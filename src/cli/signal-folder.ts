@@ -1,26 +1,21 @@
-/** The commands that write to the folder of signal files: pull, add, rename and delete. */
-import { existsSync, renameSync } from "node:fs";
-import { basename, dirname, extname, join } from "node:path";
+/** The commands that keep the folder of signal files in step: pull, add and delete. */
+import { existsSync } from "node:fs";
 import { closest } from "fastest-levenshtein";
-import { z } from "zod";
-import { datasetFileOf } from "../regression/paths.js";
-import { readText } from "../runtime/text-file.js";
 import { InputError } from "../schemas/errors.js";
 import { detectorKindOf } from "../schemas/signal.js";
 import { loadBuiltIns } from "../signal-files/built-ins.js";
 import { newFileIn, pullSignal, writeText } from "../signal-files/pull.js";
 import { loadSignalFiles, type SignalFile } from "../signal-files/read.js";
-import { editText } from "../signal-files/write.js";
 import { counted } from "../text/figures.js";
 import { confirm } from "./confirm.js";
 import { connect, type ServerFlags } from "./connection.js";
-import { print, printReply, printTable } from "./output.js";
+import { print, printDifference, printReply, printTable } from "./output.js";
 
 export interface FolderFlags extends ServerFlags {
   signals: string;
 }
 
-async function filesIn(folder: string): Promise<Map<string, SignalFile>> {
+export async function filesIn(folder: string): Promise<Map<string, SignalFile>> {
   const files = existsSync(folder) ? await loadSignalFiles([folder]) : [];
   return new Map(files.map((file) => [file.definition.id, file]));
 }
@@ -34,11 +29,18 @@ export async function pull(ids: string[], flags: FolderFlags): Promise<void> {
   const signals = [...new Map(chosen.map((signal) => [signal.id, signal])).values()].flatMap((signal) => {
     const local = [signal.id, ...signal.formerIds].map((id) => files.get(id)).find(Boolean);
     // Whoever retired a signal and removed its file does not want the file back.
-    return signal.ignored && !local && !ids.length ? [] : pullSignal(signal, local, flags.signals);
+    return signal.ignored && !local && !ids.length
+      ? []
+      : pullSignal(signal, local, { folder: flags.signals, isNamed: ids.length > 0 });
   });
   printReply(flags, { signals }, () => {
-    if (signals.length) printTable(signals.map(({ change, file }) => [change, file]));
-    else print("The server has no signal.");
+    if (!signals.length) print("The server has no signal.");
+    for (const { id, file, change, difference } of signals) {
+      print(`${file}: ${change}`);
+      if (change === "kept") {
+        print(`  It differs from the server. \`signals apply\` sends it, and \`signals pull ${id}\` replaces it.`);
+      } else if (difference) printDifference(difference);
+    }
   });
 }
 
@@ -82,45 +84,6 @@ export async function add(names: string[], flags: { signals: string; json?: bool
     if (signals.some(({ detectorKind }) => detectorKind === "judge"))
       print("A judge needs a judge section in signals.yaml.");
     print("The files are yours to edit. Then run: signals apply");
-  });
-}
-
-const CaseLine = z.looseObject({ source: z.looseObject({ signal: z.string() }) });
-
-/** Replay finds a case's signal by `source.signal`. The case keeps its suite, and so its id. */
-function repointed(line: string, id: string, newId: string): string {
-  try {
-    const one = JSON.parse(line);
-    if (CaseLine.safeParse(one).data?.source.signal !== id) return line;
-    return JSON.stringify({ ...one, source: { ...one.source, signal: newId } });
-  } catch {
-    return line;
-  }
-}
-
-/** Gives the file's new path. It moves only if it was named for the signal, and the new name is free. */
-function rewrite(file: string, text: string, id: string, newId: string): string {
-  writeText(file, text);
-  const moved = join(dirname(file), newId + extname(file));
-  if (basename(file, extname(file)) !== id || existsSync(moved)) return file;
-  renameSync(file, moved);
-  return moved;
-}
-
-export async function rename(id: string, newId: string, flags: FolderFlags): Promise<void> {
-  const present = await filesIn(flags.signals);
-  const local = present.get(id);
-  const reply = await (await connect(flags)).renameSignal({ id, newId });
-  const files: string[] = [];
-  if (local && !present.has(newId)) files.push(rewrite(local.file, editText(local.text, [[["id"], newId]]), id, newId));
-  const dataset = datasetFileOf(id);
-  if (existsSync(dataset)) {
-    const text = readText(dataset).replace(/[^\r\n]+/g, (line) => repointed(line, id, newId));
-    files.push(rewrite(dataset, text, id, newId));
-  }
-  printReply(flags, { ...reply, files }, () => {
-    print(`Renamed ${id} to ${newId}. Links to the old id still lead to it.`);
-    if (files.length) print(`Commit ${files.join(" and ")}.`);
   });
 }
 

@@ -13,8 +13,16 @@ import { parseScoreFilter } from "./score-filter.js";
 /** What was typed is tried too: it may be a pseudonym from a screen, or older than the setting that would hide it. */
 const spellings = (...all: string[]): string[] => [...new Set(all)];
 
+/** A tool's data is shown as JSON, and indexed without JSON's quotes and brackets. */
+function withoutJsonMarks(text: string): string {
+  if (!/"\s*:/.test(text)) return text;
+  return text.replace(/"\s*([:,])\s*|,\s*(?=")/g, (_, mark = ",") => `${mark} `).replace(/[[{]\s*|\s*[\]}]|"/g, "");
+}
+
 function phrasesOf(text: string, redactor: Redactor): string[] {
-  const phrases = spellings(...[text, redactor.text(text)].map((one) => fold(one).trim()));
+  // A redaction pattern may know an order number or an IBAN only in one letter case.
+  const written = [text, ...[text, text.toUpperCase(), text.toLowerCase()].map((one) => redactor.text(one))];
+  const phrases = spellings(...[...written, ...written.map(withoutJsonMarks)].map((one) => fold(one).trim()));
   if (phrases.includes("")) throw new InputError("text: the phrase has no visible character.");
   return phrases;
 }

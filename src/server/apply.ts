@@ -47,6 +47,9 @@ async function write(db: Db, definition: SignalDefinition, options: ApplyOptions
     return { id, change: "conflict", detectorVersion: stored?.detectorVersion ?? 0, conflict, warnings: [] };
   const former = stored ? undefined : await findFormerId(db, id);
   const warnings = former?.signalId === null ? [`A signal with this id was deleted ${byWhom(former)}.`] : [];
+  // A file that was pruned and has come back would otherwise seem to be running.
+  if (stored?.status === "ignored")
+    warnings.push(`It is ignored, and evaluates nothing until \`signals reopen ${id}\`.`);
   const plan = planApply(stored, definition);
   if (!options.dryRun) {
     const last = stored && (await readWriter(db, stored));

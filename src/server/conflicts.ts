@@ -1,9 +1,8 @@
 /** Decides whether a write would undo what someone else did, and shows what would be lost. */
-import { createTwoFilesPatch, FILE_HEADERS_ONLY } from "diff";
-import type { Applied, WriterSource } from "../schemas/api/signals.js";
+import { type Applied, WRITTEN_WHERE, type WriterSource } from "../schemas/api/signals.js";
 import type { SignalDefinition } from "../schemas/signal.js";
-import { iso, SECOND_MS } from "../schemas/time.js";
-import { signalText } from "../signal-files/write.js";
+import { iso } from "../schemas/time.js";
+import { differenceOf } from "../signal-files/write.js";
 import { findFormerId } from "../signal-store/signals/former-ids.js";
 import type { StoredSignal } from "../signal-store/signals/signals.js";
 import { contentOf, readWriter } from "../signal-store/signals/writers.js";
@@ -18,16 +17,8 @@ export interface Claim {
   isAtStart?: boolean;
 }
 
-const PLACES: Record<WriterSource, string> = { file: "from a file", screen: "on screen", api: "through the API" };
-
 export const byWhom = ({ actor, atMs }: { actor: string; atMs: number }): string =>
   `by ${actor || "someone"} at ${utcMinute(iso(atMs))}`;
-
-function differenceOf(stored: SignalDefinition, given: SignalDefinition): string {
-  const options = { timeout: 2 * SECOND_MS, headerOptions: FILE_HEADERS_ONLY };
-  const patch = createTwoFilesPatch("server", "yours", signalText(stored), signalText(given), "", "", options);
-  return patch ?? "The two differ too much to show.\n";
-}
 
 export async function conflictOf(
   db: Db,
@@ -47,7 +38,7 @@ export async function conflictOf(
   const isUnopposed = source === "file" ? written.source === "file" : basedOn === undefined;
   if (isUnopposed || basedOn === written.revision) return undefined;
   return {
-    reason: `It was last written ${PLACES[written.source]}, ${byWhom(written)}.`,
-    difference: differenceOf(stored.definition, given),
+    reason: `It was last written ${WRITTEN_WHERE[written.source]}, ${byWhom(written)}.`,
+    difference: differenceOf(["server", stored.definition], ["yours", given]),
   };
 }

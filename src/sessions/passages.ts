@@ -24,6 +24,8 @@ export function fold(text: string): string {
         .toLowerCase()
         .replaceAll("ς", "σ")
         .replaceAll("i\u0307", "i")
+        // Greek drops its stress mark in capitals.
+        .replace(/[άέήίόύώ]|[ιυ]\u0308\u0301/g, (letter) => letter.normalize("NFD").replace("\u0301", ""))
         .normalize("NFC")
         .replace(/[‘’ʼ]/g, "'")
         .replace(/[“”„]/g, '"')

@@ -8,12 +8,23 @@ import { canonicalJson } from "../schemas/case-id.js";
 import { InputError, messageOf } from "../schemas/errors.js";
 import type { SignalDefinition } from "../schemas/signal.js";
 import type { SignalFile } from "./read.js";
-import { type Change, editText, withPulledRevision, writtenExample, writtenFields } from "./write.js";
+import {
+  type Change,
+  differenceOf,
+  editText,
+  pulledRevisionOf,
+  withPulledRevision,
+  writtenExample,
+  writtenFields,
+} from "./write.js";
 
 export interface Pulled {
   id: string;
   file: string;
-  change: "created" | "updated" | "unchanged";
+  /** A file is "kept" if it holds a change that has not been applied. */
+  change: "created" | "updated" | "unchanged" | "kept";
+  /** From what the file said to what the server says. */
+  difference?: string;
 }
 
 const isSame = (a: unknown, b: unknown): boolean => canonicalJson([a]) === canonicalJson([b]);
@@ -66,12 +77,25 @@ function changesTo({ file, text, definition: local }: SignalFile, wanted: Signal
   });
 }
 
-export function pullSignal(signal: SignalText, local: SignalFile | undefined, folder: string): Pulled {
+/** The server has nothing that this file, or another copy of it, has not had. So any difference is the file's own work. */
+function isAhead({ id, revision, writtenBy }: SignalText, { text, definition }: SignalFile): boolean {
+  return definition.id === id && (writtenBy.source === "file" || pulledRevisionOf(text) === revision);
+}
+
+/** Only a signal that `isNamed` by the user loses a change that its file holds and the server has not seen. */
+export function pullSignal(
+  signal: SignalText,
+  local: SignalFile | undefined,
+  { folder, isNamed }: { folder: string; isNamed: boolean },
+): Pulled {
   const { id, definition, revision, writtenBy } = signal;
   const file = local?.file ?? newFileIn(folder, id);
+  const differs = local && !isSame(local.definition, definition);
+  const difference = differs ? differenceOf(["yours", local.definition], ["server", definition]) : undefined;
+  if (differs && !isNamed && isAhead(signal, local)) return { id, file, change: "kept", difference };
   const changes = local ? changesTo(local, definition) : [];
   const body = local ? (changes.length ? editText(local.text, changes) : local.text) : signal.yaml;
   const text = writtenBy.source === "file" ? body : withPulledRevision(body, revision);
   if (text !== local?.text) writeText(file, text);
-  return { id, file, change: !local ? "created" : isSame(local.definition, definition) ? "unchanged" : "updated" };
+  return { id, file, change: !local ? "created" : differs ? "updated" : "unchanged", difference };
 }

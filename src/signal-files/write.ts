@@ -1,9 +1,11 @@
 /** A definition as the text of a file, which `read.ts` reads back to the same definition. */
 import { isDeepStrictEqual } from "node:util";
+import { createTwoFilesPatch, FILE_HEADERS_ONLY } from "diff";
 import { Document, parseDocument } from "yaml";
 import { z } from "zod";
 import { Session } from "../schemas/session.js";
 import { AlertPolicy, type Example, SignalDefinition } from "../schemas/signal.js";
+import { SECOND_MS } from "../schemas/time.js";
 
 const STYLE = { lineWidth: 120 };
 const PULLED = /^# Pulled from the server at revision ([\da-f]+)\..*\r?\n/m;
@@ -12,7 +14,8 @@ const PULLED = /^# Pulled from the server at revision ([\da-f]+)\..*\r?\n/m;
 export const pulledRevisionOf = (text: string): string | undefined => PULLED.exec(text)?.[1];
 
 export function withPulledRevision(text: string, revision: string): string {
-  return `# Pulled from the server at revision ${revision}. With this line, apply may replace it.\n${text.replace(PULLED, "")}`;
+  const line = `# Pulled from the server at revision ${revision}. With this line, apply may replace it.`;
+  return line + (text.includes("\r\n") ? "\r\n" : "\n") + text.replace(PULLED, "");
 }
 
 /** Leaves out each field that has its default, in the object and in the elements of its lists. */
@@ -46,6 +49,15 @@ export function writtenFields(definition: SignalDefinition): Record<string, unkn
 /** It names no other file: a script's text and the example sessions stand in place. */
 export function signalText(definition: SignalDefinition): string {
   return new Document(writtenFields(definition), { aliasDuplicateObjects: false }).toString(STYLE);
+}
+
+type Side = [name: string, definition: SignalDefinition];
+
+/** A unified diff of what two definitions say, whatever their layout and comments. */
+export function differenceOf([oldName, before]: Side, [newName, after]: Side): string {
+  const options = { timeout: 2 * SECOND_MS, headerOptions: FILE_HEADERS_ONLY };
+  const patch = createTwoFilesPatch(oldName, newName, signalText(before), signalText(after), "", "", options);
+  return patch ?? "The two differ too much to show.\n";
 }
 
 export type Change = [path: string[], value: unknown];

@@ -44,7 +44,7 @@ export function changeCommands(program: Command): void {
     .action(async (names: string[], flags: FolderFlags) => (await folderCommands()).add(names, flags));
 
   withFolder(serverCommand(program, "rename <id> <new>", "Give a signal another id, and keep all that it has")).action(
-    async (id: string, newId: string, flags: FolderFlags) => (await folderCommands()).rename(id, newId, flags),
+    async (id: string, newId: string, flags: FolderFlags) => (await import("../rename.js")).rename(id, newId, flags),
   );
 
   withFolder(serverCommand(program, "delete <id>", "Delete a signal with its history, labels and cases"))

@@ -135,6 +135,12 @@ export type OccurrenceReply = z.infer<typeof OccurrenceReply>;
 export const WriterSource = z.enum(["file", "screen", "api"]);
 export type WriterSource = z.infer<typeof WriterSource>;
 
+export const WRITTEN_WHERE: Record<WriterSource, string> = {
+  file: "from a file",
+  screen: "on screen",
+  api: "through the API",
+};
+
 export const Applied = z.object({
   id: z.string(),
   change: z.enum(["created", "new version", "updated", "unchanged", "conflict"]),

@@ -23,8 +23,4 @@ export function detectorName({ detectorKind, detectorVersion }: SignalSummary): 
 export const samplingName = (sampling: number): string =>
   sampling < 1 ? `${percent(sampling)} sample` : "no sampling";
 
-/** The key is null for the traffic that lacks the label. */
-export const sliceName = (by: string, key: string | null): string =>
-  key === null ? `no ${dimensionName(by)}` : `${dimensionName(by)} ${key}`;
-
 export const labelName = (match: boolean): string => VERDICT_NAMES[match ? "match" : "no_match"];

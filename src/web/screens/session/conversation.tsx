@@ -77,6 +77,7 @@ export function Conversation({ session, marks, target }: ConversationProps): VNo
               key={from + index}
               step={step}
               evidence={mark && <Evidence mark={mark} />}
+              isTarget={target !== undefined && from + index === centre}
               opensSubAgent={opensSubAgent(step, shown[index - 1])}
             />
           );

@@ -20,6 +20,8 @@ import { asText } from "../../text/values.js";
 import { capitalised } from "../../text/words.js";
 
 const PREVIEW_LENGTH = 200;
+/** How much text shows in a step that someone has come to read. */
+const LIMIT_IN_FOCUS = 6000;
 
 /** What a sub-agent gets in the user's place was written by another agent. */
 const isTask = (step: ConversationStep): boolean => step.thread === "agent" && "role" in step && step.role === "user";
@@ -29,12 +31,14 @@ interface FoldProps {
   preview: string;
   error?: string;
   durationMs?: number;
+  /** Stands beneath the name, open or not. */
+  note?: string;
   startsOpen: boolean;
   /** Called only when open, so that a long session does not format every result. */
   parts(): [name: string, text: string][];
 }
 
-function Fold({ name, preview, error, durationMs, startsOpen, parts }: FoldProps): VNode {
+function Fold({ name, preview, error, durationMs, note, startsOpen, parts }: FoldProps): VNode {
   const [chosen, setChosen] = useState<boolean>();
   const open = chosen ?? startsOpen;
   return (
@@ -46,6 +50,7 @@ function Fold({ name, preview, error, durationMs, startsOpen, parts }: FoldProps
         {error !== undefined && <span class="badge tone-bad">Failed</span>}
         {Boolean(durationMs) && <span class="sub">{span(durationMs ?? 0)}</span>}
       </button>
+      {note && <p class="fold-note sub">{note}</p>}
       {error && (
         <div class="fold-error">
           <LongText text={error} limit={400} code />
@@ -57,7 +62,7 @@ function Fold({ name, preview, error, durationMs, startsOpen, parts }: FoldProps
           .map(([part, text], place) => (
             <div key={place} class="fold-part">
               <span class="sub">{part}</span>
-              <LongText text={text} limit={900} code />
+              <LongText text={text} limit={startsOpen ? LIMIT_IN_FOCUS : 900} code />
             </div>
           ))}
     </div>
@@ -72,8 +77,8 @@ function partOf(step: PlainStep): [name: string, text: string] {
   return [model, `${count(step.inputTokens)} tokens in, ${count(step.outputTokens)} out`];
 }
 
-function bodyOf(step: ConversationStep, marked: boolean): { icon: LucideIcon; body: VNode } {
-  const fold = (props: Omit<FoldProps, "startsOpen">): VNode => <Fold {...props} startsOpen={marked} />;
+function bodyOf(step: ConversationStep, isInFocus: boolean): { icon: LucideIcon; body: VNode } {
+  const fold = (props: Omit<FoldProps, "startsOpen">): VNode => <Fold {...props} startsOpen={isInFocus} />;
   const outcome = "failed" in step ? { error: step.failed ? step.error : undefined, durationMs: step.durationMs } : {};
   switch (step.kind) {
     case "tool": {
@@ -102,8 +107,11 @@ function bodyOf(step: ConversationStep, marked: boolean): { icon: LucideIcon; bo
     }
     case "side": {
       const { text, error } = gistOf(step);
-      const parts: FoldProps["parts"] = () => [["Why it is put aside", step.threadReason], ...step.steps.map(partOf)];
-      return { icon: Split, body: fold({ name: threadName(step), preview: text, error, parts }) };
+      const parts: FoldProps["parts"] = () => step.steps.map(partOf);
+      return {
+        icon: Split,
+        body: fold({ name: threadName(step), preview: text, error, note: step.threadReason, parts }),
+      };
     }
     case "feedback": {
       const body = (
@@ -132,7 +140,7 @@ function bodyOf(step: ConversationStep, marked: boolean): { icon: LucideIcon; bo
               {clockWithSeconds(step.at)}
             </time>
           </div>
-          <LongText text={step.text} limit={marked ? 6000 : undefined} />
+          <LongText text={step.text} limit={isInFocus ? LIMIT_IN_FOCUS : undefined} />
         </div>
       );
       return { icon: step.role === "user" && !isTask(step) ? User : Bot, body };
@@ -144,11 +152,13 @@ interface StepProps {
   step: ConversationStep;
   /** Says why the step matched, and marks it. */
   evidence: ComponentChildren;
+  /** A link, such as that of a search, leads to this step. */
+  isTarget: boolean;
   opensSubAgent: boolean;
 }
 
-export function Step({ step, evidence, opensSubAgent }: StepProps): VNode {
-  const { icon: Icon, body } = bodyOf(step, Boolean(evidence));
+export function Step({ step, evidence, isTarget, opensSubAgent }: StepProps): VNode {
+  const { icon: Icon, body } = bodyOf(step, isTarget || Boolean(evidence));
   const fromUser = step.kind === "message" && step.role === "user" && !isTask(step);
   const classes = ["step", `in-${step.thread}`, fromUser && "from-user", evidence && "marked"];
   const id = step.kind === "feedback" ? undefined : `step-${step.seq}`;

@@ -15,7 +15,8 @@ export async function downloadCsv(filters: Filters): Promise<void> {
   const response = await fetch(withQuery(`${SERVER_URL}/api/sessions`, query), { headers, redirect: "error" });
   if (!response.ok) throw new ApiError(`The download failed with status ${response.status}.`, response.status);
   const link = Object.assign(document.createElement("a"), {
-    href: URL.createObjectURL(await response.blob()),
+    // Without a byte order mark, Excel garbles every letter beyond ASCII.
+    href: URL.createObjectURL(new Blob(["\ufeff", await response.blob()], { type: "text/csv" })),
     download: "sessions.csv",
   });
   link.click();

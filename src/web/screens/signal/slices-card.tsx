@@ -3,6 +3,7 @@ import type { VNode } from "preact";
 import { useState } from "preact/hooks";
 import { DIMENSIONS } from "../../../schemas/api/measures.js";
 import type { SignalDetail } from "../../../schemas/api/signals.js";
+import { sliceName } from "../../../text/figures.js";
 import { amount } from "../../../text/metric.js";
 import { Card } from "../../components/page.js";
 import { RateBar, RateText } from "../../components/rate.js";
@@ -10,7 +11,7 @@ import { Empty } from "../../components/states.js";
 import { Tabs } from "../../components/tabs.js";
 import { hereWith } from "../../state/address.js";
 import { count, outOf, percent, share } from "../../text/numbers.js";
-import { capitalised, dimensionName, sliceName } from "../../text/words.js";
+import { capitalised, dimensionName } from "../../text/words.js";
 
 const FIRST_ROWS = 8;
 const METRIC_ROWS = 30;
@@ -112,8 +113,8 @@ export function SlicesCard({ signal }: { signal: SignalDetail }): VNode {
       )}
       {where && (
         <p class="card-foot">
-          Concentrated in <a href={hereWith({ by: where.by })}>{sliceName(where.by, where.key)}</a>: {share(where)},
-          against {share(where.rest)} elsewhere.
+          Concentrated in <a href={hereWith({ by: where.by })}>{sliceName(where)}</a>: {share(where)}, against{" "}
+          {share(where.rest)} elsewhere.
         </p>
       )}
     </Card>

@@ -1,13 +1,11 @@
 import type { VNode } from "preact";
-import type { WriterSource } from "../../../schemas/api/signals.js";
+import { WRITTEN_WHERE } from "../../../schemas/api/signals.js";
 import { PageHead } from "../../components/page.js";
 import { Loaded } from "../../components/states.js";
 import { Ago } from "../../components/time.js";
 import { Workbench } from "../../editor/workbench.js";
 import { backHref, signalPath } from "../../state/address.js";
 import { useQuery } from "../../state/api.js";
-
-const PLACES: Record<WriterSource, string> = { file: "from a file", screen: "on screen", api: "through the API" };
 
 export function EditScreen({ id }: { id: string }): VNode {
   const query = useQuery("getSignalFile", { id }, { refreshMs: 0 });
@@ -21,7 +19,7 @@ export function EditScreen({ id }: { id: string }): VNode {
       <PageHead title="Edit" trail={trail}>
         {writer && (
           <>
-            Last written {PLACES[writer.source]} by {writer.actor || "someone"}, <Ago at={writer.at} />.
+            Last written {WRITTEN_WHERE[writer.source]} by {writer.actor || "someone"}, <Ago at={writer.at} />.
           </>
         )}
       </PageHead>
