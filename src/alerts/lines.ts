@@ -1,4 +1,5 @@
 /** Reads what deciding is given: five-minute buckets, with their sessions by kind and by heavy user. */
+import type { Selection } from "../schemas/selection.js";
 import { floorTo, HOUR_MS } from "../schemas/time.js";
 import type { Bucket } from "../schemas/verdict.js";
 import { type Freshness, readBuckets } from "../warehouse/buckets.js";
@@ -58,6 +59,19 @@ function withCells(buckets: Bucket[], cells: Map<number, Cell[]>, fineFromMs: nu
   });
 }
 
+/** The engine takes longer to plan a read of kinds than to run most, so it is spared the times with no verdict. */
+function narrowed(window: Selection, buckets: Map<string, Bucket[]>): Selection {
+  const starts = [...buckets.values()].flatMap((own) => {
+    const evaluated = own.filter((bucket) => bucket.evaluated > 0);
+    return [evaluated[0], evaluated.at(-1)].flatMap((bucket) => (bucket ? floorTo(bucket.startMs, HOUR_MS) : []));
+  });
+  return {
+    ...window,
+    fromMs: Math.max(window.fromMs, Math.min(...starts)),
+    toMs: Math.min(window.toMs, Math.max(...starts) + HOUR_MS),
+  };
+}
+
 export type LineQuery = KindQuery & Freshness & { kinds: KindTable };
 
 /** Detectors times hours. It bounds the size of one reply. */
@@ -77,7 +91,7 @@ export async function readLines(
   for (let start = 0; start < matchers.length; start += size) {
     const some = matchers.slice(start, start + size);
     const buckets = await readBuckets(warehouse, some, { ...query, stepMs: BUCKET_MS });
-    const kinds = await readKinds(warehouse, some, query);
+    const kinds = await readKinds(warehouse, some, { ...query, window: narrowed(query.window, buckets) });
     for (const [key, own] of buckets) {
       const rows = kinds.filter(({ signalKey }) => signalKey === key);
       lines.set(key, withCells(own, cellsOf(rows, query.kinds, query), query.fineFromMs));

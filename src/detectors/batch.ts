@@ -6,12 +6,14 @@ import { type Outcome, outcomeOf } from "../schemas/verdict.js";
 
 /** What a rule or a script may take on one session. */
 export const DETECTOR_LIMIT_MS = 2 * SECOND_MS;
-/** Once a detector has lost this much time to errors in a batch, it gets the short limit for the rest. */
+/** Once a detector has lost this much time to its limits in a batch, it gets the short limit for the rest. */
 const PATIENCE_MS = 3 * SECOND_MS;
 const SHORT_LIMIT_MS = 200;
-/** A detector that runs into its limit on every session would otherwise hold up all other signals for minutes. */
+/** Past that, a detector that runs into its limit on every session would otherwise hold up all other signals for minutes. */
 const MAX_LOSSES_IN_A_ROW = 10;
 const GAVE_UP = "It was not run, after it kept passing its limits on other sessions. Mend it, then run a backfill.";
+/** Most runaways are stopped by a count of steps, long before the clock, so only the reason tells them from other errors. */
+const OVER_LIMIT = /past its (time|memory) limit|does too much work/;
 /** Sessions share one timer for this long. */
 const SLICE_MS = 15;
 
@@ -40,7 +42,7 @@ export function decideAll(stage: Stage<Outcome | undefined>, sessions: Session[]
   const outcomes: (Outcome | undefined)[] = [];
   let lostMs = 0;
   let lossesInARow = 0;
-  while (outcomes.length < sessions.length && lossesInARow < MAX_LOSSES_IN_A_ROW) {
+  while (outcomes.length < sessions.length && (lostMs < PATIENCE_MS || lossesInARow < MAX_LOSSES_IN_A_ROW)) {
     const [startMs, first] = [performance.now(), outcomes.length];
     const isPatient = lostMs < PATIENCE_MS;
     const slice = (): void => {
@@ -56,10 +58,10 @@ export function decideAll(stage: Stage<Outcome | undefined>, sessions: Session[]
       const stopped = sessions[outcomes.length];
       if (stopped) outcomes.push(isPatient ? decideOne(stage, stopped) : stage.failure(error));
     }
-    const tookMs = performance.now() - startMs;
-    const isLoss = outcomes.at(-1)?.status === "error" && tookMs > SHORT_LIMIT_MS / 2;
-    if (isLoss) lostMs += tookMs;
-    lossesInARow = isLoss ? (outcomes.length === first + 1 ? lossesInARow : 0) + 1 : 0;
+    for (const outcome of outcomes.slice(first)) {
+      lossesInARow = outcome?.status === "error" && OVER_LIMIT.test(outcome.reason) ? lossesInARow + 1 : 0;
+    }
+    if (lossesInARow) lostMs += performance.now() - startMs;
   }
   return sessions.map((_, index) => (index < outcomes.length ? outcomes[index] : outcomeOf("error", GAVE_UP)));
 }

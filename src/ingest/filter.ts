@@ -15,6 +15,7 @@ function hashesOf(trace: TraceSummary, identity: SessionIdentity) {
     trace: subjectHash("trace", trace.traceId),
     part: subjectHash("trace", targetOf({ ...identity, traceId: trace.traceId })),
     id: subjectHash("session id", sessionId),
+    feedback: subjectHash("feedback", sessionId),
     key: subjectHash("session key", session),
     user: subjectHash("user", userId),
     usersPart: subjectHash("session user", session + userId),
@@ -44,14 +45,15 @@ export async function findDenied(engines: Engines, traces: TraceSummary[]): Prom
     const isLate = userId !== "" && startMs <= (untilMs.get(hashes.user) ?? -Infinity);
     const isErasedUser = isLate || (userId !== "" && untilMs.has(hashes.usersPart));
     const isStranger = userId !== "" && !isErasedUser && untilMs.has(hashes.forUsersSake);
-    const isClosed = untilMs.has(hashes.id) || (untilMs.has(hashes.key) && !isStranger);
+    const isFeedback = !part.hasSpans && userId === "" && untilMs.has(hashes.feedback);
+    const isClosed = untilMs.has(hashes.id) || (untilMs.has(hashes.key) && !isStranger) || isFeedback;
     if (isStranger && !isClosed && untilMs.has(hashes.key)) reopened.push(hashes.key);
     if (untilMs.has(hashes.trace)) denied.add(part.traceId);
     else if (isErasedUser || isClosed || untilMs.has(hashes.part)) {
       denied.add(targetOf(part));
       unlisted.push(part);
       if (isLate && !untilMs.has(hashes.usersPart)) late.push(part);
-    }
+    } else if (part.hasSpans && userId !== "" && untilMs.has(hashes.feedback)) reopened.push(hashes.feedback);
   }
   await allow(store.db, reopened);
   if (unlisted.length) {

@@ -37,7 +37,7 @@ import {
   findSessionKeys,
   removeOldParts,
 } from "../warehouse/erasure.js";
-import { readMembers } from "../warehouse/members.js";
+import { findSessions, type Member, readMembers } from "../warehouse/members.js";
 import { readTraces } from "../warehouse/traces.js";
 import { erasePieces } from "./segments.js";
 
@@ -75,7 +75,25 @@ export async function sweepDueErasures(pipeline: Pipeline): Promise<void> {
   if (due.length) await sweep(pipeline, due);
 }
 
-async function find(pipeline: Pipeline, subjects: Subjects): Promise<ErasurePlan & { sessions: string[] }> {
+/** The ids of these sessions that nobody else's session has. Feedback that names only such an id is the users' own. */
+async function ownIds({ warehouse }: Pipeline, members: Member[], userIds: string[]): Promise<string[]> {
+  const ids = [...new Set(members.filter(({ named }) => named).map(({ sessionId }) => sessionId))];
+  const [keys, users] = [new Set(members.map(({ session }) => session)), new Set(["", ...userIds])];
+  const shared = new Set([
+    ...members.filter(({ userId }) => !users.has(userId)).map(({ sessionId }) => sessionId),
+    ...(await findSessions(warehouse, ids)).filter(({ key }) => !keys.has(key)).map(({ id }) => id),
+  ]);
+  return ids.filter((id) => !shared.has(id));
+}
+
+interface Found extends ErasurePlan {
+  sessions: string[];
+  /** Without those that a trace made up alone for a while, and then left. */
+  sessionCount: number;
+  feedbackIds: string[];
+}
+
+async function find(pipeline: Pipeline, subjects: Subjects): Promise<Found> {
   const { store, warehouse } = pipeline;
   // Verdicts outlive the index, and labels and cases outlive the verdicts.
   const keysOf = async (some: Partial<Subjects>): Promise<string[]> => [
@@ -84,10 +102,22 @@ async function find(pipeline: Pipeline, subjects: Subjects): Promise<ErasurePlan
     ...(await findKept(store.db, { userIds: [], sessionIds: [], ...some })),
   ];
   const { userIds, sessionIds } = subjects;
-  const [sessions, usersSessions] = [await keysOf({ sessionIds }), await keysOf({ userIds })];
-  const traceIds = await findLooseTraces(warehouse, subjects);
-  const plan = await planErasure(pipeline, { sessions, usersSessions, userIds, traceIds });
-  return { ...plan, sessions: [...new Set([...sessions, ...usersSessions])] };
+  const [named, usersSessions] = [await keysOf({ sessionIds }), await keysOf({ userIds })];
+  const sessions = [...new Set([...named, ...usersSessions])];
+  const members = await readMembers(warehouse, sessions);
+  const present = members.filter(({ gone }) => !gone);
+  const emptied = new Set(members.map(({ session }) => session));
+  for (const { session } of present) emptied.delete(session);
+  const theirs = new Set(usersSessions);
+  const feedbackIds = await ownIds(
+    pipeline,
+    present.filter(({ session }) => theirs.has(session)),
+    userIds,
+  );
+  const traceIds = await findLooseTraces(warehouse, { userIds, sessionIds: [...sessionIds, ...feedbackIds] });
+  const plan = await planErasure(pipeline, { sessions: named, usersSessions, userIds, traceIds });
+  plan.refused.push(...feedbackIds.map((id) => subjectHash("feedback", id)));
+  return { ...plan, sessions, sessionCount: sessions.length - emptied.size, feedbackIds };
 }
 
 export interface ForgetOptions {
@@ -129,7 +159,7 @@ export async function forget(
   const plan = await find(pipeline, { userIds, sessionIds });
   const report = {
     dryRun,
-    sessions: plan.sessions.length,
+    sessions: plan.sessionCount,
     traces: plan.traceIds.length,
     ...(await readLasting(store.db, plan.sessions)),
   };
@@ -139,7 +169,8 @@ export async function forget(
       await markListChanged(tx);
       return startErasure(tx, planned, now());
     });
-  const erasures = [{ ...(await start(plan)), isScrubbed: !hadFeedback }];
+  const hadOwnFeedback = await store.transaction((tx) => deleteFeedback(tx, plan.feedbackIds));
+  const erasures = [{ ...(await start(plan)), isScrubbed: !hadFeedback && !hadOwnFeedback }];
   // A trace that names no user may have joined one of the sessions just before they were refused.
   const again = await planErasure(pipeline, { sessions: [], usersSessions: plan.sessions, userIds, traceIds: [] });
   const listed = new Set(plan.traceIds);

@@ -13,7 +13,7 @@ export function sessionRecordsOf(batches: Batch[], settings: Partial<IdentitySet
   const receivedAtMs = batches.reduce((latest, batch) => Math.max(latest, batch.receivedAtMs), 0);
   const all = batches.flatMap((batch): AnyRecord[] => [...batch.spans, ...batch.logs]);
   const parts = [...groupBy(all, (record) => record.traceId)].flatMap(([traceId, versions]) => {
-    const records = distinct(versions);
+    const records = distinct(versions, messages);
     const sessions = sessionsOfTrace(summarise(traceId, records, receivedAtMs), {
       sessionsPer,
       sessionsPerService,

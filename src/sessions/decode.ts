@@ -34,14 +34,23 @@ export interface Read {
 /** Empty: it belongs in no count. Unread: the warehouse did not give all that the index names. */
 export type Decoded = SessionRecords | "empty" | "unread";
 
+type Messages = SessionRecords["messages"];
+
+function isFuller(record: AnyRecord, rival: AnyRecord, messages: Messages): boolean {
+  const textSize = ({ shared = [], input = [], output = [] }: AnyRecord): number =>
+    [...shared, ...input, ...output].reduce((sum, id) => sum + (messages.get(id)?.length ?? 0), 0);
+  const [own, other] = [JSON.stringify(record), JSON.stringify(rival)];
+  const lead = own.length + textSize(record) - other.length - textSize(rival);
+  return lead ? lead > 0 : own < other;
+}
+
 /** Of two versions of one record the fuller wins, whichever came first. `records` are of one trace. */
-export function distinct(records: AnyRecord[]): AnyRecord[] {
+export function distinct(records: AnyRecord[], messages: Messages): AnyRecord[] {
   const winners = new Map<string, AnyRecord>();
   for (const record of records) {
     const id = isSpan(record) ? record.spanId : `log ${record.id}`;
     const rival = winners.get(id);
-    const [own, other] = rival ? [JSON.stringify(record), JSON.stringify(rival)] : ["", ""];
-    if (!rival || own.length > other.length || (own.length === other.length && own < other)) winners.set(id, record);
+    if (!rival || isFuller(record, rival, messages)) winners.set(id, record);
   }
   return [...winners.values()];
 }
@@ -54,11 +63,12 @@ interface ReadTrace {
   parts?: Map<string, AnyRecord[]>;
 }
 
-function traceOf(pieces: StoredPiece[]): ReadTrace {
+function traceOf(pieces: StoredPiece[], messages: Messages): ReadTrace {
   const stored = pieces.filter(({ records }) => records);
   return {
     records: distinct(
       stored.length === 1 ? JSON.parse(stored[0]?.records ?? "") : stored.flatMap(({ records }) => JSON.parse(records)),
+      messages,
     ),
     pieces: new Set(stored.map(({ digest }) => digest)).size,
     hasAllMessages: !stored.some(({ digest }) => digest.endsWith(LACKS_MESSAGES)),
@@ -79,7 +89,7 @@ export function* decodeSessions(
     const all: AnyRecord[][] = [];
     const complete: AnyRecord[][] = [];
     for (const { traceId, pieces: expected, isSplit } of plan.traces) {
-      const trace = split.get(traceId) ?? traceOf(piecesOf.get(traceId) ?? []);
+      const trace = split.get(traceId) ?? traceOf(piecesOf.get(traceId) ?? [], messages);
       if (trace.pieces < expected) return "unread";
       if (isSplit) split.set(traceId, Object.assign(trace, { parts: trace.parts ?? recordsBySession(trace.records) }));
       const own = trace.parts ? (trace.parts.get(plan.named ? plan.id : "") ?? []) : trace.records;

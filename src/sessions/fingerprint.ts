@@ -1,13 +1,17 @@
 /** What a session's records amount to. A redelivery leaves it as it was, so an old session does not become news. */
 import { hash } from "node:crypto";
-import { type AnyRecord, isSpan, type SessionRecords } from "../schemas/records.js";
+import type { AnyRecord, SessionRecords } from "../schemas/records.js";
 
 const LENGTH = 22;
 
-/** A fuller version of a record has more fields or other messages, and a message's id is a hash of its text. */
+/** Each call resends the history, so hashing all of every input would take quadratic time. */
+const INPUT_ENDS = 16;
+
+/** A message's id is a hash of its text. */
 function outlineOf(record: AnyRecord): string {
-  const { traceId, endMs, input, output } = record;
-  return `${traceId}${isSpan(record) ? record.spanId : record.id} ${endMs} ${Object.keys(record).length} ${input?.at(-1)} ${output}`;
+  const { input = [] } = record;
+  if (input.length <= 2 * INPUT_ENDS) return JSON.stringify(record);
+  return JSON.stringify({ ...record, input: [input.length, input.slice(0, INPUT_ENDS), input.slice(-INPUT_ENDS)] });
 }
 
 /** Whatever the order of the records. */

@@ -42,7 +42,7 @@ export async function addFeedback(
   feedback: PostedFeedback,
   nowMs: number,
 ): Promise<Record<string, number>> {
-  if (key === null && (await deniedUntil(tx, [subjectHash("session id", id)])).size) {
+  if (key === null && (await deniedUntil(tx, [subjectHash("session id", id), subjectHash("feedback", id)])).size) {
     throw new NotFoundError("That session was erased, so it takes no scores.");
   }
   const rows = await rowsOf(tx, [id]);

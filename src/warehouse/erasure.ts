@@ -29,18 +29,26 @@ export async function findSessionKeys(
   return rows.map((row) => row.key);
 }
 
+/** A statement is limited to 256 KiB, and holds each hash twice. */
+const IDS_PER_STATEMENT = 500;
+
 /** The traces that name one of the subjects and are in no session, as a health check or a lone log record is not. */
 export async function findLooseTraces(
   warehouse: Warehouse,
   { userIds, sessionIds }: { userIds: string[]; sessionIds: string[] },
 ): Promise<string[]> {
-  const isNamed = `${isHashOf("substring(claim.user, 2)", userIds)} OR ${isHashOf("claim.session", sessionIds)}`;
-  const rows = await warehouse.select<{ traceId: string }>(
-    `SELECT traceId FROM traces
-     WHERE traceId IN (SELECT traceId FROM traces WHERE arrayExists(claim -> ${isNamed}, claims) OR ${isHashOf("traceId", sessionIds)})
-     GROUP BY traceId HAVING max(joined) = 0`,
-  );
-  return rows.map((row) => row.traceId);
+  const found = new Set<string>();
+  for (let start = 0; start === 0 || start < sessionIds.length; start += IDS_PER_STATEMENT) {
+    const [users, some] = [start ? [] : userIds, sessionIds.slice(start, start + IDS_PER_STATEMENT)];
+    const isNamed = `${isHashOf("substring(claim.user, 2)", users)} OR ${isHashOf("claim.session", some)}`;
+    const rows = await warehouse.select<{ traceId: string }>(
+      `SELECT traceId FROM traces
+       WHERE traceId IN (SELECT traceId FROM traces WHERE arrayExists(claim -> ${isNamed}, claims) OR ${isHashOf("traceId", some)})
+       GROUP BY traceId HAVING max(joined) = 0`,
+    );
+    for (const { traceId } of rows) found.add(traceId);
+  }
+  return [...found];
 }
 
 /** The values stand in the statement, whose length is limited to 256 KiB. */

@@ -61,8 +61,9 @@ const MAX_SESSIONS_PER_ID = 20;
 export function findSessions(warehouse: Warehouse, idsOrKeys: string[]): Promise<SessionName[]> {
   const sqlFor = (some: readonly string[]): string => {
     const keys = some.filter(isSessionKey);
-    // A row keeps its session's id when its trace leaves. Apart, each condition can use its index.
-    const rows = [isOneOf("sessionId", some), ...(keys.length ? [`session IN ${keyList(keys)}`] : [])];
+    // The row that says a trace has left holds no id, so ids lead to keys first. Apart, each condition can use its index.
+    const withId = `session IN (SELECT session FROM members WHERE ${isOneOf("sessionId", some)})`;
+    const rows = [withId, ...(keys.length ? [`session IN ${keyList(keys)}`] : [])];
     return `SELECT session AS key, any(sessionId) AS id, argMax(m.environment, m.activeMs) AS environment,
               argMax(m.service, m.activeMs) AS service, max(m.userId) AS userId, max(m.activeMs) AS activeMs
             FROM (${rows.map((condition) => `SELECT * FROM ${current(condition)}`).join(" UNION ALL ")}) AS m

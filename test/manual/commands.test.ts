@@ -24,6 +24,7 @@ import { blocksOf, PAGES, ROOT } from "./pages.js";
 /** Commands that cannot run here, and where each runs instead. */
 const ELSEWHERE: [RegExp, string][] = [
   [/^npm (ci|install|run)|^npx (vite |vitest run test)/, ".ci/run and bench/install.sh"],
+  [/^npx tsx bench\//, "the benchmarks, which take minutes"],
   [/^(npx )?signals (serve|demo)\b/, "test/start"],
   [/^signals calibrate \S+$/, "test/calibration.test.ts, since it needs a terminal"],
   [/^signals dead-letters/, "test/cluster"],

@@ -181,4 +181,13 @@ describe("with sessionsPer", () => {
     expect(await server.api.forget({ user: "ann" })).toMatchObject({ sessions: 2, traces: 3 });
     expect(await said("local")).toEqual(["bob-said"]);
   });
+
+  test("a session is found by its id when only its root, which comes last, names the user", async () => {
+    const [chat, root] = turn(by("cyd", { session: "late-root" })) as [TestSpan, TestSpan];
+    await server.context.warehouse.command("SYSTEM STOP MERGES members");
+    await server.send(otlp([{ ...chat, attributes: { ...chat.attributes, "session.id": "late-root" } }]));
+    await server.send(otlp([root]));
+    await server.api.scoreSession({ id: "late-root", scores: { thumbs: 0 } });
+    expect(await server.api.getSession({ id: "late-root" })).toMatchObject({ userId: "cyd", scores: { thumbs: 0 } });
+  });
 });

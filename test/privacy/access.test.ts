@@ -15,7 +15,8 @@ let server: TestServer;
 
 /** `fetch` does not let its caller set the headers that a browser would. */
 async function call(method: string, path: string, headers: Record<string, string> = {}, body?: string) {
-  const sent = request(server.url + path, { method, headers: { "content-type": "application/json", ...headers } });
+  const framing = { "content-type": "application/json", "content-length": Buffer.byteLength(body ?? "") };
+  const sent = request(server.url + path, { method, headers: { ...framing, ...headers } });
   const [reply] = await once(sent.end(body), "response");
   return { status: reply.statusCode, headers: reply.headers, body: await text(reply) };
 }

@@ -8,6 +8,7 @@ import { getSessionRow } from "../../src/sessions/lookup.js";
 import { startErasure } from "../../src/signal-store/erasure/erasures.js";
 import { runCli } from "../support/cli.js";
 import { startMockJudge, verdict } from "../support/mock-judge.js";
+import { logRecord, logs } from "../support/otlp.js";
 import { signalOf, startTestServer, type TestServer } from "../support/server.js";
 import { otlp, TOOL_ERROR, type Turn, turn, turns } from "../support/traffic.js";
 import { everythingStored, partsHolding, partsOnDisk } from "./on-disk.js";
@@ -119,6 +120,40 @@ describe("forget", () => {
     await store(turnOf("twice", { environment: "c", atMs: now() }), turnOf("unborn"));
     await expect(server.api.scoreSession({ id: "twice-session", scores: { thumbs: 0 } })).rejects.toThrow("erased");
     expect((await everythingStored(server)).match(/twice-|unborn-|mailer-/g)).toBeNull();
+  });
+
+  test("a user's feedback goes too, though it names only their session", async () => {
+    const logFeedback = (session: string) => {
+      const fields = { "gen_ai.evaluation.name": "stars", "gen_ai.evaluation.score.value": 1, "session.id": session };
+      const attributes = { ...fields, "gen_ai.evaluation.explanation": `${session} was awful` };
+      const record = logRecord(1, "gen_ai.evaluation.result", null, attributes, { traceId: "", spanId: "" });
+      return server.send(JSON.stringify(logs([record])), "/v1/logs");
+    };
+    const own = { user: "critic-user", environment: "production" };
+    await store(turnOf("critic", own), turnOf("bystander"));
+    await logFeedback("critic-session");
+    await logFeedback("bystander-session");
+    await server.api.scoreSession({ id: "critic-early-session", scores: { stars: 1 }, comment: "critic-comment" });
+    await server.send(turns(turnOf("critic-early", own)));
+    await server.api.forget({ user: "critic-user" });
+    expect((await everythingStored(server)).match(/critic-[\w -]*/g)).toBeNull();
+    await logFeedback("critic-session");
+    expect((await everythingStored(server)).match(/critic-[\w -]*/g)).toBeNull();
+    expect((await server.api.getSession({ id: "bystander-session" })).scores).toEqual({ stars: 1 });
+    await server.api.forget({ user: "bystander-user" });
+  });
+
+  test("a trace that stood alone until its root came is not reported as a session", async () => {
+    await server.context.warehouse.command("SYSTEM STOP MERGES members");
+    for (const span of turn(turnOf("stepwise"))) {
+      await server.send(otlp([{ ...span, attributes: { ...span.attributes, "user.id": "stepwise-user" } }]));
+      await server.api.flush();
+    }
+    const report = await server.api.forget({ user: "stepwise-user", dryRun: true });
+    await server.context.warehouse.command("SYSTEM START MERGES members");
+    expect(report).toMatchObject({ sessions: 1, traces: 1 });
+    expect(await server.api.forget({ user: "stepwise-user" })).toMatchObject({ sessions: 1, traces: 1 });
+    expect(await isStored("stepwise-")).toBe(false);
   });
 
   test("it needs a subject, and says when it found nothing", async () => {

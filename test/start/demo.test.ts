@@ -42,7 +42,7 @@ test("tells its story, keeps serving, and leaves nothing behind", async () => {
   expect(Math.abs(Date.parse(incidents[0]!.risingSince) - shippedMs)).toBeLessThan(2 * 3_600_000);
   expect(pages[1]?.reason).toContain("release 1.2.0");
   const { signals } = await api.listSignals();
-  expect(signals.map(({ state }) => state)).toEqual(["escalating", "regressed", ...Array(6).fill("ongoing")]);
+  expect(signals.map(({ state }) => state)).toEqual(["escalating", "regressed", ...Array(8).fill("ongoing")]);
   expect(signals.filter(({ sessions }) => sessions.errors > 0 || sessions.matched === 0)).toEqual([]);
   expect(await (await fetch(pages[0]!.signal.url)).text()).toMatch(/<!doctype html>/i);
 

@@ -167,15 +167,9 @@ function losesTo(call: Call, rival: Call): boolean {
   if (call.choreSigns + Number(call.hasTranscriptOf(rival) || attendsTo(call, rival)) <= rival.choreSigns) return false;
   const isNearby = rival.node.trace === call.node.trace;
   if (call.choreSigns === 2 && isNearby) return true;
-  // The same words in another trace may be the user's again, answered briefly by another agent.
-  if (
-    call.asked === rival.asked &&
-    !isNearby &&
-    !call.hasChorePrompt &&
-    !isData(call.answer) &&
-    call.index > rival.index
-  )
-    return false;
+  // In a later trace the user may say the same again, or add to it, and get a brief answer.
+  const isSaidAgain = call.index > rival.index && call.asked.startsWith(rival.asked) && !call.hasTranscriptOf(rival);
+  if (isSaidAgain && !isNearby && !call.hasChorePrompt && !isData(call.answer)) return false;
   return call.index < rival.index ? call.sharesQuestion(rival) : quotedOf(call, rival).length > 0;
 }
 

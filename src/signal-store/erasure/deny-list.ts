@@ -14,9 +14,10 @@ export const FOR_EVER_MS = Number.MAX_SAFE_INTEGER;
 
 /**
  * A "session user" is a session's key and then a user's id. With the key alone, it says that the session was erased for
- * its user's sake and not by its own id, so that another user may still use that id.
+ * its user's sake and not by its own id, so that another user may still use that id. Until one does, "feedback" refuses
+ * what names only that id.
  */
-type Subject = "trace" | "session key" | "session id" | "user" | "session user";
+type Subject = "trace" | "session key" | "session id" | "user" | "session user" | "feedback";
 
 /** Stored hashes depend on this staying as it is. */
 export const subjectHash = (kind: Subject, value: string): string => sha256(`${kind}:${value}`).slice(0, 32);
