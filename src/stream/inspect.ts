@@ -48,11 +48,28 @@ export async function inspectKafka(
   { isCollectorOnly }: { isCollectorOnly: boolean },
 ): Promise<KafkaFacts> {
   const { settings } = options;
-  const kafka = createKafka(options);
+  let lastError = "";
+  const kafka = createKafka(options, (message) => {
+    lastError = message;
+  });
   const admin = createLink(() => kafka.admin());
   const producer = createLink(() =>
     kafka.producer({ allowAutoTopicCreation: false, createPartitioner: kafkajs.Partitioners.DefaultPartitioner }),
   );
+
+  /** The client reports a refused group as a missing coordinator, which a new broker has too. Only its log differs. */
+  async function mayUse(groupId: string): Promise<boolean> {
+    lastError = "";
+    try {
+      await admin.use((client) => client.fetchOffsets({ groupId }));
+      return true;
+    } catch (error) {
+      if (isRefusal(error) || /authorization failed/i.test(lastError)) return false;
+      if (/coordinator is (not available|loading)/i.test(lastError)) return true;
+      throw error;
+    }
+  }
+
   try {
     const [{ brokers }, existing] = await admin.use(
       async (client) => [await client.describeCluster(), await client.listTopics()] as const,
@@ -82,12 +99,9 @@ export async function inspectKafka(
         configs: await admin.use((client) => readConfigs(client, name)),
       });
     }
+    const groups = isCollectorOnly ? [] : [settings.group, changesGroup(settings), `${settings.group}.redrive`];
     const refusedGroups: string[] = [];
-    for (const groupId of isCollectorOnly
-      ? []
-      : [settings.group, changesGroup(settings), `${settings.group}.redrive`]) {
-      if (!(await unlessRefused(admin.use((client) => client.fetchOffsets({ groupId }))))) refusedGroups.push(groupId);
-    }
+    for (const groupId of groups) if (!(await mayUse(groupId))) refusedGroups.push(groupId);
     return { brokers: brokers.length, topics, refusedGroups };
   } finally {
     await Promise.all([admin.close(), producer.close()]);

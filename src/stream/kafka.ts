@@ -57,7 +57,8 @@ function saslOf({ sasl }: KafkaSettings): KafkaConfig["sasl"] {
   };
 }
 
-export function createKafka({ settings, log }: StreamOptions): Kafka {
+/** `onError` hears of the errors that the client swallows, too. */
+export function createKafka({ settings, log }: StreamOptions, onError?: (message: string) => void): Kafka {
   return new kafkajs.Kafka({
     clientId: "signals",
     brokers: settings.brokers,
@@ -68,7 +69,10 @@ export function createKafka({ settings, log }: StreamOptions): Kafka {
     retry: BRIEF_RETRY,
     // It reports each retry and each routine rebalance as an error. Those that matter reach us as exceptions.
     logLevel: kafkajs.logLevel.WARN,
-    logCreator: () => (entry) => log.debug({ error: entry.log.error }, `kafkajs: ${entry.log.message}`),
+    logCreator: () => (entry) => {
+      log.debug({ error: entry.log.error }, `kafkajs: ${entry.log.message}`);
+      onError?.(String(entry.log.error));
+    },
   });
 }
 

@@ -75,7 +75,11 @@ test("every read of a signal or a session answers", async () => {
   expect((await api.getBrief({ id })).text).toContain("timeout");
   // The client checks each reply against its schema.
   await api.compareSignal({ id, before: "v0", after: "v1" });
-  expect(await api.getCanary({ release: "v0", against: "v1", signals: id })).toMatchObject({ verdict: "worse" });
+  expect(await api.getCanary({ release: "v0", against: "v1", signals: id })).toMatchObject({
+    // Five users are too few to stop a release.
+    verdict: "undecided",
+    signals: [{ canary: { evaluated: 15, matched: 15 }, other: { evaluated: 15, matched: 0 } }],
+  });
   await api.backtestSignal({ id });
   await api.getAlert({ id });
   await api.listPages();
