@@ -1,5 +1,6 @@
 /** Release 0.1 kept a row here for each trace and session. This hands them over to the warehouse, and drops the tables. */
-import type { Db } from "./store.js";
+import { sql } from "kysely";
+import { type Db, isPostgres } from "./store.js";
 
 /** Each claim is a rank digit and a value. */
 export interface ReleasedTrace {
@@ -32,8 +33,12 @@ export interface ReleasedSession {
 
 const tables = (db: Db) => db.withTables<{ releasedTraces: ReleasedTrace; releasedSessions: ReleasedSession }>();
 
+/** Listing all tables would fail while another process drops these, and would see other schemas too. */
 export async function hasReleasedIndex(db: Db): Promise<boolean> {
-  return (await db.introspection.getTables()).some(({ name }) => name === "releasedSessions");
+  const query = isPostgres(db)
+    ? sql`SELECT 1 WHERE to_regclass('"releasedSessions"') IS NOT NULL`
+    : sql`SELECT 1 FROM sqlite_master WHERE name = 'releasedSessions'`;
+  return (await query.execute(db)).rows.length > 0;
 }
 
 /** The first traces that are left, each with its session. */
