@@ -1,12 +1,15 @@
 import { defineConfig } from "vitest/config";
 
-export default defineConfig({
+/** Each takes minutes on two cores, so they have a command of their own: `npm run test:tours`. */
+const TOURS = ["test/manual/commands.test.ts", "test/web/screens.test.ts"];
+
+export default defineConfig(({ mode }) => ({
   test: {
-    include: ["src/**/*.test.ts", "test/**/*.test.ts"],
-    exclude: ["**/fixtures/**", "test/cluster/**"],
+    include: mode === "tours" ? TOURS : ["src/**/*.test.ts", "test/**/*.test.ts"],
+    exclude: ["**/fixtures/**", "test/cluster/**", ...(mode === "tours" ? [] : TOURS)],
     // Many tests start a real server and engine; the limit only catches a hang.
     testTimeout: 180_000,
     hookTimeout: 180_000,
     maxWorkers: 2,
   },
-});
+}));

@@ -3,6 +3,7 @@ import { afterAll, afterEach, beforeAll, describe, expect, test } from "vitest";
 import { createAlertWorker } from "../../src/alerts/worker.js";
 import { DAY_MS as DAY, HOUR_MS as HOUR, MINUTE_MS as MINUTE } from "../../src/schemas/time.js";
 import { recordDeployments } from "../../src/signal-store/releases/deployments.js";
+import { getSignal, stateOf } from "../../src/signal-store/signals/signals.js";
 import { signalOf, startTestServer, type TestServer, tempFolder } from "../support/server.js";
 import { otlp, TOOL_ERROR, turn } from "../support/traffic.js";
 import { type Stretch, storeVerdicts } from "../support/verdicts.js";
@@ -54,7 +55,7 @@ async function lived(...shapes: Shape[]) {
 
 const pages = async () => (await server.api.listPages({ signal: id })).pages.reverse();
 const types = async () => (await pages()).map((page) => page.type);
-const state = async () => (await server.api.getSignal({ id })).state;
+const state = async () => stateOf(await getSignal(server.context.store.db, id), nowMs);
 const USUAL: Shape = [4 * DAY, 0.05];
 
 describe("a rise", () => {

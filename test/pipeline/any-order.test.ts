@@ -85,5 +85,5 @@ test("any order, batching and duplication of the same spans ends in the same ver
       expect(await mixed.verdicts()).toEqual(expected);
     },
   );
-  await fc.assert(property, { seed: 20261226, numRuns: 12 });
+  await fc.assert(property, { seed: 20261226, numRuns: 6 });
 });

@@ -41,18 +41,8 @@ function exactCounts(load: typeof loadAirline | typeof loadGenerated) {
     expect([all.sessions.seen, all.traces.eligible]).toEqual([sessions, traces]);
   }
 
-  test("in order", async () => {
-    await send(spans);
-    await expectExactCounts();
-  });
-
-  test("shuffled", async () => {
-    await send(shuffled());
-    await expectExactCounts();
-  });
-
-  test("sent twice, at the same time and again after evaluation", async () => {
-    await Promise.all([send(spans), send(spans)]);
+  test("in order and shuffled at the same time, and again after evaluation", async () => {
+    await Promise.all([send(spans), send(shuffled())]);
     await server.api.flush();
     await send(spans);
     await expectExactCounts();

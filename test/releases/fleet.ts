@@ -45,7 +45,7 @@ export function useFleet(config = {}) {
     /** A minute passes. Gives the signal's state after it. */
     async happen(...runs: Run[]) {
       await fleet.during(MINUTE_MS, ...runs);
-      return (await fleet.api.getSignal({ id: fleet.id })).state;
+      return (await fleet.api.listSignals({ users: false })).signals.find(({ id }) => id === fleet.id)?.state;
     },
   };
   beforeAll(async () => {
