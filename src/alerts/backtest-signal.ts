@@ -35,7 +35,6 @@ export async function backtestSignal(
     window: { fromMs: seriesStartMs(window.fromMs), toMs, environments },
     fineFromMs: floorTo(Math.max(window.fromMs, toMs - fineMs), DAY_MS),
     afterMs: 0,
-    staleReleases: [],
     kinds: new Map(),
   };
   async function read(above?: number): Promise<RateBucket[]> {

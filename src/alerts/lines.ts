@@ -2,7 +2,7 @@
 import type { Selection } from "../schemas/selection.js";
 import { floorTo, HOUR_MS } from "../schemas/time.js";
 import type { Bucket } from "../schemas/verdict.js";
-import { type Freshness, readBuckets } from "../warehouse/buckets.js";
+import { type CountedDetector, readBuckets } from "../warehouse/buckets.js";
 import type { Matcher } from "../warehouse/impact.js";
 import { type KindCounts, type KindQuery, readKinds } from "../warehouse/kinds.js";
 import { lensOf } from "../warehouse/lens.js";
@@ -22,7 +22,7 @@ function kindIn(table: KindTable, { service, release, labels }: KindCounts): Kin
 }
 
 /** By the start of their bucket or hour. */
-function cellsOf(rows: KindCounts[], table: KindTable, { staleReleases }: Freshness): Map<number, Cell[]> {
+function cellsOf(rows: KindCounts[], table: KindTable, { staleReleases = [] }: CountedDetector): Map<number, Cell[]> {
   const byTime = new Map<number, Cell[]>();
   const stale = new Set(staleReleases.map(({ service, release }) => `${service}\n${release}`));
   for (const row of rows) {
@@ -72,7 +72,7 @@ function narrowed(window: Selection, buckets: Map<string, Bucket[]>): Selection 
   };
 }
 
-export type LineQuery = KindQuery & Freshness & { kinds: KindTable };
+export type LineQuery = KindQuery & { kinds: KindTable };
 
 /** Detectors times hours. It bounds the size of one reply. */
 const HOURS_PER_QUERY = 50_000;
@@ -80,7 +80,7 @@ const HOURS_PER_QUERY = 50_000;
 /** By signal key. A metric's level changes the facts that are read, so one that has a level must come alone. */
 export async function readLines(
   warehouse: Warehouse,
-  matchers: Matcher[],
+  matchers: (Matcher & CountedDetector)[],
   given: LineQuery,
 ): Promise<Map<string, LineBucket[]>> {
   const leveled = matchers.find(({ above }) => above !== undefined);
@@ -92,9 +92,10 @@ export async function readLines(
     const some = matchers.slice(start, start + size);
     const buckets = await readBuckets(warehouse, some, { ...query, stepMs: BUCKET_MS });
     const kinds = await readKinds(warehouse, some, { ...query, window: narrowed(query.window, buckets) });
-    for (const [key, own] of buckets) {
-      const rows = kinds.filter(({ signalKey }) => signalKey === key);
-      lines.set(key, withCells(own, cellsOf(rows, query.kinds, query), query.fineFromMs));
+    for (const matcher of some) {
+      const rows = kinds.filter(({ signalKey }) => signalKey === matcher.signalKey);
+      const own = buckets.get(matcher.signalKey) ?? [];
+      lines.set(matcher.signalKey, withCells(own, cellsOf(rows, query.kinds, matcher), query.fineFromMs));
     }
   }
   return lines;

@@ -22,6 +22,8 @@ export interface Horizon {
   throughMs: number;
   /** Whether all that is stored must count, even if it came a moment ago. */
   isExact: boolean;
+  /** Ends the reading early, which can take minutes after a start. */
+  signal?: AbortSignal | undefined;
 }
 
 /** Live traffic changes the last hour all the time, but mostly in the open bucket, which does not count yet. */
@@ -40,7 +42,7 @@ export function createLineCache(warehouse: Warehouse): LineCache {
   let known = new Map<number, string>();
   let last = { throughMs: 0, tickMs: 0 };
 
-  return async (requests, { throughMs, isExact }) => {
+  return async (requests, { throughMs, isExact, signal }) => {
     if (!requests.length || kinds.size > MAX_KINDS) {
       lines.clear();
       kinds.clear();
@@ -48,8 +50,10 @@ export function createLineCache(warehouse: Warehouse): LineCache {
     if (!requests.length) return [];
     const window = { fromMs: seriesStartMs(throughMs), toMs: floorTo(throughMs - 1, HOUR_MS) + HOUR_MS };
     const fineFromMs = fineStartMs(throughMs);
-    const stamps = await readStamps(warehouse, window);
-    for (const [hour, stamp] of stamps) if (hour < fineFromMs) stamps.set(hour, `${stamp} by the hour`);
+    const hourly = await readStamps(warehouse, window);
+    const stamps = new Map(
+      [...hourly].map(([hour, { text }]) => [hour, hour < fineFromMs ? `${text} by the hour` : text]),
+    );
     const lastHourMs = window.toMs - HOUR_MS;
     const before = known.get(lastHourMs);
     const canWait = !isExact && throughMs === last.throughMs && performance.now() < last.tickMs + STRAGGLERS_EVERY_MS;
@@ -57,21 +61,26 @@ export function createLineCache(warehouse: Warehouse): LineCache {
     const changed = new Set([...known.keys(), ...stamps.keys()].filter((hour) => known.get(hour) !== stamps.get(hour)));
     const named = requests.map((request) => ({ ...request, name: JSON.stringify(request) }));
     const next = new Map(named.map(({ name }) => [name, lines.get(name) ?? []]));
-    // Most signals need the same hours under the same conditions, and share one query.
-    const groups = new Map<string, typeof named>();
+    const earliestOf = (hours: Iterable<number>): number =>
+      Math.min(...[...hours].map((hour) => hourly.get(hour)?.earliestMs ?? Infinity));
+    const earliest = { changed: earliestOf(changed), all: earliestOf(hourly.keys()) };
+    // Most signals need the same hours under the same conditions, and share one query. A resolve from before all that
+    // is read divides nothing, so signals that were resolved at different times can share it too.
+    const groups = new Map<string, { isKept: boolean; afterMs: number; environments: string[]; group: typeof named }>();
     for (const one of named.filter(({ name }) => changed.size || !lines.has(name))) {
-      const key = one.matcher.above === undefined ? JSON.stringify([lines.has(one.name), one.scope]) : one.name;
-      groups.set(key, [...(groups.get(key) ?? []), one]);
+      const isKept = lines.has(one.name);
+      const afterMs = one.scope.afterMs < (isKept ? earliest.changed : earliest.all) ? 0 : one.scope.afterMs;
+      const terms = { isKept, afterMs, environments: one.scope.environments };
+      const key = one.matcher.above === undefined ? JSON.stringify(terms) : one.name;
+      groups.set(key, { ...terms, group: [...(groups.get(key)?.group ?? []), one] });
     }
-    for (const group of groups.values()) {
-      if (!group[0]) continue;
-      const { environments, ...freshness } = group[0].scope;
-      const hours = lines.has(group[0].name) ? [...changed] : undefined;
-      const query = { ...freshness, window: { ...window, environments, hours }, fineFromMs, kinds };
+    for (const { isKept, afterMs, environments, group } of groups.values()) {
+      signal?.throwIfAborted();
+      const hours = isKept ? [...changed] : undefined;
       const read = await readLines(
         warehouse,
-        group.map(({ matcher }) => matcher),
-        query,
+        group.map(({ matcher, scope }) => ({ ...matcher, staleReleases: scope.staleReleases })),
+        { afterMs, window: { ...window, environments, hours }, fineFromMs, kinds },
       );
       for (const { name, matcher } of group) {
         const kept = lines.get(name)?.filter(({ startMs }) => !changed.has(floorTo(startMs, HOUR_MS))) ?? [];

@@ -29,10 +29,12 @@ export interface PassOptions {
   flushed?: boolean;
   /** In a cluster: what was accepted after this may still wait in Kafka. */
   storedThroughMs?: number | undefined;
+  /** Ends the pass before it announces anything. The next one, in any process, makes up for it. */
+  signal?: AbortSignal;
 }
 
 export interface AlertWorker {
-  /** Gives false, having done nothing, if another pass is under way in any process. */
+  /** Gives false, having done nothing, if it was stopped or another pass is under way in any process. */
   pass(options?: PassOptions): Promise<boolean>;
 }
 
@@ -122,7 +124,9 @@ export function createAlertWorker(pipeline: Pipeline): AlertWorker {
     for (const watched of await readWatched(subjects.filter(isWatched), {
       throughMs,
       isExact: options.flushed === true,
+      signal: options.signal,
     })) {
+      options.signal?.throwIfAborted();
       try {
         const inputs = inputsOf(watched, { throughMs, isImporting });
         if (!uneventful.has(inputs)) {
@@ -159,6 +163,9 @@ export function createAlertWorker(pipeline: Pipeline): AlertWorker {
       isRunning = true;
       try {
         return await withLease(store, { name: "alert pass", leaseMs: MINUTE_MS / 2 }, () => run(options));
+      } catch (error) {
+        if (options.signal?.aborted) return false;
+        throw error;
       } finally {
         isRunning = false;
       }

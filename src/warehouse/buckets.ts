@@ -18,6 +18,8 @@ export interface Freshness {
   staleReleases: readonly ServiceRelease[];
 }
 
+export type CountedDetector = DetectorVersion & Partial<Pick<Freshness, "staleReleases">>;
+
 type Counts = [number, number, number, number, number, number, number, number];
 
 function bucketOf([startMs, seen, evaluated, matched, errors, liveEvaluated, liveMatched, liveErrors]: Counts): Bucket {
@@ -45,10 +47,10 @@ const nameOf = ({ service, release }: ServiceRelease): string => JSON.stringify(
  */
 export async function readBuckets(
   warehouse: Warehouse,
-  detectors: DetectorVersion[],
-  { window, stepMs, afterMs, staleReleases }: Freshness & { window: Selection; stepMs: number },
+  detectors: CountedDetector[],
+  { window, stepMs, afterMs }: { window: Selection; stepMs: number; afterMs: number },
 ): Promise<Map<string, Bucket[]>> {
-  const keys = staleReleases.length ? "detector, service, release" : "detector";
+  const keys = detectors.some(({ staleReleases }) => staleReleases?.length) ? "detector, service, release" : "detector";
   const isRecent = `hourMs + ${HOUR_MS} > ${afterMs}`;
   // One row for each signal: a month of buckets as rows of their own would cost more to parse than to count.
   const rows = await warehouse.select<ServiceRelease & { detector: string; buckets: Counts[] }>(
@@ -58,14 +60,15 @@ export async function readBuckets(
        FROM ${cellsOf(BUCKETS, { window, detectors, afterMs })} GROUP BY ${keys}, step)
      GROUP BY ${keys}`,
   );
-  const stale = new Set(staleReleases.map(nameOf));
+  const stale = new Map(detectors.map((one) => [one.signalKey, new Set(one.staleReleases?.map(nameOf))]));
   const parts = new Map<string, Bucket[][]>(detectors.map(({ signalKey }) => [signalKey, []]));
   for (const row of rows) {
     const buckets = row.buckets.map(bucketOf);
-    const counted = stale.has(nameOf(row))
+    const { signalKey } = detectorNamed(row.detector);
+    const counted = stale.get(signalKey)?.has(nameOf(row))
       ? buckets.map((one) => ({ ...one, liveEvaluated: 0, liveMatched: 0 }))
       : buckets;
-    parts.get(detectorNamed(row.detector).signalKey)?.push(counted);
+    parts.get(signalKey)?.push(counted);
   }
   return new Map([...parts].map(([key, lists]) => [key, lists.length > 1 ? merged(lists.flat()) : (lists[0] ?? [])]));
 }

@@ -1,5 +1,5 @@
 import { rmSync } from "node:fs";
-import { afterAll, afterEach, beforeAll, describe, expect, test } from "vitest";
+import { afterAll, afterEach, beforeAll, describe, expect, test, vi } from "vitest";
 import { createAlertWorker } from "../../src/alerts/worker.js";
 import { DAY_MS as DAY, HOUR_MS as HOUR, MINUTE_MS as MINUTE } from "../../src/schemas/time.js";
 import { recordDeployments } from "../../src/signal-store/releases/deployments.js";
@@ -127,6 +127,16 @@ describe("a rise", () => {
     await Promise.all(passes);
     await server.api.flush();
     expect(await types()).toEqual(["escalated"]);
+  });
+
+  test("is left to the next pass by one that is stopped", async () => {
+    await create();
+    await store(USUAL, [2 * HOUR, 0.4]);
+    const worker = createAlertWorker(server.context);
+    expect(await worker.pass({ signal: AbortSignal.abort() })).toBe(false);
+    expect(await state()).toBe("new");
+    await worker.pass();
+    expect(await state()).toBe("escalating");
   });
 
   test("is not taken back by verdicts that come late", async () => {
@@ -311,4 +321,25 @@ test("a backtest tries another policy, and says when traffic is too thin", async
   expect(plain.sensitivity.note).toMatch(/^Too little data: a rise from 2% to [\d.]+% would fire in about \d+ days/);
   const changed = await server.api.backtestSignal({ id, above: 0.03, since: "1d" });
   expect(changed.incidents[0]).toMatchObject({ cause: "ceiling" });
+});
+
+test("signals that were resolved at different times share the reads of a pass", async () => {
+  const worker = createAlertWorker(server.context);
+  async function readsWithOneMore() {
+    await create();
+    nowMs += MINUTE;
+    await server.api.resolveSignal({ id });
+    nowMs += 2 * HOUR;
+    await worker.pass({ flushed: true });
+    nowMs += 2 * HOUR;
+    await store([HOUR, 0]);
+    const select = vi.spyOn(server.context.warehouse, "select");
+    await worker.pass({ flushed: true });
+    const reads = select.mock.calls.length;
+    select.mockRestore();
+    return reads;
+  }
+  const first = await readsWithOneMore();
+  await readsWithOneMore();
+  expect(await readsWithOneMore()).toBe(first);
 });

@@ -120,7 +120,11 @@ export async function expectPlainCounts(warehouse: Warehouse, facts: PlainFact[]
   const [totals, users, buckets, slices, newest, gaps, traffic] = await Promise.all([
     readTotals(warehouse, detectors, { window, stepMs }),
     readUsers(warehouse, detectors, window),
-    readBuckets(warehouse, detectors, question),
+    readBuckets(
+      warehouse,
+      detectors.map((one) => ({ ...one, staleReleases: question.staleReleases })),
+      question,
+    ),
     readSlices(warehouse, first, { window, dimensions }),
     readVerdicts(warehouse, first, { window, status: "match", limit: 5 }),
     readGaps(warehouse, window),

@@ -26,6 +26,7 @@ export function alerts(context: Context): Feature {
   const { store, now } = context;
   const worker = createAlertWorker(context);
   const sender = createSender(context);
+  const stopping = new AbortController();
   let restUntilMs = 0;
 
   async function pass(): Promise<void> {
@@ -34,7 +35,7 @@ export function alerts(context: Context): Feature {
     // With Kafka out of reach nothing is known to be stored, and the pass waits as long as it may.
     const lag = await context.stream?.backlog.lag().catch(() => ({ records: 1, storedThroughMs: 0 }));
     const storedThroughMs = lag?.records ? lag.storedThroughMs : undefined;
-    await recordRun(context, "alert pass", () => worker.pass({ storedThroughMs }));
+    await recordRun(context, "alert pass", () => worker.pass({ storedThroughMs, signal: stopping.signal }));
     restUntilMs = startMs + Math.min(60 * SECOND_MS, (Date.now() - startMs) / PASS_SHARE);
   }
 
@@ -48,7 +49,10 @@ export function alerts(context: Context): Feature {
       while (!(await recordRun(context, "alert pass", () => worker.pass({ flushed: true })))) await sleep(25);
     },
     afterFlush: sender.drain,
-    stop: sender.stop,
+    stop() {
+      stopping.abort();
+      return sender.stop();
+    },
     handlers: {
       getAlert: async ({ id, ...span }) => describeAlert(context, await getSignal(store.db, id), windowOf(span, now())),
       async acceptBaseline({ id, since, note }, { actor }) {

@@ -75,12 +75,20 @@ export function cellsOf(rollup: Rollup, { window, detectors, afterMs = 0 }: Cell
     UNION ALL ${computed(factsIn(window, others))})`;
 }
 
-/** For each hour that holds a row, a text that changes whenever its sessions do. Read it before what it vouches for. */
-export async function readStamps(warehouse: Warehouse, window: Selection): Promise<Map<number, string>> {
-  const rows = await warehouse.select<{ hourMs: number; text: string }>(
-    `SELECT hourMs, toString(sum(stamp)) AS text FROM ${stampsWhere(isPlaceIn(window))} GROUP BY hourMs`,
+export interface HourStamp {
+  /** It changes whenever the hour's sessions do. */
+  text: string;
+  /** Nothing in those sessions happened before this. */
+  earliestMs: number;
+}
+
+/** For each hour that holds a row. Read it before what it vouches for. */
+export async function readStamps(warehouse: Warehouse, window: Selection): Promise<Map<number, HourStamp>> {
+  const rows = await warehouse.select<HourStamp & { hourMs: number }>(
+    `SELECT hourMs, toString(sum(stamp)) AS text, min(sinceMs) AS earliestMs
+     FROM ${stampsWhere(isPlaceIn(window))} GROUP BY hourMs`,
   );
-  return new Map(rows.map(({ hourMs, text }) => [hourMs, text]));
+  return new Map(rows.map(({ hourMs, ...stamp }) => [hourMs, stamp]));
 }
 
 /** In order of name. */
