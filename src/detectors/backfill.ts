@@ -86,11 +86,10 @@ async function step(pipeline: Pipeline, first: Run, runs: Run[]): Promise<void> 
     groups.set(keys.join(), { keys, runs: [...(groups.get(keys.join())?.runs ?? []), run] });
   }
   for (const group of groups.values()) {
-    const evaluated = await evaluateSessions(
-      pipeline,
-      group.keys,
-      group.runs.map((run) => run.signal),
-    );
+    const signals = group.runs.map((run) => run.signal);
+    // One half is read or written while the other is evaluated.
+    const halves = [group.keys.slice(0, SESSIONS_PER_STEP / 2), group.keys.slice(SESSIONS_PER_STEP / 2)];
+    const evaluated = (await Promise.all(halves.map((keys) => evaluateSessions(pipeline, keys, signals)))).flat();
     for (const run of group.runs) await saveProgress(pipeline, run, evaluated.length, last);
   }
 }
