@@ -1,7 +1,7 @@
 import { defineConfig } from "vitest/config";
 
-/** Each takes minutes on two cores, so they have a command of their own: `npm run test:tours`. */
-const TOURS = ["test/manual/commands.test.ts", "test/web/screens.test.ts"];
+/** These take minutes on two cores, so they have a command of their own: `npm run test:tours`. */
+const TOURS = ["test/manual/commands.test.ts", "test/web/{screens,writing,teamwork}.test.ts"];
 
 export default defineConfig(({ mode }) => ({
   test: {

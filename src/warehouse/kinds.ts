@@ -61,9 +61,10 @@ export async function readKinds(
   { window, afterMs, fineFromMs }: KindQuery,
 ): Promise<KindCounts[]> {
   const old = { ...window, toMs: Math.min(window.toMs, fineFromMs) };
-  // The facts are read for the recent days, and a lens spares the work on other detectors' verdicts.
-  const lens: Lens =
-    window.lens ?? (detectors.length === 1 && detectors[0] ? lensOf(detectors[0], {}) : (facts) => facts);
+  // The facts are read for the recent days, and a lens spares the work on other detectors' verdicts. For a few hours,
+  // planning it would cost more than it saves.
+  const only = detectors.length === 1 && !window.hours ? detectors[0] : undefined;
+  const lens: Lens = window.lens ?? (only ? lensOf(only, {}) : (facts) => facts);
   const recent: Selection = { ...window, fromMs: Math.max(window.fromMs, fineFromMs), lens };
   const parts = [
     { rollup: KINDS, window: old },

@@ -1,4 +1,4 @@
-import { afterAll, beforeAll, beforeEach, describe, expect, test } from "vitest";
+import { afterAll, afterEach, beforeAll, beforeEach, describe, expect, test } from "vitest";
 import { advanceBackfills } from "../../src/detectors/backfill.js";
 import { DAY_MS, HOUR_MS, iso, MINUTE_MS } from "../../src/schemas/time.js";
 import { signalOf, startTestServer, type TestServer } from "../support/server.js";
@@ -24,6 +24,8 @@ beforeAll(async () => {
   server = await startTestServer({ now: () => nowMs });
 });
 afterAll(() => server.close());
+// Each signal that is still watched would slow every later flush.
+afterEach(() => server.api.ignoreSignal({ id }));
 beforeEach(async () => {
   nowMs += HOUR_MS;
   id = `signal-${++tests}`;

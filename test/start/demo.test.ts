@@ -43,7 +43,10 @@ test("tells its story, keeps serving, and leaves nothing behind", async () => {
   expect(pages[1]?.reason).toContain("release 1.2.0");
   const { signals } = await api.listSignals();
   expect(signals.map(({ state }) => state)).toEqual(["escalating", "regressed", ...Array(8).fill("ongoing")]);
-  expect(signals.filter(({ sessions }) => sessions.errors > 0 || sessions.matched === 0)).toEqual([]);
+  for (const { id, sessions, detectorKind } of signals) {
+    expect(sessions.errors, id).toBe(0);
+    expect(detectorKind === "metric" ? sessions.evaluated : sessions.matched, id).toBeGreaterThan(0);
+  }
   expect(await (await fetch(pages[0]!.signal.url)).text()).toMatch(/<!doctype html>/i);
 
   child.kill("SIGINT");
