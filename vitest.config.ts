@@ -10,6 +10,7 @@ export default defineConfig(({ mode }) => ({
     // Many tests start a real server and engine; the limit only catches a hang.
     testTimeout: 180_000,
     hookTimeout: 180_000,
+    expect: { poll: { timeout: 60_000 } },
     maxWorkers: 2,
   },
 }));

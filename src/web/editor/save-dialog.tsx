@@ -97,12 +97,15 @@ export function SaveDialog(props: SaveProps): VNode {
   const file = useQuery("getSignalFile", editing ? { id: editing.id } : null, { refreshMs: 0 });
   const asked = { yaml, editing: editing?.id, basedOn: editing?.revision };
   const checked = useQuery("checkSignalFile", asked, { refreshMs: 0 });
+  // A first name reloads the check during the save, which then finds the id taken. The form must stay to see it through.
+  const plan = useRef<Applied>();
+  plan.current = checked.data?.plan ?? plan.current;
   return (
     <Dialog title="Save this signal" onClose={props.onClose}>
       <Loaded query={checked} rows={3}>
-        {({ plan, problems: [problem] }) =>
-          plan ? (
-            <SaveForm {...props} plan={plan} file={file.data} />
+        {({ problems: [problem] }) =>
+          plan.current ? (
+            <SaveForm {...props} plan={plan.current} file={file.data} />
           ) : (
             <Warning>
               It cannot be saved yet. Line {problem?.line}: <span class="keep-lines">{problem?.message}</span>
