@@ -98,7 +98,7 @@ export function SaveDialog(props: SaveProps): VNode {
   const asked = { yaml, editing: editing?.id, basedOn: editing?.revision };
   const checked = useQuery("checkSignalFile", asked, { refreshMs: 0 });
   // A first name reloads the check during the save, which then finds the id taken. The form must stay to see it through.
-  const plan = useRef<Applied>();
+  const plan = useRef<Applied | undefined>(undefined);
   plan.current = checked.data?.plan ?? plan.current;
   return (
     <Dialog title="Save this signal" onClose={props.onClose}>
