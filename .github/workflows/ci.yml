@@ -26,7 +26,7 @@ jobs:
       - run: npm run lint
       - run: npm run typecheck
       - run: npm test
-      - run: npm run test:tours
+      - run: npm run test:slow
 
   python:
     runs-on: ubuntu-24.04
