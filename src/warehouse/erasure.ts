@@ -12,7 +12,7 @@ import { isDenied, type Warehouse } from "./warehouse.js";
 const TABLES = ["pieces", "records", "traces", "members", "texts", "facts", "evidence", "places"];
 
 /** A server logs its queries, so these hold only hashes. */
-const isHashOf = (value: string, ids: string[]): string =>
+const isHashOf = (value: string, ids: readonly string[]): string =>
   ids.length ? `toString(SHA256(${value})) IN (${ids.map((id) => `unhex('${sha256(id)}')`)})` : "false";
 
 /** Sessions with one of the ids in any revision, withdrawn or not. */
@@ -37,18 +37,17 @@ export async function findLooseTraces(
   warehouse: Warehouse,
   { userIds, sessionIds }: { userIds: string[]; sessionIds: string[] },
 ): Promise<string[]> {
-  const found = new Set<string>();
-  for (let start = 0; start === 0 || start < sessionIds.length; start += IDS_PER_STATEMENT) {
-    const [users, some] = [start ? [] : userIds, sessionIds.slice(start, start + IDS_PER_STATEMENT)];
-    const isNamed = `${isHashOf("substring(claim.user, 2)", users)} OR ${isHashOf("claim.session", some)}`;
-    const rows = await warehouse.select<{ traceId: string }>(
-      `SELECT traceId FROM traces
-       WHERE traceId IN (SELECT traceId FROM traces WHERE arrayExists(claim -> ${isNamed}, claims) OR ${isHashOf("traceId", some)})
-       GROUP BY traceId HAVING max(joined) = 0`,
-    );
-    for (const { traceId } of rows) found.add(traceId);
-  }
-  return [...found];
+  const sqlFor = (users: readonly string[], sessions: readonly string[]): string => {
+    const isNamed = `${isHashOf("substring(claim.user, 2)", users)} OR ${isHashOf("claim.session", sessions)}`;
+    return `SELECT traceId FROM traces
+            WHERE traceId IN (SELECT traceId FROM traces WHERE arrayExists(claim -> ${isNamed}, claims) OR ${isHashOf("traceId", sessions)})
+            GROUP BY traceId HAVING max(joined) = 0`;
+  };
+  const rows = [
+    ...(await selectByKeys<{ traceId: string }>(warehouse, userIds, (some) => sqlFor(some, []), IDS_PER_STATEMENT)),
+    ...(await selectByKeys<{ traceId: string }>(warehouse, sessionIds, (some) => sqlFor([], some), IDS_PER_STATEMENT)),
+  ];
+  return [...new Set(rows.map((row) => row.traceId))];
 }
 
 /** The values stand in the statement, whose length is limited to 256 KiB. */
